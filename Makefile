@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install test test-plugins lint demo
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+lint: $(INSTALLED)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
+
+test: lint
+	"$(BIN)/pytest"
+	$(MAKE) test-plugins
+
+# Into a folder of their own, and without their pins, which would downgrade packages in .venv.
+test-plugins: $(INSTALLED)
+	"$(BIN)/python" -m pip install --quiet --upgrade --no-deps --no-build-isolation --target build/plugins \
+		$(wildcard ./plugins/tspsel-*) lkh==2.0.0 Deprecated==1.2.18 wrapt==1.17.3 tabulate==0.8.10
+	PYTHONPATH="$(CURDIR)/build/plugins" "$(BIN)/pytest" plugins
+
+demo: $(INSTALLED)
+	mkdir -p build/demo
+	cp examples/instance.tsp build/demo
+	cd build/demo && "$(BIN)/tspsel" generate
+	cd build/demo && "$(BIN)/tspsel" label --solvers eax,lkh
+	cd build/demo && "$(BIN)/tspsel" train --model mp-ge
+	cd build/demo && "$(BIN)/tspsel" select instance.tsp

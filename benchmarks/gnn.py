@@ -1,0 +1,104 @@
+"""Times MP-GE training, graph building and start-up beside plain PyTorch Geometric, on one thread."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from pyg_reference import Reference, gradient_pairs, to_data
+from timing import print_header, print_row, race
+from torch_geometric.data import Batch
+from torch_geometric.loader import DataLoader
+from torch_geometric.transforms import AddRandomWalkPE
+
+from tspsel.models import Outputs
+from tspsel.models.mp_ge import MpGe
+from tspsel.models.network import Predictor
+from tspsel.models.training import train_epoch
+from tspsel.problems import Tsp
+from tspsel.running.pool import ONE_THREAD
+
+rng = np.random.default_rng(0)
+
+
+def compare(what, ours, theirs):
+    print_row(what, f"{1000 * ours:.3g}", f"{1000 * theirs:.4g}", f"{theirs / ours:.1f}x")
+
+
+def largest_difference(network, reference, graphs):
+    """Between the two forms, over outputs and gradients, relative to the largest value of each."""
+    outputs = network.eval()(graphs), reference.eval()(Batch.from_data_list(list(map(to_data, graphs))))
+    for output in outputs:
+        output.square().sum().backward()
+    pairs = [outputs, *gradient_pairs(network, reference)]
+    return max(((ours - theirs).abs().max() / theirs.abs().max()).item() for ours, theirs in pairs)
+
+
+def time_epoch(cities, width, count):
+    model = MpGe(hidden=width)
+    graphs = [model.encode(Tsp.from_array(rng.random((cities, 2)))) for _ in range(count)]
+    labels = rng.integers(2, size=count)
+    targets = Outputs(np.eye(2)[labels], np.empty((count, 0)))
+    predictor = Predictor(model.network, 2, 0)
+    reference = Reference(predictor.network)
+    difference = largest_difference(predictor.network, reference, graphs[:32])
+    data = [to_data(graph, y=torch.tensor([label])) for graph, label in zip(graphs, labels, strict=True)]
+    loader = DataLoader(data, batch_size=32, shuffle=True)
+    optimisers = [torch.optim.Adam(module.parameters(), fused=True) for module in (predictor, reference)]
+
+    def ours():
+        train_epoch(predictor, optimisers[0], graphs, targets, rng.permutation(count).tolist(), 32)
+
+    def theirs():
+        reference.train()
+        for batch in loader:
+            optimisers[1].zero_grad()
+            torch.nn.functional.cross_entropy(reference(batch), batch.y).backward()
+            optimisers[1].step()
+
+    what = f"training, a graph of {cities:,} cities, width {width} (outputs and gradients agree to {difference:.0e})"
+    compare(what, *(seconds / count for seconds in race(ours, theirs, rounds=5)))
+
+
+def time_graph():
+    problem = Tsp.from_array(rng.random((1000, 2)))
+    edges, encode = to_data(MpGe().encode(problem)), AddRandomWalkPE(5)
+    edges.edge_weight = None
+    compare(
+        "building a 1,000-city graph; PyG is given its edges",
+        *race(lambda: MpGe().encode(problem), lambda: encode(edges), rounds=20),
+    )
+
+
+def time_start_up():
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(*command):
+            subprocess.run(command, cwd=folder, env=os.environ | ONE_THREAD, check=True, capture_output=True)
+
+        tspsel = Path(sys.executable).with_name("tspsel")
+        run(tspsel, "generate", "--count", "10", "--size", "50")
+        run(tspsel, "label", "--solvers", "eax,eax:population=10", "--runs", "1")
+        run(tspsel, "train", "--model", "mp-ge", "--epochs", "1")
+        run(tspsel, "generate", "uniform", "--count", "1", "--size", "1000", "--out", "files")
+        instance = next(Path(folder, "files").iterdir())
+        helping, selecting, importing = race(
+            lambda: run(tspsel, "--help"),
+            lambda: run(tspsel, "select", instance),
+            lambda: run(sys.executable, "-c", "import torch_geometric"),
+            rounds=5,
+        )
+    compare("`tspsel --help`, beside importing PyG", helping, importing)
+    compare("`tspsel select` on 1,000 cities, beside importing PyG", selecting, importing)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    print_header("one thread", "tspsel, ms", "PyG, ms", "ratio")
+    time_epoch(100, 16, 1280)
+    time_epoch(1000, 32, 128)
+    time_graph()
+    time_start_up()

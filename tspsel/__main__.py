@@ -1,0 +1,3 @@
+from tspsel.cli import main
+
+main()

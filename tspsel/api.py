@@ -1,0 +1,55 @@
+"""The Python API: the one-instance commands as functions."""
+
+import os
+import time
+from pathlib import Path
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from tspsel.formats import Instance, read_instance
+from tspsel.problems import Tsp
+from tspsel.solvers import Solver
+from tspsel.study import solving
+from tspsel.study.selecting import Selection, Selector
+from tspsel.study.solving import Solution, Terms
+
+__all__ = ["Instance", "Selection", "Solution", "Tsp", "read", "select", "solve"]
+
+Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | ArrayLike
+
+
+def read(source: Source) -> Instance:
+    """An instance from a file, from n x 2 or n x 3 coordinates with real distances, or from a square matrix."""
+    if isinstance(source, str | os.PathLike):
+        return read_instance(Path(source))
+    if isinstance(source, Instance):
+        return source
+    return Instance(source if isinstance(source, Tsp) else Tsp.from_array(source))
+
+
+def select(source: Source, *, model: str | Path | None = None, workspace: str | Path | None = None) -> Selection:
+    """The solver with the lowest expected cost, by a model's name or path, or else the workspace's latest."""
+    folder = workspace or os.environ.get("TSPSEL_WORKSPACE") or "tspsel-workspace"
+    return Selector(Path(folder), model).select(read(source))
+
+
+def solve(
+    source: Source,
+    solver: str = "eax",
+    *,
+    time_limit: float | None = None,
+    target: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    start: int | str | None = None,
+    open: bool = False,
+) -> Solution:
+    """The best tour that a solver finds by the limit, the target, or Ctrl-C.
+
+    `start` is the first stop: a position from 0, or as text, a city's id. With `open` the route does not return.
+    """
+    asked_at = time.time()
+    instance = read(source)
+    first = None if start is None else instance.position(start)
+    return solving.solve(instance, Solver.load(solver), Terms(time_limit, target, seed, jobs, first, open), asked_at)

@@ -1,0 +1,58 @@
+"""The command line. Each command imports the library only when it runs, so that `--help` is instant."""
+
+import gc
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from tspsel.cli import dataset, generate, import_, inspect, label, list_, select, solve, status, train
+from tspsel.cli.output import complain, show_notes
+from tspsel.errors import TspselError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (generate, import_, label, dataset, train, select, solve, inspect, list_, status):
+    app.command(command.__name__.rpartition(".")[2].rstrip("_"))(command.run)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tspsel {version('tspsel')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Which solver should I run on this TSP instance?
+
+    A study goes: generate or import, label, train. For one file: select, solve, inspect.
+    """
+    show_notes()
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --jobs alone decides how many cores are used.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Importing torch makes a million objects that all stay. Collecting among them, then and at exit, takes a second.
+    gc.set_threshold(1_000_000)
+    try:
+        app(prog_name="tspsel")
+    except (TspselError, OSError) as error:
+        complain(error)
+        sys.exit(1)
+    except MemoryError:
+        complain("out of memory. Use fewer or smaller instances.")
+        sys.exit(1)
+    finally:
+        gc.freeze()

@@ -1,0 +1,77 @@
+import math
+from typing import Annotated, Any
+
+import typer
+
+from tspsel.cli.options import (
+    DEFAULT_WORKSPACE,
+    JobsOption,
+    JsonOption,
+    Measure,
+    MeasureOption,
+    SetOption,
+    TimeLimitOption,
+    WorkspaceOption,
+    comma_list,
+)
+from tspsel.cli.output import answer, figure, format_table, log
+from tspsel.errors import TspselError
+
+
+def run(
+    solvers: Annotated[str, typer.Option(metavar="A,B", help="See `tspsel list solvers`.", show_default=False)],
+    set_name: SetOption = None,
+    time_limit: TimeLimitOption = None,
+    runs: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Seeds for each solver and instance.")] = 3,
+    jobs: JobsOption = None,
+    measure: MeasureOption = Measure.SECONDS,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Repeat runs that crashed.")] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Time solvers on the instances. Only runs that are not stored yet are made."""
+    from tspsel.running import usable_cores
+    from tspsel.solvers import Solver
+    from tspsel.study.labelling import Campaign, label
+    from tspsel.study.standings import standings
+    from tspsel.workspace import Workspace
+
+    chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
+    if not chosen:
+        raise TspselError("--solvers names none. See `tspsel list solvers`.")
+    if jobs and jobs > usable_cores():
+        log.warning(
+            "--jobs %d is more than the %d cores here; runs would disturb each other's times.",
+            jobs,
+            usable_cores(),
+        )
+    campaign = Campaign(list(chosen.values()), runs, time_limit, retry_failed)
+    with Workspace.open(workspace) as store:
+        tally = label(store, store.entries(set_name), campaign, min(jobs or usable_cores(), usable_cores()))
+        rows = [] if tally.interrupted else standings(store, set_name, campaign, effort=measure is Measure.EFFORT)
+    counts = {"executed": tally.executed, "reused": tally.reused, "failed": tally.failed}
+    text = f"Made {tally.executed} runs, of which {tally.failed} failed, and reused {tally.reused}."
+    if tally.interrupted:
+        text += " Interrupted: the same command carries on."
+    answer(as_json, counts | {"solvers": rows}, "\n\n".join([text, _table(rows, measure)]) if rows else text)
+    if tally.interrupted:
+        raise typer.Exit(130)
+
+
+def _table(rows: list[dict[str, Any]], measure: Measure) -> str:
+    def shown(value: float | None, form: Any) -> str:
+        return "-" if value is None or not math.isfinite(value) else form(value)
+
+    return format_table(
+        ["solver", "wins", f"PAR10 ({measure})", "solved", "excess"],
+        (
+            [
+                row["solver"],
+                f"{row['wins']:.10g}",
+                shown(row["par10"], figure),
+                f"{row['solved']:.0%}",
+                shown(row["excess"], "{:.3%}".format),
+            ]
+            for row in rows
+        ),
+    )

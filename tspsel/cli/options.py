@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+import math
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_WORKSPACE = Path("tspsel-workspace")
+
+
+def positive(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter("it must be a positive number.")
+    return value
+
+
+def _named(value: str | None) -> str | None:
+    if value is not None and not (value.strip() and value.isprintable()):
+        raise typer.BadParameter("it must be a name.")
+    return value
+
+
+def comma_list(text: str | None) -> list[str]:
+    return [item.strip() for item in (text or "").split(",") if item.strip()]
+
+
+class Task(StrEnum):
+    SELECT = "select"
+
+
+class Measure(StrEnum):
+    SECONDS = "seconds"
+    EFFORT = "effort"
+
+
+WorkspaceOption = Annotated[
+    Path, typer.Option("--workspace", envvar="TSPSEL_WORKSPACE", metavar="DIR", help="The study's folder.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+SetOption = Annotated[str | None, typer.Option("--set", metavar="NAME", help="Use only this set.  [default: all]")]
+NewSetOption = Annotated[str | None, typer.Option("--set", metavar="NAME", callback=_named, help="The set to add to.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, max=2**63 - 1, metavar="N", show_default=False, help="Fixes all chance.")
+]
+JobsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use.  [default: all]")]
+TimeLimitOption = Annotated[
+    float | None,
+    typer.Option(
+        callback=positive,
+        metavar="SECONDS",
+        help="CPU time for a run.  [default: cities / 100, from 1 to 120]",
+    ),
+]
+TaskOption = Annotated[Task, typer.Option(help="What to learn.")]
+MeasureOption = Annotated[Measure, typer.Option(help="What a run costs. Search effort is the same on any machine.")]

@@ -1,0 +1,54 @@
+"""TSPLIB tour files, in the user's own city ids."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from tspsel.formats.files import FormatError, about, read_text
+from tspsel.formats.instance import Instance, comparable_id
+from tspsel.formats.sections import Entry, split_sections
+
+
+def read_tour(path: Path, instance: Instance) -> np.ndarray:
+    with about(path):
+        return parse_tour(read_text(path), instance)
+
+
+def parse_tour(text: str, instance: Instance) -> np.ndarray:
+    """The first tour of a tour file, or a bare list of ids, as positions in the instance's order."""
+    entries = split_sections(text)
+    if entries and "TOUR_SECTION" not in entries:
+        raise FormatError("there is no TOUR_SECTION. Give a .tour file, or a plain list of city ids.")
+    section = entries.get("TOUR_SECTION", Entry(text, 1))
+    stops = [comparable_id(stop) for stop in section.text.replace(",", " ").replace(";", " ").split()]
+    stops = stops[: stops.index("-1")] if "-1" in stops else stops
+    size = instance.problem.size
+    if len(stops) == size + 1 and stops[0] == stops[-1]:
+        stops.pop()
+    elif len(stops) == size + 1 and stops[0] == str(size):  # Concorde writes the count first.
+        stops.pop(0)
+    if len(stops) != size:
+        raise FormatError(f"the tour has {len(stops)} stops, but {instance.name} has {size} cities.")
+    repeated, visits = Counter(stops).most_common(1)[0]
+    if visits > 1:
+        raise FormatError(f"the tour visits city {repeated} more than once.")
+    ids = [comparable_id(city) for city in instance.city_ids]
+    # Most solvers number cities from 0 or from 1, whatever the instance calls them.
+    for names in (ids, map(str, range(size)), map(str, range(1, size + 1))):
+        positions = {name: position for position, name in enumerate(names)}
+        if positions.keys() >= set(stops):
+            return np.array([positions[stop] for stop in stops], np.int32)
+    raise FormatError(f"the tour visits {min(set(stops) - set(ids))!r}, which is no city of {instance.name}.")
+
+
+def format_tour(instance: Instance, tour: np.ndarray, cost: float) -> str:
+    ids = instance.city_ids
+    header = [
+        f"NAME : {' '.join(instance.name.split())}.tour",
+        f"COMMENT : Length = {cost}",
+        "TYPE : TOUR",
+        f"DIMENSION : {len(tour)}",
+        "TOUR_SECTION",
+    ]
+    return "\n".join([*header, *(ids[city] for city in tour.tolist()), "-1", "EOF", ""])

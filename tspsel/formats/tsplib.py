@@ -1,0 +1,192 @@
+"""TSPLIB problem files (Reinelt 1995)."""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+
+from tspsel.errors import TspselError, unknown
+from tspsel.formats.files import FormatError
+from tspsel.formats.instance import Instance, comparable_id
+from tspsel.formats.numbers import format_rows, parse_numbers
+from tspsel.formats.sections import Entry, split_sections
+from tspsel.problems import Tsp
+from tspsel.problems.metrics import Metric
+from tspsel.problems.tsp import check_size
+
+# Whether the stream fills the upper triangle row by row, and whether it holds the diagonal.
+# Columns of one triangle are the rows of the other.
+_TRIANGLES = {
+    "UPPER_ROW": (True, False),
+    "LOWER_COL": (True, False),
+    "UPPER_DIAG_ROW": (True, True),
+    "LOWER_DIAG_COL": (True, True),
+    "LOWER_ROW": (False, False),
+    "UPPER_COL": (False, False),
+    "LOWER_DIAG_ROW": (False, True),
+    "UPPER_DIAG_COL": (False, True),
+}
+_READ_SECTIONS = {"NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION"}
+_UNROUNDED = {Metric.EUC_2D: Metric.EXACT_2D, Metric.CEIL_2D: Metric.EXACT_2D, Metric.EUC_3D: Metric.EXACT_3D}
+
+
+def parse_tsplib(text: str, name: str) -> Instance:
+    entries = split_sections(text)
+    _refuse_other_problems(entries)
+    metric = _metric(entries)
+    size = _dimension(entries, metric)
+    if metric is Metric.EXPLICIT:
+        problem = Tsp(_matrix(entries, size), metric)
+        mislabelled = not problem.symmetric and "TYPE" in entries and entries["TYPE"].word == "TSP"
+        note = "TYPE is TSP, but the matrix is not symmetric; it is treated as asymmetric."
+        return Instance(problem, name, notes=(note,) if mislabelled else ())
+    ids, coordinates = _coordinates(_section(entries, "NODE_COORD_SECTION"), size, metric)
+    if metric.rounds and not metric.on_sphere and _vanishes_when_rounded(coordinates):
+        cause = f"the cities are so close that {metric.name} would round most distances to 0 or 1"
+        if metric not in _UNROUNDED:
+            raise FormatError(f"{cause}. Multiply the coordinates by 1,000,000.")
+        note = f"{cause}; real distances are used instead."
+        return Instance(Tsp(coordinates, _UNROUNDED[metric]), name, ids, (note,))
+    return Instance(Tsp(coordinates, metric), name, ids)
+
+
+def format_tsplib(problem: Tsp, name: str = "instance") -> str:
+    """A problem as text, at full precision, with cities numbered from 1."""
+    lines = [
+        f"NAME : {' '.join(name.split())}",
+        f"TYPE : {problem.kind.upper()}",
+        f"DIMENSION : {problem.size}",
+        f"EDGE_WEIGHT_TYPE : {problem.metric.name}",
+    ]
+    rows = format_rows(problem.data)
+    if problem.has_coordinates:
+        lines += ["NODE_COORD_SECTION", *(f"{city} {row}" for city, row in enumerate(rows, 1))]
+    else:
+        lines += ["EDGE_WEIGHT_FORMAT : FULL_MATRIX", "EDGE_WEIGHT_SECTION", *rows]
+    return "\n".join([*lines, "EOF", ""])
+
+
+def _refuse_other_problems(entries: dict[str, Entry]) -> None:
+    kind = entries.get("TYPE")
+    if kind and kind.word not in ("TSP", "ATSP"):
+        advice = "Give the instance that it belongs to." if kind.word == "TOUR" else "Give a TSP or ATSP file."
+        raise FormatError(f"TYPE is {kind.text!r}, which is not a problem tspsel solves. {advice}", kind.line)
+    for key, entry in entries.items():
+        if key.endswith("_SECTION") and key not in _READ_SECTIONS and entry.text.split() not in ([], ["-1"]):
+            raise FormatError(f"{key} is not supported. Remove it to solve the plain problem.", entry.line)
+
+
+def _metric(entries: dict[str, Entry]) -> Metric:
+    entry = entries.get("EDGE_WEIGHT_TYPE")
+    if entry is None:
+        if "EDGE_WEIGHT_SECTION" in entries:
+            return Metric.EXPLICIT
+        raise FormatError(
+            "there is no EDGE_WEIGHT_TYPE line, so the file is cut short or is not TSPLIB. "
+            "For points in the plane, add `EDGE_WEIGHT_TYPE : EUC_2D`."
+        )
+    if entry.word not in Metric.__members__:
+        raise FormatError(str(unknown("EDGE_WEIGHT_TYPE", entry.text, Metric.__members__)), entry.line)
+    return Metric[entry.word]
+
+
+def _dimension(entries: dict[str, Entry], metric: Metric) -> int:
+    entry = entries.get("DIMENSION")
+    if entry is None:
+        raise FormatError("there is no DIMENSION line. Add `DIMENSION : N` for N cities.")
+    if not re.fullmatch(r"0*[1-9]\d{0,17}", entry.text):
+        raise FormatError(f"DIMENSION must be a positive whole number, not {entry.text[:40]!r}.", entry.line)
+    try:
+        check_size(int(entry.text), matrix=metric is Metric.EXPLICIT)
+    except TspselError as error:
+        raise FormatError(str(error), entry.line) from None
+    return int(entry.text)
+
+
+def _section(entries: dict[str, Entry], key: str) -> Entry:
+    if key not in entries:
+        raise FormatError(f"there is no {key}, so the file may be cut short. Get a complete copy.")
+    return entries[key]
+
+
+def _wrong_count(section: Entry, found: int, expected: int, what: str) -> FormatError:
+    advice = "The file is cut short or lacks a row: get a complete copy, or" if found < expected else "Please"
+    return FormatError(
+        f"the data ends after {found:,} {what}, but DIMENSION calls for {expected:,}. {advice} correct DIMENSION.",
+        section.last_line,
+    )
+
+
+def _coordinates(section: Entry, size: int, metric: Metric) -> tuple[list[str], np.ndarray]:
+    width = metric.axes + 1
+    text = section.text.replace(";", " ")
+    if "," in text and re.match(r"\s*[^\s,]+\s*,", text):  # A comma after the id is no decimal mark.
+        text = text.replace(",", " ")
+    widths = np.array([len(line.split()) for line in text.split("\n")])
+    line_numbers = (np.flatnonzero(widths) + section.line).tolist()
+    widths = widths[widths > 0]
+    if len(widths) < size:
+        raise _wrong_count(section, len(widths), size, "cities")
+    if (widths != width).any():
+        row = int((widths != width).argmax())
+        raise FormatError(
+            f"expected an id and {metric.axes} coordinates, but found {widths[row]} fields. Correct the row.",
+            line_numbers[row],
+        )
+    if len(widths) > size:
+        raise _wrong_count(section, len(widths), size, "cities")
+    cells = text.split()
+    ids = cells[::width]
+    del cells[::width]
+    if len(set(map(comparable_id, ids))) < size:
+        keys = list(map(comparable_id, ids))
+        repeated = Counter(keys).most_common(1)[0][0]
+        row = keys.index(repeated, keys.index(repeated) + 1)
+        raise FormatError(f"the id {ids[row]} is used twice. Give each city its own.", line_numbers[row])
+    return ids, parse_numbers(cells, lambda cell: line_numbers[cell // metric.axes]).reshape(size, -1)
+
+
+def _vanishes_when_rounded(coordinates: np.ndarray) -> bool:
+    if np.array_equal(coordinates, np.rint(coordinates)):
+        return False
+    diagonal = math.hypot(*np.ptp(coordinates, axis=0))
+    return 0 < diagonal < max(1.5, math.sqrt(len(coordinates)))
+
+
+def _matrix(entries: dict[str, Entry], size: int) -> np.ndarray:
+    section = _section(entries, "EDGE_WEIGHT_SECTION")
+    entry = entries.get("EDGE_WEIGHT_FORMAT", Entry("FULL_MATRIX", section.line))
+    if entry.word == "FULL_MATRIX":
+        filled = np.ones((size, size), bool)
+    elif entry.word in _TRIANGLES:
+        upper, diagonal = _TRIANGLES[entry.word]
+        filled = np.tri(size, k=0 if diagonal else -1, dtype=bool)
+        filled = filled.T if upper else filled
+    else:
+        raise FormatError(str(unknown("EDGE_WEIGHT_FORMAT", entry.text, ["FULL_MATRIX", *_TRIANGLES])), entry.line)
+    values = _stream(section)
+    if len(values) != (expected := int(np.count_nonzero(filled))):
+        raise _wrong_count(section, len(values), expected, f"{entry.word} weights")
+    matrix = np.zeros((size, size))
+    matrix[filled] = values
+    np.fill_diagonal(matrix, 0.0)
+    if not np.isfinite(matrix).all():
+        index = int(np.isfinite(matrix[filled]).argmin())
+        raise FormatError(f"{values[index]} is not a finite distance. Correct it.", _line_of(section, index))
+    return matrix if entry.word == "FULL_MATRIX" else matrix + matrix.T
+
+
+def _stream(section: Entry) -> np.ndarray:
+    """All numbers of a section, wherever its lines wrap."""
+    if not section.text.strip():
+        return np.empty(0)
+    try:
+        return np.fromstring(section.text, sep=" ")
+    except ValueError:
+        return parse_numbers(section.text.split(), lambda cell: _line_of(section, cell), finite=False)
+
+
+def _line_of(section: Entry, cell: int) -> int:
+    ends = np.cumsum([len(line.split()) for line in section.lines])
+    return section.line + int(np.searchsorted(ends, cell, side="right"))

@@ -1,0 +1,1 @@
+"""Turns problems into model inputs."""

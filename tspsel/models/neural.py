@@ -1,0 +1,36 @@
+"""The base of models that are torch networks. Listing them does not import torch."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tspsel.models.contract import Arrays, Model, Outputs, Training
+
+if TYPE_CHECKING:
+    from tspsel.models.network import Network
+
+
+@dataclass(frozen=True)
+class NeuralModel(Model):
+    rate: float = 0.003
+    """Adam's learning rate."""
+    batch: int = 32
+
+    def __post_init__(self) -> None:
+        self.require(0 < self.rate <= 1, "rate must be above 0 and at most 1.")
+        self.require(self.batch >= 1, "batch must be at least 1.")
+
+    @abstractmethod
+    def network(self, outputs: int) -> "Network":
+        """A fresh, untrained network."""
+
+    def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
+        from tspsel.models.training import fit
+
+        return fit(self.network, inputs, targets, training, rate=self.rate, batch=self.batch)
+
+    def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
+        from tspsel.models.network import Predictor
+
+        return Predictor.restore(self.network, weights).predict(inputs)

@@ -1,0 +1,152 @@
+"""Finds solvers, models and generators by entry point, and configures them from `name:key=value` text."""
+
+import dataclasses
+import math
+import typing
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, ClassVar, Literal, Self
+
+from tspsel.errors import TspselError, unknown
+
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Base of every plugin: a frozen dataclass whose fields are its parameters.
+
+    Fields may be `int`, `float`, `bool`, `str` or a `Literal` of strings, and all have defaults.
+    """
+
+    role: ClassVar[str]
+    """`solver`, `model` or `generator`."""
+
+    if typing.TYPE_CHECKING:
+        name: str = dataclasses.field(init=False)
+    else:
+        name = ""
+
+    @classmethod
+    def unavailable(cls) -> str | None:
+        """Why this plugin cannot run here and how to mend that, or None if it can."""
+        return None
+
+    @property
+    def spec(self) -> str:
+        """The one spelling of this configuration: the name, then sorted parameters that are not defaults."""
+        return self._spell(lambda field: getattr(self, field.name) != field.default)
+
+    @property
+    def full_spec(self) -> str:
+        """A spelling with every parameter, which keeps its meaning if defaults change."""
+        return self._spell(lambda _: True)
+
+    def _spell(self, shown: Callable[[dataclasses.Field], bool]) -> str:
+        values = {
+            field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init and shown(field)
+        }
+        texts = {key: str(value).lower() if isinstance(value, bool) else value for key, value in values.items()}
+        return ":".join([self.name, *(f"{key}={texts[key]}" for key in sorted(texts))])
+
+    def require(self, condition: bool, rule: str) -> None:
+        """Refuses parameters that break `rule`. Meant for `__post_init__`."""
+        if not condition:
+            raise TspselError(rule)
+
+    def named(self, name: str) -> Self:
+        object.__setattr__(self, "name", name)
+        return self
+
+    @classmethod
+    def installed(cls) -> list[str]:
+        return sorted(_installed(cls.role))
+
+    @classmethod
+    def load(cls, spec: str) -> Self:
+        """The installed plugin that `spec` names, with its parameters set."""
+        name, *settings = (part.strip() for part in spec.split(":"))
+        name = name.lower() if name.lower() in _installed(cls.role) else name
+        plugin = cls._load_class(name)
+        if reason := plugin.unavailable():
+            raise TspselError(f"{cls.role} {name!r} is unavailable: {reason}")
+        try:
+            return plugin(**_parse_settings(plugin, settings)).named(name)
+        except TspselError as error:
+            raise TspselError(f"{spec}: {error}") from None
+
+    @classmethod
+    def survey(cls) -> Iterator["Listing"]:
+        """Every installed plugin of this role. A broken one is listed with its error."""
+        for name in cls.installed():
+            try:
+                if name in _installed(cls.role):
+                    plugin = cls._load_class(name)
+                    defaults = {field.name: field.default for field in dataclasses.fields(plugin) if field.init}
+                else:
+                    plugin, defaults = type(cls.load(name)), {}
+                summary = (plugin.__doc__ or "").strip().partition("\n")[0]
+                yield Listing(name, summary, defaults, plugin.unavailable())
+            except Exception as error:
+                yield Listing(name, "", {}, str(error))
+
+    @classmethod
+    def _load_class(cls, name: str) -> type[Self]:
+        installed = _installed(cls.role)
+        if name not in installed:
+            raise unknown(cls.role, name, cls.installed())
+        try:
+            plugin = installed[name].load()
+        except (Exception, SystemExit) as error:
+            raise TspselError(
+                f"{cls.role} {name!r} failed to load ({type(error).__name__}: {error}). "
+                "Reinstall or remove the package that provides it."
+            ) from error
+        if not (isinstance(plugin, type) and issubclass(plugin, cls)):
+            raise TspselError(f"{cls.role} {name!r} is broken: it is not a subclass of {cls.__name__}.")
+        return plugin
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    summary: str
+    parameters: dict[str, Any]
+    reason: str | None
+    """Why it is unavailable."""
+
+
+@cache
+def _installed(role: str) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"tspsel.{role}s")}
+
+
+def _parse_settings(plugin: type[Plugin], settings: list[str]) -> dict[str, Any]:
+    hints = typing.get_type_hints(plugin)
+    types = {field.name: hints[field.name] for field in dataclasses.fields(plugin) if field.init}
+    values = {}
+    for setting in settings:
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if key not in types:
+            raise unknown("parameter", key, types)
+        if not equals or key in values:
+            raise TspselError(f"give {key!r} once, as {key}=VALUE.")
+        values[key] = _parse_value(key, text, types[key])
+    return values
+
+
+def _parse_value(key: str, text: str, annotation: Any) -> Any:
+    if typing.get_origin(annotation) is Literal:
+        if text.lower() not in typing.get_args(annotation):
+            raise unknown(key, text, typing.get_args(annotation))
+        return text.lower()
+    try:
+        value = _BOOLEANS[text.lower()] if annotation is bool else annotation(text)
+        if annotation is float and not math.isfinite(value):
+            raise ValueError(text)
+    except (KeyError, ValueError):
+        expected = {bool: "true or false", int: "a whole number"}.get(annotation, "a number")
+        raise TspselError(f"{key} must be {expected}, not {text!r}.") from None
+    return value

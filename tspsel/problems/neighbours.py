@@ -1,0 +1,26 @@
+"""Nearest neighbours, in memory linear in the cities."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+
+def nearest_points(points: np.ndarray, count: int, norm: float = 2) -> tuple[np.ndarray, np.ndarray]:
+    """Distances to and indices of each point's `count` nearest others, nearest first: two (n, count) arrays."""
+    tree = KDTree(points, leafsize=16, balanced_tree=False)
+    distances, indices = tree.query(points, k=range(1, count + 2), p=norm)
+    # A point comes first in its own list unless a twin at distance 0 does.
+    own = np.arange(len(points))[:, None]
+    return distances[:, 1:], np.where(indices[:, 1:] == own, indices[:, :1], indices[:, 1:])
+
+
+def nearest_in_matrix(matrix: np.ndarray, count: int) -> np.ndarray:
+    """The columns of each row's `count` least entries off the diagonal, in no order.
+
+    Ties go to the columns that follow the row, so that equal rows do not all choose the same few.
+    """
+    size = len(matrix)
+    nearest = np.empty((size, count), np.int32)
+    for city, row in enumerate(matrix):
+        others = np.concatenate([row[city + 1 :], row[:city]])
+        nearest[city] = (np.argpartition(others, count - 1)[:count] + city + 1) % size
+    return nearest

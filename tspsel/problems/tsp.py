@@ -1,0 +1,170 @@
+"""The travelling salesman problem. It holds distances only, so no name or optimum can reach a model."""
+
+import hashlib
+import math
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tspsel.errors import TspselError, unknown
+from tspsel.problems.metrics import Metric, measurable, measure, on_unit_sphere
+
+MAX_CITIES = 2_000_000
+MAX_MATRIX_CITIES = 10_000
+MAX_MAGNITUDE = 1e15
+"""Beyond this, floats no longer hold every whole number that a distance may round to."""
+
+
+class Tsp:
+    """Cities given by coordinates and a metric, or by a matrix (the metric `EXPLICIT`). Immutable."""
+
+    def __init__(self, data: ArrayLike, metric: Metric | str) -> None:
+        if isinstance(metric, str) and metric.upper() not in Metric.__members__:
+            raise unknown("metric", metric, Metric.__members__)
+        self.metric = Metric[metric.upper()] if isinstance(metric, str) else metric
+        self.data = _validated(_as_floats(data), self.metric)
+        """(n, 2) or (n, 3) coordinates, or the (n, n) matrix with a zero diagonal."""
+
+    @classmethod
+    def from_array(cls, array: ArrayLike) -> Self:
+        """Rows of two or three numbers are points with real distances; a square is a matrix.
+
+        A 2 x 2 or 3 x 3 array could be either, and is a matrix if its diagonal is zero.
+        """
+        array = _as_floats(array)
+        rows, columns = array.shape
+        if rows == columns and (columns not in (2, 3) or not array.diagonal().any()):
+            return cls(array, Metric.EXPLICIT)
+        if columns not in (2, 3):
+            raise TspselError(f"expected n x 2 or n x 3 coordinates or an n x n matrix, not {rows} x {columns}.")
+        return cls(array, Metric.EXACT_2D if columns == 2 else Metric.EXACT_3D)
+
+    def __repr__(self) -> str:
+        return f"<Tsp: {self.size} cities, {self.metric.name}>"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[np.ndarray, Metric]]:
+        return type(self), (self.data, self.metric)
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    @property
+    def has_coordinates(self) -> bool:
+        return self.metric is not Metric.EXPLICIT
+
+    @cached_property
+    def symmetric(self) -> bool:
+        return self.has_coordinates or np.array_equal(self.data, self.data.T)
+
+    @property
+    def kind(self) -> str:
+        return "tsp" if self.symmetric else "atsp"
+
+    @cached_property
+    def integral(self) -> bool:
+        """Whether every distance is a whole number."""
+        return self.metric.rounds if self.has_coordinates else np.array_equal(self.data, np.rint(self.data))
+
+    @cached_property
+    def digest(self) -> str:
+        """The identity of this content in workspaces and caches."""
+        digest = hashlib.sha256(f"{self.metric.name} {self.size}\n".encode())
+        digest.update(self.data.astype("<f8", copy=False).data)
+        return digest.hexdigest()[:32]
+
+    @cached_property
+    def measurable(self) -> np.ndarray:
+        return measurable(self.metric, self.data)
+
+    @property
+    def points(self) -> np.ndarray:
+        """The cities in Euclidean space: the coordinates, or points on the unit sphere."""
+        return on_unit_sphere(self.measurable) if self.metric.on_sphere else self.data
+
+    def distances(self, origins: np.ndarray, destinations: np.ndarray) -> np.ndarray:
+        """Distances between cities, pair by pair. The index arrays broadcast."""
+        if not self.has_coordinates:
+            return self.data[origins, destinations]
+        axes = self.measurable.T
+        found = measure(self.metric, *axes[:, origins], *axes[:, destinations])
+        return np.where(origins == destinations, 0.0, found)
+
+    def matrix(self) -> np.ndarray:
+        """All distances. Quadratic in memory, so only for solvers that can take nothing else."""
+        if not self.has_coordinates:
+            return self.data
+        cities = np.arange(self.size)
+        blocks = np.array_split(cities, self.size // 64 + 1)
+        return np.concatenate([self.distances(block[:, None], cities[None]) for block in blocks])
+
+    def subset(self, cities: np.ndarray) -> "Tsp":
+        return Tsp(self.data[cities] if self.has_coordinates else self.data[np.ix_(cities, cities)], self.metric)
+
+    def check(self, solution: ArrayLike) -> np.ndarray:
+        """The tour as an int32 array, if it visits each city (counted from 0) exactly once."""
+        tour = np.asarray(solution)
+        if tour.shape != (self.size,):
+            raise TspselError(f"the tour has {tour.size} stops, but there are {self.size} cities.")
+        if tour.dtype.kind not in "iu" or tour.min() < 0 or tour.max() >= self.size:
+            raise TspselError(f"the tour's stops must be whole numbers from 0 to {self.size - 1}.")
+        tour = tour.astype(np.int32, copy=False)
+        visits = np.bincount(tour, minlength=self.size)
+        if not visits.all():
+            raise TspselError(f"the tour repeats city {visits.argmax()} and misses city {visits.argmin()}.")
+        return tour
+
+    def cost(self, solution: ArrayLike) -> float:
+        """The length of a checked tour: an int where distances are whole, and the same from any start."""
+        tour = self.check(solution)
+        return self.total(self.distances(tour, np.roll(tour, -1)))
+
+    def total(self, legs: np.ndarray) -> float:
+        total = math.fsum(legs.data)
+        return int(total) if self.integral else total
+
+
+def reaches(cost: float, target: float) -> bool:
+    """Whether a cost meets a target. Near misses are tiny, so only floating-point noise is forgiven."""
+    if float(cost).is_integer():
+        return cost <= target
+    return cost <= target + 1e-11 * abs(target)
+
+
+def _as_floats(data: ArrayLike) -> np.ndarray:
+    try:
+        array = np.asarray(data)
+        if array.dtype.kind == "c":
+            raise TypeError("they are complex")
+        array = array.astype(np.float64, order="C", copy=False)
+    except (TypeError, ValueError) as error:
+        raise TspselError(f"the cities are not a table of real numbers: {error}.") from None
+    if array.ndim != 2 or not array.size:
+        raise TspselError(f"expected a row for each of one or more cities, not the shape {array.shape}.")
+    return array
+
+
+def _validated(array: np.ndarray, metric: Metric) -> np.ndarray:
+    explicit = metric is Metric.EXPLICIT
+    size, columns = array.shape
+    check_size(size, matrix=explicit)
+    if columns != (expected := size if explicit else metric.axes):
+        raise TspselError(f"{metric.name} needs {expected} numbers a city, not {columns}.")
+    array = array + 0.0  # A private copy, in which -0.0 has become 0.0 and so hashes the same.
+    if explicit:
+        np.fill_diagonal(array, 0.0)
+    if not (array.min() >= -MAX_MAGNITUDE and array.max() <= MAX_MAGNITUDE):
+        row, column = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
+        raise TspselError(
+            f"row {row + 1} holds {array[row, column]}; numbers must be finite and at most {MAX_MAGNITUDE:g}."
+        )
+    array.flags.writeable = False
+    return array
+
+
+def check_size(size: int, *, matrix: bool) -> None:
+    limit, form = (MAX_MATRIX_CITIES, "a distance matrix") if matrix else (MAX_CITIES, "an instance")
+    if size > limit:
+        raise TspselError(f"{size:,} cities are too many: {form} may have at most {limit:,}.")

@@ -1,0 +1,47 @@
+"""Draws an instance and a tour."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tspsel.errors import TspselError
+from tspsel.formats import Instance
+from tspsel.formats.files import replacing
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def check_plottable(instance: Instance, path: Path) -> None:
+    if not instance.problem.has_coordinates:
+        raise TspselError("a distance matrix has no coordinates to draw. Leave out the plot.")
+    if path.suffix.lower() not in PLOT_SUFFIXES:
+        raise TspselError(f"cannot draw to {path}. End its name with one of {', '.join(PLOT_SUFFIXES)}.")
+
+
+def plot_instance(instance: Instance, path: Path, stops: np.ndarray | None = None, *, closed: bool = True) -> None:
+    from matplotlib.figure import Figure
+
+    check_plottable(instance, path)
+    problem = instance.problem
+    figure = Figure(figsize=(8, 8), layout="constrained")
+    axes = figure.subplots()
+    x, y = problem.data[:, :2].T
+    aspect = 1.0
+    if problem.metric.on_sphere:
+        y, x = np.degrees(problem.measurable[:, :2]).T
+        x = min(x, x % 360, key=np.ptp)  # Keeps places on both sides of the date line together.
+        aspect = 1 / max(np.cos(np.radians(y.mean())), 0.1)
+        axes.set(xlabel="longitude", ylabel="latitude")
+    dot = float(np.clip(100 / np.sqrt(problem.size), 0.2, 5))
+    if stops is not None:
+        walk = np.append(stops, stops[0]) if closed else stops
+        for first in range(0, len(walk), 10_000):  # The rasteriser overflows on one very long line.
+            part = walk[first : first + 10_001]
+            axes.plot(x[part], y[part], color="tab:blue", linewidth=max(dot / 4, 0.3))
+        axes.plot(x[stops[0]], y[stops[0]], "o", color="tab:red", markersize=8)
+    axes.plot(x, y, "o", color="black", markersize=dot, markeredgewidth=0)
+    axes.set_aspect(aspect, adjustable="datalim")
+    name = instance.name.encode(errors="replace").decode()
+    axes.set_title(f"{name}, {problem.size:,} cities", parse_math=False)
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix.lower()[1:], dpi=120)

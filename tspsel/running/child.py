@@ -1,0 +1,82 @@
+"""The process in which one run happens."""
+
+import math
+import os
+import resource
+import sys
+import tempfile
+import time
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from tspsel.errors import TspselError
+from tspsel.running.jobs import Job
+from tspsel.running.processes import descendants_seconds, has_children
+from tspsel.solvers import Search
+
+
+class Message(NamedTuple):
+    kind: str
+    """`solution`, `bound`, `effort`, `done`, `error`, or `invalid` where the solver's own check of a tour failed."""
+    value: Any
+    seconds: float
+    """CPU time on the solver's clock."""
+    overhead: float
+    """CPU time off that clock: start-up, and reporting itself."""
+
+
+class _Reporter:
+    def __init__(self, line: Connection) -> None:
+        self.line = line
+        self.overhead = time.process_time()
+
+    def send(self, kind: str, value: Any = None) -> None:
+        paused = time.process_time()
+        if has_children():
+            used = descendants_seconds(os.getppid()) - (time.process_time() - paused)
+        else:
+            ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+            used = paused + ended.ru_utime + ended.ru_stime
+        self.line.send(Message(kind, value, max(used - self.overhead, 0.0), self.overhead))
+        self.overhead += time.process_time() - paused
+
+
+def run_child(job: Job, line: Connection, output: int, folder: str) -> NoReturn:
+    """Runs a job in a freshly forked process, with its output captured and its litter in `folder`."""
+    try:
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.chdir(folder)
+        os.environ["TMPDIR"] = tempfile.tempdir = folder
+        _limit_resources(job)
+        reporter = _Reporter(line)
+        search = Search(
+            seed=job.seed,
+            time_limit=job.time_limit,
+            target=job.target,
+            report=lambda solution: reporter.send("solution", np.asarray(solution)),
+            report_bound=lambda bound: reporter.send("bound", float(bound)),
+            report_effort=lambda effort: reporter.send("effort", int(effort)),
+        )
+        try:
+            job.solver.solve(job.problem, search)
+            reporter.send("done")
+        except TspselError as error:
+            reporter.send("invalid", str(error))
+        except BaseException as error:
+            sys.stdout.flush()
+            reporter.send("error", traceback.format_exception_only(error)[-1].strip()[:1000])
+    finally:
+        os._exit(0)
+
+
+def _limit_resources(job: Job) -> None:
+    """A last stop for a run whose supervisor was itself killed."""
+    _, allowed = resource.getrlimit(resource.RLIMIT_CPU)
+    seconds = math.ceil(min(2 * job.time_limit, 1e9)) + 10
+    if allowed == resource.RLIM_INFINITY or seconds < allowed:
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

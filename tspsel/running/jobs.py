@@ -1,0 +1,67 @@
+"""What is asked of a run, and what comes of it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.problems import Tsp
+from tspsel.solvers import Solver
+
+
+class Status(StrEnum):
+    SOLVED = "solved"
+    """Reached its target, or proved its solution optimal."""
+    FINISHED = "finished"
+    """Stopped by itself without that."""
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    INVALID = "invalid"
+    """Proposed something that is not a solution, or a bound above one."""
+    NOT_APPLICABLE = "not_applicable"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def failed(self) -> bool:
+        return self in (Status.CRASHED, Status.INVALID)
+
+    @property
+    def measured(self) -> bool:
+        """Whether the run says anything about the solver's speed."""
+        return self in (Status.SOLVED, Status.FINISHED, Status.TIMEOUT)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    problem: Tsp
+    solver: Solver
+    seed: int
+    time_limit: float
+    """CPU seconds."""
+    target: float | None = None
+    due: float | None = None
+    """For a user who is waiting: the `time.time()` by which to answer, however little CPU was to be had."""
+
+
+class Improvement(NamedTuple):
+    seconds: float
+    cost: float
+    effort: int | None = None
+
+
+@dataclass
+class Run:
+    status: Status
+    message: str = ""
+    solution: np.ndarray | None = None
+    trace: list[Improvement] = field(default_factory=list)
+    bound: float | None = None
+    seconds: float = 0.0
+    """CPU time in all, which may be more than the time to the best solution."""
+    effort: int | None = None
+    machine: str = ""
+
+    @property
+    def cost(self) -> float | None:
+        return self.trace[-1].cost if self.trace else None

@@ -1,0 +1,62 @@
+"""Checks and costs what a solver proposes, and decides when its run is over."""
+
+from collections.abc import Callable
+
+from tspsel.errors import TspselError
+from tspsel.problems import reaches
+from tspsel.running.child import Message
+from tspsel.running.jobs import Improvement, Job, Run, Status
+from tspsel.running.processes import machine
+
+
+class Judge:
+    def __init__(self, job: Job, on_improvement: Callable[[Improvement], None]) -> None:
+        self.job = job
+        self.on_improvement = on_improvement
+        self.run = Run(Status.TIMEOUT, machine=machine())
+        self.decided = False
+
+    def end(self, status: Status, message: str = "") -> None:
+        if not self.decided:
+            self.decided, self.run.status, self.run.message = True, status, message
+
+    def spend(self, seconds: float) -> None:
+        self.run.seconds = min(max(self.run.seconds, seconds), self.job.time_limit)
+
+    def hear(self, message: Message) -> None:
+        run = self.run
+        self.spend(message.seconds)
+        if message.seconds > self.job.time_limit:
+            self.end(Status.TIMEOUT)
+        elif message.kind == "solution":
+            self._consider(message)
+        elif message.kind == "bound":
+            run.bound = message.value if run.bound is None else max(run.bound, message.value)
+        elif message.kind == "effort":
+            run.effort = message.value
+        elif message.kind in ("error", "invalid"):
+            self.end(Status.CRASHED if message.kind == "error" else Status.INVALID, message.value)
+        elif run.trace:
+            self.end(Status.FINISHED)
+        else:
+            self.end(Status.CRASHED, "it ended without proposing a solution.")
+        if run.cost is None:
+            return
+        if run.bound is not None and not reaches(run.bound, run.cost):
+            self.end(Status.INVALID, f"its lower bound {run.bound} is above its own solution's cost {run.cost}.")
+            run.bound = None
+        elif any(goal is not None and reaches(run.cost, goal) for goal in (self.job.target, run.bound)):
+            self.end(Status.SOLVED)
+
+    def _consider(self, message: Message) -> None:
+        run, problem = self.run, self.job.problem
+        try:
+            cost = problem.cost(message.value)
+        except TspselError as error:
+            self.end(Status.INVALID, str(error))
+            return
+        if run.cost is None or cost < run.cost:
+            seconds = max(message.seconds, run.trace[-1].seconds if run.trace else 0.0)
+            run.solution = message.value.astype("int32")
+            run.trace.append(Improvement(seconds, cost, run.effort))
+            self.on_improvement(run.trace[-1])

@@ -1,0 +1,153 @@
+"""Keeps worker processes busy with jobs."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
+from typing import Any, Self
+
+from tspsel.running.jobs import Improvement, Job, Run, Status
+
+log = logging.getLogger(__name__)
+
+ONE_THREAD = dict.fromkeys(
+    [
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "NUMBA_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+    ],
+    "1",
+)
+_GRACE = 0.5
+"""Seconds for which interrupted workers may hand in what they have."""
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.line, theirs = Pipe()
+        # A new interpreter, because a fork would inherit the caller's threads and multiprocessing would run its
+        # script again. Its own session shields it from Ctrl-C, and lets us kill all that it starts.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "tspsel.running.worker", str(theirs.fileno())],
+            env=os.environ
+            | ONE_THREAD
+            | {"PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        )
+        theirs.close()
+
+    def send(self, job: Job | None) -> None:
+        with suppress(ConnectionError):  # Its death shows when its line is read.
+            self.line.send(job)
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        self.line.close()
+
+
+class Pool:
+    """Up to `size` workers, started when needed. Use it in a `with` block.
+
+    Inside the block, Ctrl-C only sets `interrupted`, so that finished runs are never lost half-way to storage.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.interrupted = False
+        self._idle: list[_Worker] = []
+        self._busy: dict[Connection, tuple[_Worker, Job]] = {}
+        self._notes: set[str] = set()
+        self._previous_handler: Any = None
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            self._previous_handler = signal.signal(signal.SIGINT, self._interrupt)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for _stopped in self._stop_busy():
+            pass
+        for worker in [*self._idle, *(worker for worker, _ in self._busy.values())]:
+            worker.kill()
+        if self._previous_handler is not None:
+            signal.signal(signal.SIGINT, self._previous_handler)
+
+    def results(
+        self,
+        next_job: Callable[[], Job | None],
+        on_progress: Callable[[Improvement | None], None] = lambda _: None,
+    ) -> Iterator[tuple[Job, Run]]:
+        """Yields runs as they end. `next_job` is asked whenever a worker is free, so it may follow from them.
+
+        `on_progress` hears of the improvements of jobs that are due, and gets None as time passes.
+        """
+        while not self.interrupted:
+            while len(self._busy) < self.size and (job := next_job()):
+                worker = self._idle.pop() if self._idle else _Worker()
+                self._busy[worker.line] = (worker, job)
+                worker.send(job)
+            if not self._busy:
+                return
+            yield from self._collect(on_progress)
+            on_progress(None)
+        yield from self._stop_busy()
+
+    def run(self, job: Job) -> Run:
+        jobs = [job]
+        for _, run in self.results(lambda: jobs.pop() if jobs else None):
+            if not self.interrupted:
+                return run
+        raise KeyboardInterrupt
+
+    def _interrupt(self, *_: object) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+        self.interrupted = True
+
+    def _stop_busy(self) -> Iterator[tuple[Job, Run]]:
+        for worker, _ in self._busy.values():
+            worker.send(None)
+        deadline = time.monotonic() + _GRACE
+        while self._busy and time.monotonic() < deadline:
+            yield from self._collect(lambda _: None)
+        while self._busy:
+            self._busy.popitem()[1][0].kill()
+
+    def _collect(self, on_improvement: Callable[[Improvement], None]) -> Iterator[tuple[Job, Run]]:
+        ready = wait(list(self._busy), 0.1)
+        for line in [line for line in self._busy if line in ready]:
+            worker, job = self._busy[line]
+            try:
+                news = line.recv()
+            except (EOFError, OSError):
+                del self._busy[line]
+                worker.kill()
+                yield job, Run(Status.CRASHED, "its worker process died.")
+                continue
+            if isinstance(news, Run):
+                del self._busy[line]
+                self._idle.append(worker)
+                yield job, news
+            elif isinstance(news, Improvement):
+                on_improvement(news)
+            elif news not in self._notes:
+                self._notes.add(news)
+                log.warning("%s", news)

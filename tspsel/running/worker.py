@@ -1,0 +1,33 @@
+"""A long-lived process that warms solvers up once, and then supervises one forked run after another."""
+
+import logging
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from tspsel.running.processes import adopt_orphans
+from tspsel.running.supervisor import execute
+
+
+class _Forward(logging.Handler):
+    def __init__(self, control: Connection) -> None:
+        super().__init__(logging.WARNING)
+        self.control = control
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self.control.closed:
+            self.control.send(record.getMessage())
+
+
+def serve(control: Connection) -> None:
+    """Takes jobs, and sends back notes (text), improvements and runs, until the pool is gone."""
+    adopt_orphans()
+    logging.getLogger("tspsel").addHandler(_Forward(control))
+    with suppress(EOFError, ConnectionError):
+        while True:
+            if job := control.recv():  # None is a request to stop that came after the run had ended.
+                control.send(execute(job, control, control.send if job.due else lambda _: None))
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])))

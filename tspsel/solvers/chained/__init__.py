@@ -1,0 +1,47 @@
+"""Chained Lin-Kernighan, without and with cluster compensation. Their effort is the count of edge exchanges."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from tspsel.problems import Tsp
+from tspsel.solvers.contract import Search, Solver
+from tspsel.solvers.reductions import solve_without_twins
+from tspsel.solvers.rehearsal import rehearse
+
+
+@dataclass(frozen=True)
+class Clk(Solver):
+    """Chained Lin-Kernighan: good tours early, at any size."""
+
+    compensated: ClassVar[bool] = False
+
+    depth: int = 25
+    """The most links in a chain of exchanges."""
+    kicks: int = -1
+    """Stop after this many double-bridge kicks. -1 never stops."""
+
+    def __post_init__(self) -> None:
+        self.require(1 <= self.depth <= 100, "depth must be from 1 to 100.")
+        self.require(self.kicks >= -1, "kicks must be at least 0, or -1 for no end.")
+
+    def warm_up(self) -> None:
+        rehearse(replace(self, kicks=1))
+
+    def solve(self, problem: Tsp, search: Search) -> None:
+        search.report_effort(0)
+        solve_without_twins(self._chain, problem, search)
+
+    def _chain(self, problem: Tsp, search: Search) -> None:
+        from tspsel.solvers.chained.kicks import chain
+
+        chain(problem, search, self.depth, self.kicks, self.compensated)
+
+
+@dataclass(frozen=True)
+class Lkcc(Clk):
+    """Chained Lin-Kernighan with cluster compensation, which cuts off futile searches between clusters."""
+
+    compensated: ClassVar[bool] = True
+
+    def unsupported(self, problem: Tsp) -> str | None:
+        return None if problem.symmetric else "cluster distances need a symmetric problem."

@@ -1,0 +1,144 @@
+"""The outer loop: kick the tour with a double bridge, repair it, and keep the result unless it is worse."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.jit import inline, int64, kernel
+from tspsel.problems import Tsp
+from tspsel.solvers.contract import Search
+from tspsel.solvers.core.candidates import Candidates
+from tspsel.solvers.core.chance import below
+from tspsel.solvers.core.clusters import find_clusters
+from tspsel.solvers.core.construction import begin_tour
+from tspsel.solvers.core.draft import Tour, View, node_at, offset_of, write
+from tspsel.solvers.core.lin_kernighan import (
+    EFFORT,
+    GAINED,
+    REWRITES,
+    Optimiser,
+    adopt,
+    descend,
+    new_optimiser,
+)
+from tspsel.solvers.core.space import DIRECTED, Space, distance
+from tspsel.solvers.core.terrain import Terrain
+
+_NEIGHBOURS = 10
+_BREADTH = (5, 3, 2)
+_WALK = 30
+_LOOKS_BETWEEN_REPORTS = 50_000
+_KICKS_BETWEEN_REPORTS = 1000
+
+
+class Chain(NamedTuple):
+    tour: Tour
+    kept: np.ndarray
+    """The order as it was before the last kick."""
+
+
+def chain(problem: Tsp, search: Search, depth: int, kicks: int, compensated: bool) -> None:
+    terrain = Terrain(problem, search, _NEIGHBOURS)
+    space, candidates, size = terrain.space, terrain.candidates, terrain.space.size
+    optimiser = new_optimiser(size, _BREADTH, depth, find_clusters(candidates) if compensated else None)
+    state = Chain(Tour(np.empty(size, np.int32), np.empty(size, np.int32)), np.empty(size, np.int32))
+    ring, counters = np.empty((size, 2), np.int32), optimiser.counters
+    # A report costs time in proportion to the size, so on large problems several improvements share one.
+    fewest_kicks = min(1 + size // 200, _KICKS_BETWEEN_REPORTS)
+
+    def report(length: int) -> None:
+        search.report_effort(counters[EFFORT])
+        terrain.offer(state.tour.order, length)
+
+    kicks_left = sys.maxsize if kicks < 0 else kicks
+    while True:
+        length = begin_tour(space, candidates, optimiser, state.tour, terrain.rng, 0, ring)
+        report(length)
+        settled = False
+        while not settled:
+            settled = descend(space, candidates, optimiser, state.tour, _LOOKS_BETWEEN_REPORTS)
+            report(length - counters[GAINED])
+        length -= counters[GAINED]
+        state.kept[:] = state.tour.order
+        fruitless = 0
+        while fruitless < 10 * size and kicks_left:
+            most = min(kicks_left, _KICKS_BETWEEN_REPORTS)
+            made, gain = _kick_and_repair(space, candidates, optimiser, state, terrain.rng, fewest_kicks, most)
+            length, kicks_left, fruitless = length - gain, kicks_left - made, 0 if gain else fruitless + made
+            report(length)
+        if not kicks_left:
+            return
+
+
+@kernel
+def _kick_and_repair(
+    space: Space,
+    candidates: Candidates,
+    optimiser: Optimiser,
+    state: Chain,
+    rng: np.ndarray,
+    fewest: int,
+    most: int,
+) -> tuple[int, int]:
+    """Kicks `most` times, or until there is a gain after `fewest`. Returns the kicks made and the gain."""
+    counters = optimiser.counters
+    made = gain = 0
+    while made < most and (made < fewest or gain == 0):
+        made += 1
+        counters[GAINED] = counters[REWRITES] = 0
+        _double_bridge(space, candidates, optimiser, state.tour, rng)
+        descend(space, candidates, optimiser, state.tour, int64(2**62))
+        accepted = counters[GAINED] >= 0
+        gain += counters[GAINED] * accepted
+        for row in range(counters[REWRITES]):
+            start, end = optimiser.rewrites[row, 0], optimiser.rewrites[row, 0] + optimiser.rewrites[row, 1]
+            _reconcile(state, start, min(end, space.size), accepted)
+            _reconcile(state, 0, max(end - space.size, 0), accepted)
+    return made, gain
+
+
+@inline
+def _reconcile(state: Chain, start: int, end: int, accepted: bool) -> None:
+    if accepted:
+        source, target = state.tour.order[start:end], state.kept[start:end]
+        for index in range(len(source)):
+            target[index] = source[index]
+    else:
+        write(state.tour, start, state.kept[start:end])
+
+
+@inline
+def _double_bridge(space: Space, candidates: Candidates, optimiser: Optimiser, tour: Tour, rng: np.ndarray) -> None:
+    """Cuts four edges that are close in space, and turns the pieces A B C D into A D C B."""
+    anchor, last = below(rng, space.size), space.size - 1
+    view = View(int64(tour.position[anchor]), 1, space.size)
+    directed = space.metric == DIRECTED
+    if directed and node_at(tour, view, 1) != anchor ^ 1:  # Only edges between cities are cut: those after odd offsets.
+        view = View(view.origin, -1, space.size)
+    first = offset_of(tour, view, _stroll(candidates, rng, anchor)) | directed
+    second = offset_of(tour, view, _stroll(candidates, rng, anchor)) | directed
+    third = offset_of(tour, view, _stroll(candidates, rng, anchor)) | directed
+    a, c = min(first, second, third), max(first, second, third)
+    b = first + second + third - a - c
+    if not a < b < c < last:
+        return
+    path = optimiser.paths[-1]
+    path[0, 0] = 4
+    path[1, 0], path[1, 1], path[2, 0], path[2, 1] = 0, a, c + 1, last
+    path[3, 0], path[3, 1], path[4, 0], path[4, 1] = b + 1, c, a + 1, b
+    gain = 0
+    for piece in range(1, 5):
+        end, old_next, new_next = path[piece, 1], (path[piece, 1] + 1) % space.size, path[piece % 4 + 1, 0]
+        node = node_at(tour, view, end)
+        gain += distance(space, node, node_at(tour, view, old_next)) - distance(
+            space, node, node_at(tour, view, new_next)
+        )
+    adopt(optimiser, tour, view, path, gain)
+
+
+@inline
+def _stroll(candidates: Candidates, rng: np.ndarray, node: int) -> int:
+    for _ in range(_WALK):
+        node = candidates.nodes[node, below(rng, candidates.nodes.shape[1])]
+    return node

@@ -1,0 +1,181 @@
+"""Any executable as a solver."""
+
+import hashlib
+import os
+import re
+import select
+import shutil
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from tspsel.errors import TspselError, unknown
+from tspsel.formats import Instance
+from tspsel.formats.files import about, read_text
+from tspsel.formats.tours import parse_tour
+from tspsel.formats.tsplib import format_tsplib
+from tspsel.problems import Tsp
+from tspsel.solvers.configuration import config_path, read_config
+from tspsel.solvers.contract import Search, Solver
+from tspsel.solvers.reductions import integer_form
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDERS = ("instance", "tour", "seed", "time_limit", "target", "here")
+_DEFAULTS: dict[str, Any] = {"command": [], "version": "1", "kinds": ["tsp"], "longest": 10**7}
+_SHARE_OF_LIMIT = 0.9
+"""A program that writes its tour when its time is up must get to do so before it is killed."""
+_POLL = 0.01
+
+
+@dataclass(frozen=True)
+class Command(Solver):
+    """Any program that reads a TSPLIB file and writes a tour."""
+
+    @classmethod
+    def unavailable(cls) -> str | None:
+        return f"it runs under names of your own. Add a table [solvers.NAME] with a `command` to {config_path()}."
+
+    @staticmethod
+    def configured(spec: str) -> "Configured | None":
+        name = spec.partition(":")[0].strip().lower()
+        table = read_config().get(name)
+        if table is not None and ":" in spec:
+            raise TspselError(f"{spec}: {name} takes no parameters. Define another solver in {config_path()}.")
+        with about(f"{config_path()}, [solvers.{name}]"):
+            return None if table is None else Configured.from_table(table).named(name)
+
+    def solve(self, problem: Tsp, search: Search) -> None:
+        raise TspselError(self.unavailable())
+
+
+@dataclass(frozen=True)
+class Configured(Solver):
+    """Your own command."""
+
+    arguments: tuple[str, ...]
+    label: str
+    kinds: tuple[str, ...]
+    longest: int
+
+    @classmethod
+    def from_table(cls, table: dict[str, Any]) -> Self:
+        for key, value in table.items():
+            if key not in _DEFAULTS:
+                raise unknown("key", key, _DEFAULTS)
+            if type(value) is not type(_DEFAULTS[key]):
+                expected = {list: "a list", str: "text in quotes", int: "a whole number"}[type(_DEFAULTS[key])]
+                raise TspselError(f"`{key}` must be {expected}.")
+        table = _DEFAULTS | table
+        here = config_path().parent
+        arguments = [str(argument) for argument in table["command"]]
+        if not any("{instance}" in argument for argument in arguments[1:]):
+            raise TspselError('`command` needs a program and its input, as in ["solver", "{instance}", "{tour}"].')
+        for name in _PLACEHOLDER.findall(" ".join(arguments)):
+            if name not in _PLACEHOLDERS:
+                raise unknown("placeholder", name, _PLACEHOLDERS)
+        if not set(map(str, table["kinds"])) <= {"tsp", "atsp"} or table["longest"] < 1000:
+            raise TspselError('`kinds` may hold "tsp" and "atsp", and `longest` is at least 1000.')
+        # The version follows the text as written, so that moving the folder keeps the stored runs.
+        digest = hashlib.sha256(repr([arguments, table["longest"]]).encode()).hexdigest()[:8]
+        program, *rest = (argument.replace("{here}", str(here)) for argument in arguments)
+        found = shutil.which(here / Path(program).expanduser() if "/" in program else program)
+        if found is None:
+            raise TspselError(f"{program!r} is not an executable program. Correct its path.")
+        return cls(
+            (str(Path(found).absolute()), *rest),
+            f"{table['version']}+{digest}",
+            tuple(table["kinds"]),
+            table["longest"],
+        )
+
+    @property
+    def spec(self) -> str:
+        return self.name
+
+    @property
+    def version(self) -> str:
+        return self.label
+
+    @property
+    def anytime(self) -> bool:
+        return not any("{time_limit}" in argument for argument in self.arguments)
+
+    def unsupported(self, problem: Tsp) -> str | None:
+        return (
+            None
+            if problem.kind in self.kinds
+            else f"its configuration does not list {problem.kind!r} among its `kinds`."
+        )
+
+    def solve(self, problem: Tsp, search: Search) -> None:
+        stated, exact = integer_form(problem, self.longest)
+        instance, tour = Path(f"instance.{problem.kind}").absolute(), Path("instance.tour").absolute()
+        instance.write_text(format_tsplib(stated))
+        values = {
+            "instance": instance,
+            "tour": tour,
+            "seed": search.seed % 2**31,
+            "time_limit": f"{_SHARE_OF_LIMIT * search.time_limit:.6g}",
+            "target": int(search.target) if exact and search.target is not None and search.target < 2**62 else 0,
+        }
+        arguments = [
+            _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text) for text in self.arguments
+        ]
+        with subprocess.Popen(arguments, stdout=subprocess.PIPE, bufsize=0) as process:
+            try:
+                _Listener(process, Instance(stated), tour, search, exact).listen()
+            finally:
+                process.kill()
+
+
+@dataclass
+class _Listener:
+    """Passes on the tours that a program prints or writes, as they appear."""
+
+    process: subprocess.Popen[bytes]
+    instance: Instance
+    tour_file: Path
+    search: Search
+    exact: bool
+    unread: bytes = b""
+    written: tuple[int, int] | None = None
+
+    def listen(self) -> None:
+        assert self.process.stdout
+        streams = [self.process.stdout.fileno()]
+        while True:
+            # Not waited for yet, since until then its CPU time can be read to the nanosecond.
+            if select.select(streams, [], [], _POLL)[0]:
+                chunk = os.read(streams[0], 1 << 20)
+                self._hear(chunk or b"\n")
+                streams = streams if chunk else []
+            elif self.process.poll() is not None:
+                break
+            with suppress(TspselError):  # It may be half-way through writing.
+                self._read_tour_file()
+        if self.process.returncode:
+            raise RuntimeError(f"the command exited with code {self.process.returncode}.")
+        self.written = None
+        self._read_tour_file()
+
+    def _hear(self, chunk: bytes) -> None:
+        *lines, unread = (self.unread + chunk).split(b"\n")
+        self.unread = unread[: 100 + 10 * self.instance.problem.size]
+        for line in lines:
+            word, _, rest = line.strip().partition(b" ")
+            if word == b"TOUR":
+                self.search.report(parse_tour(rest.decode(errors="replace"), self.instance))
+            elif word == b"BOUND" and self.exact:
+                self.search.report_bound(float(rest))
+            elif word == b"EFFORT":
+                self.search.report_effort(int(rest))
+        os.write(1, chunk[-400:])  # For the message, should it fail.
+
+    def _read_tour_file(self) -> None:
+        if self.tour_file.exists():
+            status = self.tour_file.stat()
+            if (stamp := (status.st_mtime_ns, status.st_size)) != self.written:
+                self.written = stamp
+                self.search.report(parse_tour(read_text(self.tour_file), self.instance))

@@ -1,0 +1,38 @@
+"""The user's own solver commands.
+
+They are read from the user's configuration only, never from a workspace, a model or the current folder,
+so nothing that someone else sends can name a program to run.
+"""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from tspsel.errors import TspselError
+from tspsel.formats.files import about, read_text
+
+
+def config_path() -> Path:
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return Path(os.environ.get("TSPSEL_CONFIG") or home / "tspsel" / "solvers.toml").absolute()
+
+
+def read_config() -> dict[str, dict[str, Any]]:
+    """The `[solvers.NAME]` tables by name."""
+    path = config_path()
+    if not (path.exists() or os.environ.get("TSPSEL_CONFIG")):
+        return {}
+    with about(path):
+        try:
+            content = tomllib.loads(read_text(path))
+        except tomllib.TOMLDecodeError as error:
+            raise TspselError(f"this is not valid TOML: {error}.") from None
+        tables = content.pop("solvers", {})
+        if content or not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+            raise TspselError("it may hold only tables of the form [solvers.NAME].")
+        for name in tables:
+            if not re.fullmatch(r"[\w.+-]+", name):
+                raise TspselError(f"{name!r} cannot name a solver. Use letters, digits, '-' and '_'.")
+        return {name.lower(): table for name, table in tables.items()}

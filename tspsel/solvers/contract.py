@@ -1,0 +1,92 @@
+"""What a solver is given, and what it must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Self, cast
+
+from numpy.typing import ArrayLike
+
+from tspsel.errors import TspselError
+from tspsel.plugins import Plugin
+from tspsel.problems import Tsp
+
+
+@dataclass(frozen=True)
+class Search:
+    """The terms of one run, and the solver's line to the runner."""
+
+    seed: int
+    time_limit: float
+    """CPU seconds. The runner enforces it; only a solver that is not `anytime` should plan by it."""
+    target: float | None
+    """The runner ends the run when a solution reaches this cost."""
+    report: Callable[[ArrayLike], None]
+    """Proposes a solution, stamped with the CPU time so far. Call it with each improvement."""
+    report_bound: Callable[[float], None]
+    """States a proven lower bound. One that meets the best cost proves it optimal."""
+    report_effort: Callable[[int], None]
+    """States the work done so far, in a unit that does not depend on the machine."""
+
+
+@dataclass(frozen=True)
+class Solver(Plugin, ABC):
+    """A solver proposes solutions; the runner times, checks and costs them, and kills it when time is up.
+
+    Each run has a process of its own and one thread. Import heavy libraries in `warm_up`, not with the module.
+    """
+
+    role: ClassVar[str] = "solver"
+
+    @property
+    def anytime(self) -> bool:
+        """Whether it searches the same way whatever the limit, so that a long run stands for all shorter ones."""
+        return True
+
+    @property
+    def version(self) -> str:
+        """Runs are stored under it, so change it whenever the search changes."""
+        return "1"
+
+    @classmethod
+    def installed(cls) -> list[str]:
+        """Entry points, and the user's own commands."""
+        from tspsel.solvers.configuration import read_config
+
+        return sorted({*super().installed(), *read_config()})
+
+    @classmethod
+    def load(cls, spec: str) -> Self:
+        if spec.partition(":")[0].strip().lower() not in super().installed():
+            from tspsel.solvers.command import Command
+
+            if command := Command.configured(spec):
+                return cast(Self, command)
+        return super().load(spec)
+
+    @classmethod
+    def respell(cls, spec: str) -> str:
+        """The spelling under which runs are stored. A solver that is not installed keeps the one given."""
+        try:
+            return cls.load(spec).spec
+        except TspselError:
+            return spec
+
+    @classmethod
+    def is_anytime(cls, spec: str) -> bool:
+        """Stored runs of a solver that is no longer installed are taken to be."""
+        try:
+            return cls.load(spec).anytime
+        except TspselError:
+            return True
+
+    def unsupported(self, problem: Tsp) -> str | None:
+        """Why this solver does not apply to a problem, or None if it does."""
+        return None
+
+    def warm_up(self) -> None:
+        """Imports and compiles, off the clock. Called once, in the process from which runs are forked."""
+
+    @abstractmethod
+    def solve(self, problem: Tsp, search: Search) -> None:
+        """Searches until it has nothing more to try, or for ever. The problem has at least four cities."""

@@ -1,0 +1,128 @@
+"""A tour under revision: a short list of its own pieces, so that trying a move costs nothing in its size.
+
+Nodes are addressed by offset along the tour, from the anchor (0) round to the anchor's old neighbour
+(size - 1). The pieces form a path from the anchor to a loose end, which one more edge closes to a tour.
+A path is a (pieces + 1, 2) array: row 0 holds the count, and each further row a piece's first and last offset.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.jit import inline, step
+
+
+class Tour(NamedTuple):
+    order: np.ndarray
+    position: np.ndarray
+
+
+class View(NamedTuple):
+    """How offsets map to positions in the tour."""
+
+    origin: int
+    direction: int
+    size: int
+
+
+@inline
+def position_at(view: View, offset: int) -> int:
+    position = view.origin + view.direction * offset
+    return position + view.size * ((position < 0) - (position >= view.size))
+
+
+@inline
+def node_at(tour: Tour, view: View, offset: int) -> int:
+    return tour.order[position_at(view, offset)]
+
+
+@inline
+def offset_of(tour: Tour, view: View, node: int) -> int:
+    offset = (tour.position[node] - view.origin) * view.direction
+    return offset + view.size * (offset < 0)
+
+
+@inline
+def loose_end(path: np.ndarray) -> int:
+    return path[path[0, 0], 1]
+
+
+@inline
+def heading(path: np.ndarray, piece: int) -> int:
+    """+1 if offsets rise towards the loose end within this piece, else -1."""
+    return 1 if path[piece, 0] <= path[piece, 1] else -1
+
+
+@inline
+def piece_of(path: np.ndarray, offset: int) -> int:
+    found = 0
+    for piece in range(1, path[0, 0] + 1):
+        found = piece if (offset - path[piece, 0]) * (offset - path[piece, 1]) <= 0 else found
+    return found
+
+
+@inline
+def copy_path(source: np.ndarray, target: np.ndarray) -> None:
+    for row in range(source[0, 0] + 1):
+        target[row, 0], target[row, 1] = source[row, 0], source[row, 1]
+
+
+@step
+def flip_after(path: np.ndarray, offset: int) -> None:
+    """Joins the loose end to the node at `offset`; the node that followed that one becomes the loose end."""
+    piece, count = piece_of(path, offset), path[0, 0]
+    last, following = path[piece, 1], offset + heading(path, piece)
+    for swap in range((count - piece + 1) // 2):
+        low, high = piece + 1 + swap, count - swap
+        path[low, 0], path[low, 1], path[high, 0], path[high, 1] = (
+            path[high, 1],
+            path[high, 0],
+            path[low, 1],
+            path[low, 0],
+        )
+    if offset != last:
+        path[piece, 1] = offset
+        path[count + 1, 0], path[count + 1, 1] = last, following
+        path[0, 0] = count + 1
+
+
+@step
+def commit(tour: Tour, view: View, path: np.ndarray, buffer: np.ndarray) -> tuple[int, int]:
+    """Makes the closed path the tour. Its longest piece stays put. Returns the (start, count) of the rewrite."""
+    count, longest = path[0, 0], 1
+    for piece in range(2, count + 1):
+        if abs(path[piece, 1] - path[piece, 0]) > abs(path[longest, 1] - path[longest, 0]):
+            longest = piece
+    # Go round the pieces in the direction in which positions rise through the longest one.
+    turn = heading(path, longest) * view.direction
+    leaving = 1 if turn > 0 else 0
+    moved = 0
+    for step_count in range(1, count):
+        piece = (longest - 1 + turn * step_count) % count + 1
+        length = abs(path[piece, 1] - path[piece, 0]) + 1
+        position = position_at(view, path[piece, 1 - leaving])
+        _read(tour.order, position, heading(path, piece) * view.direction * turn, buffer[moved : moved + length])
+        moved += length
+    start = (position_at(view, path[longest, leaving]) + 1) % view.size
+    unwrapped = min(moved, view.size - start)
+    write(tour, start, buffer[:unwrapped])
+    write(tour, 0, buffer[unwrapped:moved])
+    return start, moved
+
+
+@inline
+def _read(order: np.ndarray, position: int, direction: int, into: np.ndarray) -> None:
+    for index in range(len(into)):
+        into[index] = order[position]
+        position += direction
+        if position == len(order):
+            position = 0
+        elif position < 0:
+            position = len(order) - 1
+
+
+@step
+def write(tour: Tour, start: int, nodes: np.ndarray) -> None:
+    for index in range(len(nodes)):
+        tour.order[start + index] = nodes[index]
+        tour.position[nodes[index]] = start + index

@@ -1,0 +1,261 @@
+"""Lin-Kernighan local search: a chain of edge exchanges grows while its running gain stays positive.
+
+A link of the chain is a 2-opt flip, or the three-edge exchange of which Or-opt is a case. The names follow Lin and
+Kernighan (1973): t1 is the anchor, t2 the loose end, (t2, t3) and (t4, t5) are added, (t3, t4) and (t5, t6) dropped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.jit import inline, int64, kernel, step
+from tspsel.solvers.core.candidates import Candidates
+from tspsel.solvers.core.clusters import Clusters, cluster_distance, new_clusters
+from tspsel.solvers.core.draft import (
+    Tour,
+    View,
+    commit,
+    copy_path,
+    flip_after,
+    heading,
+    loose_end,
+    node_at,
+    offset_of,
+    piece_of,
+)
+from tspsel.solvers.core.space import DIRECTED, Space, distance
+
+# Columns of a move. T5 is -1 for a flip. Moves are tried in order of RANK.
+_RANK, _GAIN, _CLOSED_GAIN, _T3, _T5, _T6 = range(6)
+# Entries of `Optimiser.counters`.
+QUEUE_HEAD, QUEUED, EFFORT, GAINED, REWRITES = range(5)
+
+
+class Optimiser(NamedTuple):
+    breadth: np.ndarray
+    """How many alternatives are tried at each depth. Its length is the greatest depth."""
+    moves: np.ndarray
+    untried: np.ndarray
+    paths: np.ndarray
+    """The draft at each depth, and last the best one."""
+    queue: np.ndarray
+    """A ring of the nodes worth a look. The others have their don't-look bit set."""
+    awake: np.ndarray
+    buffer: np.ndarray
+    rewrites: np.ndarray
+    """The (start, count) of each run of positions written, for callers that may want to go back."""
+    counters: np.ndarray
+    clusters: Clusters
+    """For cluster compensation, or empty for none."""
+
+
+def new_optimiser(size: int, breadth: tuple[int, ...], depth: int, clusters: Clusters | None = None) -> Optimiser:
+    widths = np.ones(depth, np.int64)
+    widths[: len(breadth)] = breadth[:depth]
+    return Optimiser(
+        breadth=widths,
+        moves=np.empty((depth, widths.max() + 1, 6), np.int64),
+        untried=np.empty(depth, np.int64),
+        paths=np.empty((depth + 2, 2 * depth + 6, 2), np.int64),
+        queue=np.empty(size, np.int32),
+        awake=np.zeros(size, np.bool_),
+        buffer=np.empty(size, np.int32),
+        rewrites=np.empty((64, 2), np.int64),
+        counters=np.zeros(5, np.int64),
+        clusters=clusters or new_clusters(0),
+    )
+
+
+@inline
+def wake(optimiser: Optimiser, node: int) -> None:
+    if not optimiser.awake[node]:
+        counters = optimiser.counters
+        optimiser.awake[node] = True
+        optimiser.queue[(counters[QUEUE_HEAD] + counters[QUEUED]) % len(optimiser.queue)] = node
+        counters[QUEUED] += 1
+
+
+@kernel
+def descend(space: Space, candidates: Candidates, optimiser: Optimiser, tour: Tour, looks: int) -> bool:
+    """Improves the tour from up to `looks` nodes that are awake. Returns whether none is left."""
+    counters = optimiser.counters
+    for _ in range(looks):
+        if counters[QUEUED] == 0:
+            break
+        t1 = optimiser.queue[counters[QUEUE_HEAD]]
+        counters[QUEUE_HEAD] = (counters[QUEUE_HEAD] + 1) % space.size
+        counters[QUEUED] -= 1
+        optimiser.awake[t1] = False
+        for direction in range(-1, 2, 2):
+            view = View(int64(tour.position[t1]), direction, space.size)
+            gain = _best_chain(space, candidates, optimiser, tour, view)
+            if gain > 0:
+                adopt(optimiser, tour, view, optimiser.paths[-1], gain)
+                break
+    return counters[QUEUED] == 0
+
+
+@step
+def adopt(optimiser: Optimiser, tour: Tour, view: View, path: np.ndarray, gain: int) -> None:
+    """Commits a draft and wakes the nodes whose edges changed."""
+    counters = optimiser.counters
+    for piece in range(1, path[0, 0] + 1):
+        wake(optimiser, node_at(tour, view, path[piece, 0]))
+        wake(optimiser, node_at(tour, view, path[piece, 1]))
+    start, count = commit(tour, view, path, optimiser.buffer)
+    if counters[REWRITES] == len(optimiser.rewrites):
+        counters[REWRITES], start, count = 0, 0, view.size
+    optimiser.rewrites[counters[REWRITES], 0], optimiser.rewrites[counters[REWRITES], 1] = start, count
+    counters[REWRITES] += 1
+    counters[GAINED] += gain
+
+
+@inline
+def _best_chain(space: Space, candidates: Candidates, optimiser: Optimiser, tour: Tour, view: View) -> int:
+    """Backtracks until a chain closes with a gain, follows that one to its end, and keeps its best closure."""
+    paths, untried = optimiser.paths, optimiser.untried
+    paths[0, 0, 0], paths[0, 1, 0], paths[0, 1, 1] = 1, 0, view.size - 1
+    gain = distance(space, node_at(tour, view, 0), node_at(tour, view, view.size - 1))
+    best = depth = 0
+    while True:
+        if depth < len(untried):
+            _list_moves(space, candidates, optimiser, tour, view, depth, gain, best)
+        while depth == len(untried) or untried[depth] == 0:
+            if best > 0 or depth == 0:
+                return best
+            depth -= 1
+        untried[depth] -= 1
+        move = optimiser.moves[depth, untried[depth]]
+        depth += 1
+        copy_path(paths[depth - 1], paths[depth])
+        optimiser.counters[EFFORT] += _make(paths[depth], move)
+        gain = move[_GAIN]
+        if move[_CLOSED_GAIN] > best:
+            best = move[_CLOSED_GAIN]
+            copy_path(paths[depth], paths[-1])
+
+
+@inline
+def _list_moves(
+    space: Space,
+    candidates: Candidates,
+    optimiser: Optimiser,
+    tour: Tour,
+    view: View,
+    depth: int,
+    gain: int,
+    best: int,
+) -> None:
+    """Lists the most promising next links, worst first. A dropped edge is never added, nor an added one dropped."""
+    path = optimiser.paths[depth]
+    optimiser.untried[depth] = 0
+    at2 = loose_end(path)
+    t1, t2 = node_at(tour, view, 0), node_at(tour, view, at2)
+    for column in range(candidates.nodes.shape[1]):
+        t3 = candidates.nodes[t2, column]
+        open_gain = gain - candidates.lengths[t2, column]
+        if open_gain <= best:
+            break
+        at3 = offset_of(tour, view, t3)
+        if at3 == 0 or abs(at3 - at2) == 1:
+            continue
+        piece = piece_of(path, at3)
+        if at3 != path[piece, 1] and space.metric != DIRECTED:
+            t4 = node_at(tour, view, at3 + heading(path, piece))
+            flip_gain = open_gain + distance(space, t3, t4)
+            if flip_gain - cluster_distance(optimiser.clusters, t4, t1) > best:
+                _offer(optimiser, depth, flip_gain, flip_gain - distance(space, t4, t1), best, at3, -1, -1)
+        if at3 != path[piece, 0] and (depth == 0 or space.metric == DIRECTED):
+            _list_splices(space, candidates, optimiser, tour, view, depth, open_gain, best, at3, piece)
+
+
+@inline
+def _list_splices(
+    space: Space,
+    candidates: Candidates,
+    optimiser: Optimiser,
+    tour: Tour,
+    view: View,
+    depth: int,
+    gain: int,
+    best: int,
+    at3: int,
+    piece3: int,
+) -> None:
+    """Dropping t3's other edge cuts off the loop from t3 to t2. Lists the ways to splice it back in."""
+    path = optimiser.paths[depth]
+    at4 = at3 - heading(path, piece3)
+    t1, t4 = node_at(tour, view, 0), node_at(tour, view, at4)
+    gain += distance(space, node_at(tour, view, at3), t4)
+    for column in range(candidates.nodes.shape[1]):
+        t5 = candidates.nodes[t4, column]
+        open_gain = gain - candidates.lengths[t4, column]
+        if open_gain <= best:
+            break
+        at5 = offset_of(tour, view, t5)
+        piece = piece_of(path, at5)
+        in_loop = piece > piece3 or (piece == piece3 and (at5 - at3) * heading(path, piece) > 0)
+        if not in_loop or abs(at5 - at4) == 1:
+            continue
+        for at6 in range(at5 - 1, at5 + 2, 2):
+            if (at6 - path[piece, 0]) * (at6 - path[piece, 1]) <= 0:
+                t6 = node_at(tour, view, at6)
+                splice_gain = open_gain + distance(space, t5, t6)
+                if splice_gain - cluster_distance(optimiser.clusters, t6, t1) > best:
+                    _offer(
+                        optimiser,
+                        depth,
+                        splice_gain,
+                        splice_gain - distance(space, t6, t1),
+                        best,
+                        at3,
+                        at5,
+                        at6,
+                    )
+
+
+@inline
+def _offer(
+    optimiser: Optimiser, depth: int, gain: int, closed_gain: int, best: int, at3: int, at5: int, at6: int
+) -> None:
+    """Keeps a move if it is among the best few. One that already closes with a new best gain ranks first."""
+    moves, count = optimiser.moves[depth], optimiser.untried[depth]
+    rank = closed_gain + 2**61 if closed_gain > best else gain
+    if count < optimiser.breadth[depth]:
+        optimiser.untried[depth] += 1
+        place = count
+        while place > 0 and moves[place - 1, _RANK] >= rank:
+            for column in range(6):
+                moves[place, column] = moves[place - 1, column]
+            place -= 1
+    elif rank > moves[0, _RANK]:
+        place = 0
+        while place + 1 < count and moves[place + 1, _RANK] < rank:
+            for column in range(6):
+                moves[place, column] = moves[place + 1, column]
+            place += 1
+    else:
+        return
+    moves[place, _RANK], moves[place, _GAIN], moves[place, _CLOSED_GAIN] = rank, gain, closed_gain
+    moves[place, _T3], moves[place, _T5], moves[place, _T6] = at3, at5, at6
+
+
+@inline
+def _make(path: np.ndarray, move: np.ndarray) -> int:
+    """Applies a move as flips, and returns how many edges it exchanges."""
+    at3, at5, at6 = move[_T3], move[_T5], move[_T6]
+    if at5 < 0:
+        flip_after(path, at3)
+        return 1
+    at4 = at3 - heading(path, piece_of(path, at3))
+    if at6 - at5 == heading(path, piece_of(path, at5)):  # t4 t3..t5 t6..t2 becomes t4 t5..t3 t2..t6.
+        flip_after(path, at4)
+        flip_after(path, at6)
+        flip_after(path, at4)
+        flip_after(path, at3)
+    else:  # t4 t3..t6 t5..t2 becomes t4 t5..t2 t3..t6.
+        at2 = loose_end(path)
+        flip_after(path, at6)
+        flip_after(path, at4)
+        flip_after(path, at2)
+    return 2

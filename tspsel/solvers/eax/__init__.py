@@ -1,0 +1,39 @@
+"""The genetic algorithm with edge assembly crossover (Nagata and Kobayashi 2013)."""
+
+from dataclasses import dataclass
+
+from tspsel.problems import Tsp
+from tspsel.solvers.contract import Search, Solver
+from tspsel.solvers.reductions import solve_without_twins
+from tspsel.solvers.rehearsal import rehearse
+
+
+@dataclass(frozen=True)
+class Eax(Solver):
+    """Genetic algorithm with edge assembly crossover, restarted with growing populations."""
+
+    population: int = 30
+    """Tours in the first population."""
+    growth: float = 1.25
+    """The factor by which the population grows at each restart."""
+    children: int = 30
+    """Offspring tried for each pair of parents."""
+    agree: int = 0
+    """Stop once this many populations have ended at the best cost. 0 never stops."""
+
+    def __post_init__(self) -> None:
+        self.require(2 <= self.population <= 10_000, "population must be from 2 to 10000.")
+        self.require(1 <= self.growth <= 10, "growth must be from 1 to 10.")
+        self.require(1 <= self.children <= 1000, "children must be from 1 to 1000.")
+        self.require(self.agree >= 0, "agree cannot be negative.")
+
+    def warm_up(self) -> None:
+        rehearse(Eax(population=4, agree=1))
+
+    def solve(self, problem: Tsp, search: Search) -> None:
+        solve_without_twins(self._evolve, problem, search)
+
+    def _evolve(self, problem: Tsp, search: Search) -> None:
+        from tspsel.solvers.eax.restarts import evolve
+
+        evolve(problem, search, self.population, self.growth, self.children, self.agree)

@@ -1,0 +1,128 @@
+"""The block2 strategy: E-sets of many AB-cycles that still leave few sub-tours.
+
+Going round parent A, each passage between a dropped edge and a kept edge that B lacks can open a sub-tour.
+So cycles whose edges follow each other on A are neighbours in a graph, and a tabu search looks for a set
+around one large central cycle with a small cut in that graph.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.jit import inline, step
+from tspsel.solvers.core.chance import below
+from tspsel.solvers.eax.cycles import Cycles
+
+_PATIENCE = 20
+_LONGEST_TABU = 10
+
+
+class Blocks(NamedTuple):
+    owner: np.ndarray
+    """At each position of A, the index in `Cycles.nodes` of the edge that starts there, or -1."""
+    cycle_at: np.ndarray
+    neighbours: np.ndarray
+    """Aligned with `Cycles.nodes`: for each A-edge, the cycles of the differing edges before and after it."""
+    boundary: np.ndarray
+    """How many of a cycle's neighbours are other cycles."""
+    touching: np.ndarray
+    """How many of a cycle's neighbours are in the set."""
+    chosen: np.ndarray
+    tabu_until: np.ndarray
+    e_set: np.ndarray
+
+
+def new_blocks(size: int) -> Blocks:
+    return Blocks(*(np.empty(2 * size, np.int32) for _ in Blocks._fields))
+
+
+@step
+def link_cycles(blocks: Blocks, cycles: Cycles, count: int, position: np.ndarray) -> None:
+    """Builds the graph. `cycles` must hold all of the parents' differing edges."""
+    owner, size = blocks.owner, len(position)
+    owner[:size] = -1
+    for cycle in range(count):
+        blocks.boundary[cycle] = 0
+        for index in range(cycles.starts[cycle], cycles.starts[cycle + 1], 2):
+            first, second = position[cycles.nodes[index]], position[cycles.nodes[index + 1]]
+            owner[min(first, second) if abs(first - second) == 1 else size - 1] = index
+            blocks.cycle_at[index] = cycle
+    edges = 0
+    for place in range(size):
+        owner[edges] = owner[place]
+        edges += owner[place] >= 0
+    before = owner[edges - 1]
+    for index in owner[:edges]:
+        earlier, later = blocks.cycle_at[before], blocks.cycle_at[index]
+        blocks.neighbours[before + 1], blocks.neighbours[index] = later, earlier
+        blocks.boundary[earlier] += earlier != later
+        blocks.boundary[later] += earlier != later
+        before = index
+
+
+@inline
+def cycle_size(cycles: Cycles, cycle: int) -> int:
+    return cycles.starts[cycle + 1] - cycles.starts[cycle]
+
+
+@step
+def choose_block(blocks: Blocks, cycles: Cycles, count: int, centre: int, rng: np.ndarray) -> int:
+    """Puts the cycles around a central one in `e_set`, and returns their number."""
+    blocks.touching[:count] = 0
+    blocks.chosen[:count] = 0
+    blocks.tabu_until[:count] = 0
+    cut = _toggle(blocks, cycles, centre)
+    for cycle in blocks.neighbours[cycles.starts[centre] : cycles.starts[centre + 1]]:
+        if blocks.tabu_until[cycle] == 0 and cycle_size(cycles, cycle) < cycle_size(cycles, centre):
+            blocks.tabu_until[cycle] = -1  # Seen, so that each neighbour has one chance.
+            if below(rng, 2):
+                cut += _toggle(blocks, cycles, cycle)
+    least, size = cut, _record(blocks, count)
+    moves = last_improvement = 0
+    while moves < last_improvement + _PATIENCE and least > 0:
+        moves += 1
+        cycle = _best_toggle(blocks, count, centre, moves, least - cut, rng)
+        if cycle >= 0:
+            cut += _toggle(blocks, cycles, cycle)
+            blocks.tabu_until[cycle] = moves + 1 + below(rng, _LONGEST_TABU)
+            if cut < least:
+                least, size, last_improvement = cut, _record(blocks, count), moves
+    return size
+
+
+@inline
+def _cut_change(blocks: Blocks, cycle: int) -> int:
+    return (blocks.boundary[cycle] - 2 * blocks.touching[cycle]) * (1 - 2 * blocks.chosen[cycle])
+
+
+@inline
+def _best_toggle(blocks: Blocks, count: int, centre: int, move: int, record_change: int, rng: np.ndarray) -> int:
+    """The allowed cycle whose entry or exit cuts least. A tabu one is allowed if it sets a record."""
+    best, least, ties = -1, 2**31, 0
+    for cycle in range(count):
+        if cycle == centre or not (blocks.chosen[cycle] or blocks.touching[cycle]):
+            continue
+        change = _cut_change(blocks, cycle)
+        if change <= least and (blocks.tabu_until[cycle] < move or change < record_change):
+            ties = ties + 1 if change == least else 1
+            if below(rng, ties) == 0:
+                best, least = cycle, change
+    return best
+
+
+@inline
+def _toggle(blocks: Blocks, cycles: Cycles, cycle: int) -> int:
+    change = _cut_change(blocks, cycle)
+    blocks.chosen[cycle] ^= 1
+    for other in blocks.neighbours[cycles.starts[cycle] : cycles.starts[cycle + 1]]:
+        blocks.touching[other] += (2 * blocks.chosen[cycle] - 1) * (other != cycle)
+    return change
+
+
+@inline
+def _record(blocks: Blocks, count: int) -> int:
+    size = 0
+    for cycle in range(count):
+        blocks.e_set[size] = cycle
+        size += blocks.chosen[cycle]
+    return size

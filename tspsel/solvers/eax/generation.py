@@ -1,0 +1,132 @@
+"""One generation: each tour meets the next in a random ring, and gives way to the best of their children."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.jit import inline, int64, kernel, step
+from tspsel.solvers.core.candidates import Candidates
+from tspsel.solvers.core.chance import shuffle
+from tspsel.solvers.core.space import Space
+from tspsel.solvers.eax.blocks import Blocks, choose_block, cycle_size, link_cycles, new_blocks
+from tspsel.solvers.eax.cycles import Cycles, find_cycles, new_cycles
+from tspsel.solvers.eax.offspring import Offspring, cycle_gain, entropy_loss, make_child, new_offspring, undo
+from tspsel.solvers.eax.population import Population, count_edge, follow_links, relink
+from tspsel.solvers.eax.subtours import Subtours, new_subtours
+
+_FREE = 1e-9
+"""The loss of entropy charged to a child that loses none, so that such children rank first, by gain."""
+
+
+class Nursery(NamedTuple):
+    """Scratch space for crossovers."""
+
+    cycles: Cycles
+    blocks: Blocks
+    subtours: Subtours
+    offspring: Offspring
+    gains: np.ndarray
+    centres: np.ndarray
+    best_changes: np.ndarray
+
+
+def new_nursery(size: int) -> Nursery:
+    offspring = new_offspring(size)
+    return Nursery(
+        cycles=new_cycles(size),
+        blocks=new_blocks(size),
+        subtours=new_subtours(size),
+        offspring=offspring,
+        gains=np.empty(size, np.int64),
+        centres=np.empty(size, np.int32),
+        best_changes=np.empty_like(offspring.changes),
+    )
+
+
+@kernel
+def breed(
+    space: Space,
+    candidates: Candidates,
+    population: Population,
+    nursery: Nursery,
+    ring: np.ndarray,
+    rng: np.ndarray,
+    children: int,
+    in_blocks: bool,
+) -> None:
+    """Runs one generation, with E-sets of single cycles or of blocks."""
+    shuffle(rng, ring, len(ring))
+    for place in range(len(ring)):
+        a, b = int64(ring[place - 1]), int64(ring[place])
+        gain, changed = _best_child(space, candidates, population, nursery, a, b, rng, children, in_blocks)
+        if gain > 0:
+            _replace(population, a, nursery.best_changes, changed, gain)
+
+
+@inline
+def _best_child(
+    space: Space,
+    candidates: Candidates,
+    population: Population,
+    nursery: Nursery,
+    a: int,
+    b: int,
+    rng: np.ndarray,
+    children: int,
+    in_blocks: bool,
+) -> tuple[int, int]:
+    """The gain and number of changes of the child that gains most for the edge entropy it costs."""
+    cycles, centres, changes = nursery.cycles, nursery.centres, nursery.offspring.changes
+    links = population.links[a]
+    count = find_cycles(cycles, links, population.links[b], rng, space.size if in_blocks else children)
+    for cycle in range(count):
+        nursery.gains[cycle], centres[cycle] = cycle_gain(space, cycles, cycle), cycle
+    if in_blocks and count > 1:
+        link_cycles(nursery.blocks, cycles, count, population.position[a])
+        _largest_first(cycles, centres, count, children)
+    best_score, best_gain, best_changed = 0.0, 0, 0
+    for child in range(min(count, children)):
+        e_set = centres[child : child + 1]
+        if in_blocks and count > 1:
+            e_set = nursery.blocks.e_set[: choose_block(nursery.blocks, cycles, count, centres[child], rng)]
+        gain = 0
+        for cycle in e_set:
+            gain += nursery.gains[cycle]
+        if gain <= 0:  # Merging sub-tours seldom gains anything, so this child is hopeless.
+            continue
+        gain, changed = make_child(
+            space, candidates, population, a, cycles, e_set, gain, nursery.subtours, nursery.offspring
+        )
+        is_copy_of_b = population.length[a] - gain == population.length[b]
+        if gain > 0 and not is_copy_of_b:
+            score = gain / max(entropy_loss(population, a, changes, changed), _FREE)
+            if score > best_score:
+                best_score, best_gain, best_changed = score, gain, changed
+                for row in range(changed):
+                    for column in range(3):
+                        nursery.best_changes[row, column] = changes[row, column]
+        undo(links, changes, changed)
+    return best_gain, best_changed
+
+
+@inline
+def _largest_first(cycles: Cycles, centres: np.ndarray, count: int, wanted: int) -> None:
+    for place in range(min(wanted, count)):
+        largest = place
+        for other in range(place + 1, count):
+            if cycle_size(cycles, centres[other]) > cycle_size(cycles, centres[largest]):
+                largest = other
+        centres[place], centres[largest] = centres[largest], centres[place]
+
+
+@step
+def _replace(population: Population, member: int, changes: np.ndarray, changed: int, gain: int) -> None:
+    for row in range(changed):
+        node, old, new = changes[row, 0], changes[row, 1], changes[row, 2]
+        relink(population.links[member], node, old, new)
+        if node < old:
+            count_edge(population, node, old, -1)
+        if node < new:
+            count_edge(population, node, new, 1)
+    population.length[member] -= gain
+    follow_links(population, member)

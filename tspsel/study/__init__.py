@@ -1,0 +1,1 @@
+"""What the commands do: generating, importing, labelling, training, selecting and solving."""

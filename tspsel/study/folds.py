@@ -1,0 +1,34 @@
+"""Splits instances so that related ones are never on both sides."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from tspsel.workspace import Entry, Workspace
+
+
+def given_folds(workspace: Workspace, set_name: str | None, entries: Sequence[Entry]) -> np.ndarray | None:
+    """Each instance's imported fold, numbered from 0, if every one has exactly one and they differ."""
+    stored = workspace.annotations(set_name, "fold")
+    folds = [set(stored.get(entry.id, {}).values()) for entry in entries]
+    if any(len(fold) != 1 for fold in folds):
+        return None
+    names, numbers = np.unique([fold.pop() for fold in folds], return_inverse=True)
+    return numbers if len(names) > 1 else None
+
+
+def stratified_folds(entries: Sequence[Entry], classes: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Deals whole families, largest first, each to the fold that has least of its classes."""
+    families = defaultdict(list)
+    for row, entry in sorted(enumerate(entries), key=lambda pair: pair[1].digest):
+        families[entry.family or entry.digest].append(row)
+    members = list(families.values())
+    shuffled = [members[index] for index in np.random.default_rng(seed).permutation(len(members))]
+    folds, held = np.empty(len(entries), np.int64), np.zeros((count, classes.max() + 1))
+    for rows in sorted(shuffled, key=len, reverse=True):
+        brought = np.bincount(classes[rows], minlength=held.shape[1])
+        fold = np.lexsort([held.sum(axis=1), held @ brought])[0]
+        folds[rows] = fold
+        held[fold] += brought
+    return folds

@@ -1,0 +1,180 @@
+"""Runs what a workspace does not hold yet, storing each run as it ends."""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tspsel.problems import Tsp, reaches
+from tspsel.running import Job, Pool, Run, Status
+from tspsel.solvers import Solver
+from tspsel.study.progress import progress
+from tspsel.study.references import LARGE, default_limit, reference_of, stands_for
+from tspsel.workspace import Entry, Origin, StoredRun, Workspace
+
+log = logging.getLogger(__name__)
+
+_REFERENCE_SOLVER = "eax:agree=3:population=100"
+_REFERENCE_SEED = 2**31 - 1
+"""Not a seed of timed runs, which would otherwise replay the run that set their target."""
+_REFERENCE_LIMITS = 3
+
+
+@dataclass(frozen=True)
+class Campaign:
+    solvers: Sequence[Solver]
+    runs: int = 3
+    time_limit: float | None = None
+    retry_failed: bool = False
+
+    def limit(self, entry: Entry) -> float:
+        return self.time_limit or default_limit(entry.size)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts of timed runs. `executed` includes those that failed, and repeats of stale ones."""
+
+    executed: int
+    reused: int
+    failed: int
+    interrupted: bool
+
+
+class _Need(NamedTuple):
+    origin: Origin
+    solver: str
+    seed: int
+    limit: float
+
+
+class Labelling:
+    def __init__(self, workspace: Workspace, entries: Sequence[Entry], campaign: Campaign) -> None:
+        self.workspace, self.entries, self.campaign = workspace, entries, campaign
+        self.runs = workspace.runs()
+        if campaign.retry_failed:
+            for entry in entries:
+                self.runs[entry.id] = [run for run in self.runs[entry.id] if not run.status.failed]
+        self.timed = [solver.spec for solver in campaign.solvers]
+        reference_solver = Solver.load(_REFERENCE_SOLVER)
+        self.reference_solver = reference_solver.spec
+        self.solvers = {solver.spec: solver for solver in (reference_solver, *campaign.solvers)}
+        self.versions = {spec: solver.version for spec, solver in self.solvers.items()}
+        self.waiting: deque[Entry] = deque()
+        self.underway: dict[Job, tuple[Entry, _Need]] = {}
+        self.executed: list[tuple[int, _Need]] = []
+        self.failures: Counter[tuple[str, str]] = Counter()
+        self.loaded: tuple[int, Tsp] | None = None
+
+    def carry_out(self, jobs: int) -> Tally:
+        needs = {entry: missing for entry in self.entries if (missing := self._needs(entry))}
+        self.waiting.extend(needs)
+        left = {entry.id: len(missing) for entry, missing in needs.items()}
+        if needs:
+            worst = sum(need.limit for missing in needs.values() for need in missing) / min(jobs, sum(left.values()))
+            log.info("%d runs to make, %d at a time: %s at worst.", sum(left.values()), jobs, _duration(worst))
+        with Pool(jobs) as pool, progress("labelling", total=sum(left.values()), unit=" runs") as bar:
+            for job, run in pool.results(self._next_job):
+                entry, need = self.underway.pop(job)
+                if run.status is not Status.INTERRUPTED:
+                    self._store(entry, need, run)
+                    self.waiting.appendleft(entry)
+                    before, left[entry.id] = left[entry.id], len(self._needs(entry))
+                    bar.total += left[entry.id] + 1 - before
+                    bar.update()
+        return self._tally(needs, pool.interrupted)
+
+    def _needs(self, entry: Entry) -> list[_Need]:
+        """The runs that an instance still lacks, with any reference run first."""
+        runs, limit = self.runs[entry.id], self.campaign.limit(entry)
+        reference = reference_of(entry, runs)
+
+        def lacking(needs: list[_Need]) -> list[_Need]:
+            held = {
+                (run.origin, run.solver, run.seed)
+                for run in runs
+                if run.version == self.versions.get(run.solver)
+                and stands_for(run, needs[0].limit, reference, anytime=self.solvers[run.solver].anytime)
+            }
+            return [need for need in needs if need[:3] not in held]
+
+        timed = lacking(
+            [_Need(Origin.TIMED, spec, seed, limit) for seed in range(self.campaign.runs) for spec in self.timed]
+        )
+        if not timed or entry.size > LARGE or (reference and reference.proven):
+            return timed
+        return (
+            lacking([_Need(Origin.REFERENCE, self.reference_solver, _REFERENCE_SEED, _REFERENCE_LIMITS * limit)])
+            + timed
+        )
+
+    def _next_job(self) -> Job | None:
+        while self.waiting:
+            entry = self.waiting[0]
+            needs = self._needs(entry)
+            if needs and needs[0].origin is Origin.REFERENCE:
+                needs = needs[:1]  # The timed runs wait for their target.
+            started = {need for other, need in self.underway.values() if other.id == entry.id}
+            if need := next((need for need in needs if need not in started), None):
+                job = Job(
+                    self._problem(entry),
+                    self.solvers[need.solver],
+                    need.seed,
+                    need.limit,
+                    self._target(entry, need),
+                )
+                self.underway[job] = (entry, need)
+                return job
+            self.waiting.popleft()
+        return None
+
+    def _problem(self, entry: Entry) -> Tsp:
+        if self.loaded is None or self.loaded[0] != entry.id:
+            self.loaded = entry.id, self.workspace.instance(entry).problem
+        return self.loaded[1]
+
+    def _target(self, entry: Entry, need: _Need) -> float | None:
+        reference = reference_of(entry, self.runs[entry.id])
+        if reference and (reference.proven or (need.origin is Origin.TIMED and entry.size <= LARGE)):
+            return reference.cost
+        return None
+
+    def _store(self, entry: Entry, need: _Need, run: Run) -> None:
+        seconds, cost, effort = run.trace[-1] if run.trace else (run.seconds, None, None)
+        record = StoredRun(
+            entry.id, need.origin, need.solver, run.status, seconds, run.seconds, cost,
+            version=self.versions[need.solver], seed=need.seed, time_limit=need.limit, effort=effort,
+            effort_used=run.effort, bound=run.bound, message=run.message, machine=run.machine,
+        )  # fmt: skip
+        if entry.optimum is not None and cost is not None and not reaches(entry.optimum, cost):
+            log.warning(
+                "%s: %s found %s, below the given optimum %s, which is ignored.",
+                entry.name,
+                need.solver,
+                cost,
+                entry.optimum,
+            )
+        self.runs[entry.id].append(self.workspace.add_run(record, run.trace, run.solution))
+        if need.origin is Origin.TIMED:
+            self.executed.append((entry.id, need))
+            if run.status.failed:
+                self.failures[need.solver, run.message] += 1
+
+    def _tally(self, needs: dict[Entry, list[_Need]], interrupted: bool) -> Tally:
+        for (solver, message), count in self.failures.most_common(5):
+            log.warning("%s failed in %d runs: %s", solver, count, message)
+        missing = {(entry.id, need) for entry in needs for need in needs[entry] if need.origin is Origin.TIMED}
+        wanted = len(self.entries) * len(self.timed) * self.campaign.runs
+        return Tally(len(self.executed), wanted - len(missing.union(self.executed)), self.failures.total(), interrupted)
+
+
+def label(workspace: Workspace, entries: Sequence[Entry], campaign: Campaign, jobs: int) -> Tally:
+    with workspace.measuring():
+        return Labelling(workspace, entries, campaign).carry_out(jobs)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

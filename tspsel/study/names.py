@@ -1,0 +1,33 @@
+"""Finds the instance that a row of a user's table means."""
+
+from collections import defaultdict
+from pathlib import PurePosixPath
+
+from tspsel.errors import TspselError
+
+
+class Names:
+    """A name matches a path that ends with it, with or without the extension. A whole path wins over an ending."""
+
+    def __init__(self) -> None:
+        self._whole: dict[str, dict[int, str]] = defaultdict(dict)
+        self._endings: dict[str, dict[int, str]] = defaultdict(dict)
+
+    def add(self, instance: int, name: str, location: str = "") -> None:
+        """`location` is the full path, where the name is its end."""
+        self._whole[_key(name)][instance] = name
+        path = PurePosixPath(_key(location or name))
+        for spelling in {path, path.with_name(path.stem)}:
+            for start in range(len(spelling.parts)):
+                self._endings[str(PurePosixPath(*spelling.parts[start:]))][instance] = name
+
+    def find(self, name: str) -> int | None:
+        matches = self._whole.get(_key(name)) or self._endings.get(_key(name)) or {}
+        if len(matches) > 1:
+            first, second, *_ = matches.values()
+            raise TspselError(f"{name!r} could be {first} or {second}. Write its path from the imported folder.")
+        return next(iter(matches), None)
+
+
+def _key(name: str) -> str:
+    return str(PurePosixPath(name.replace("\\", "/").casefold()))

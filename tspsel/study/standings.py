@@ -1,0 +1,43 @@
+"""How the solvers of a labelling campaign compare."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from tspsel.study.labelling import Campaign
+from tspsel.study.performance import Question, performance
+from tspsel.study.references import LARGE
+from tspsel.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def standings(workspace: Workspace, set_name: str | None, campaign: Campaign, *, effort: bool) -> list[dict[str, Any]]:
+    """Each solver's wins, PAR10, share of runs solved, and mean excess over the reference."""
+    versions = {solver.spec: solver.version for solver in campaign.solvers}
+    question = Question(set_name, list(versions), effort, campaign.limit, campaign.runs, versions)
+    table = performance(workspace, question, "measured")
+    if table.left_out:
+        log.warning(
+            "the comparison leaves out %d instances on which a solver failed or does not apply.",
+            table.left_out,
+        )
+    if not table.entries:
+        return []
+    timed = np.array([effort or entry.size <= LARGE for entry in table.entries])
+    cost, solved, excess = table.scores.T
+    return [
+        {
+            "solver": solver,
+            "wins": round(float(table.winners[:, column].sum()), 2),
+            "par10": _finite_mean(cost[column][timed]),
+            "solved": float(solved[column].mean()),
+            "excess": _finite_mean(excess[column]),
+        }
+        for column, solver in enumerate(table.solvers)
+    ]
+
+
+def _finite_mean(values: np.ndarray) -> float | None:
+    return float(values.mean()) if values.size and np.isfinite(values).all() else None

@@ -1,0 +1,48 @@
+"""The rows that a workspace hands out."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from tspsel.running import Status
+
+
+class Origin(StrEnum):
+    TIMED = "timed"
+    REFERENCE = "reference"
+    """Run only to find a cost at which timed runs can stop."""
+    IMPORTED = "imported"
+
+
+class Entry(NamedTuple):
+    """An instance, without its cities."""
+
+    id: int
+    digest: str
+    kind: str
+    size: int
+    metric: str
+    family: str | None
+    optimum: float | None
+    name: str
+
+
+class StoredRun(NamedTuple):
+    """A run, without its trace and solution. The fields are the columns of `runs` in schema.sql."""
+
+    instance: int
+    origin: Origin
+    solver: str
+    status: Status
+    seconds: float
+    seconds_used: float
+    cost: float | None = None
+    set_name: str | None = None
+    version: str = ""
+    seed: int | None = None
+    time_limit: float | None = None
+    effort: int | None = None
+    effort_used: int | None = None
+    bound: float | None = None
+    message: str = ""
+    machine: str = ""
+    id: int | None = None

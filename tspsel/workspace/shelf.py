@@ -1,0 +1,113 @@
+"""Trained models as files: weights as arrays, and all else as JSON."""
+
+import dataclasses
+import itertools
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tspsel.errors import TspselError, unknown
+from tspsel.formats.arrays import read_arrays, write_arrays
+from tspsel.formats.files import FormatError, about
+from tspsel.models import Arrays
+
+log = logging.getLogger(__name__)
+FORMAT = 1
+_SUFFIX = ".npz"
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a model is, what it learned from, and how it did on instances that it never saw."""
+
+    model: str
+    """The plugin, with all of its parameters."""
+    version: str
+    task: str
+    kinds: list[str]
+    solvers: list[str]
+    solver_versions: dict[str, str]
+    unit: str
+    """What its scores estimate: `seconds`, `effort`, or `error`, the chance of not being the winner."""
+    cost_by_winner: list[list[float]]
+    """Each solver's mean cost, in a row for each winner."""
+    instances: int
+    smallest: int
+    largest: int
+    held_out: dict[str, Any]
+    beats_baseline: bool
+    created: str
+
+
+@dataclass(frozen=True)
+class Trained:
+    path: Path
+    card: Card
+    weights: Arrays
+
+    @property
+    def name(self) -> str:
+        return self.path.name.removesuffix(_SUFFIX)
+
+
+def load_model(path: Path) -> Trained:
+    with about(path):
+        weights, header = read_arrays(path)
+        try:
+            if header["format"] > FORMAT:
+                raise FormatError(
+                    f"it has format {header['format']}, but this tspsel reads up to {FORMAT}. Upgrade tspsel."
+                )
+            return Trained(
+                path, Card(**{field.name: header[field.name] for field in dataclasses.fields(Card)}), weights
+            )
+        except (KeyError, TypeError):
+            raise FormatError("this is not a tspsel model. Give a file that `tspsel train` wrote.") from None
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.+= -]{0,99}", name):
+        raise TspselError(f"--name {name!r} is no plain file name. Use letters, digits, '-', '_' and '.'.")
+
+
+class Shelf:
+    """The models of a workspace."""
+
+    def __init__(self, workspace: Path) -> None:
+        self.folder = workspace / "models"
+
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}{_SUFFIX}"
+
+    def names(self) -> list[str]:
+        return sorted(path.name.removesuffix(_SUFFIX) for path in self.folder.glob(f"*{_SUFFIX}"))
+
+    def store(self, name: str, card: Card, weights: Arrays) -> Trained:
+        """Any earlier model of this name is kept under a numbered one."""
+        check_name(name)
+        path = self.path(name)
+        if path.exists():
+            earlier = next(spare for count in itertools.count(1) if not self.path(spare := f"{name}.{count}").exists())
+            path.rename(self.path(earlier))
+            log.warning("the earlier model %s is kept as %s.", name, earlier)
+        write_arrays(path, weights, {"format": FORMAT, **dataclasses.asdict(card)})
+        return Trained(path, card, weights)
+
+    def find(self, name_or_path: str | Path) -> Trained:
+        if name_or_path in self.names():
+            return load_model(self.path(str(name_or_path)))
+        path = Path(name_or_path)
+        if path.is_file() or path.suffix == _SUFFIX or len(path.parts) > 1:
+            return load_model(path)
+        raise TspselError(f"{unknown('trained model', str(name_or_path), self.names())} `tspsel train` makes one.")
+
+    def newest_first(self) -> list[Trained]:
+        models = []
+        for name in self.names():
+            try:
+                models.append(load_model(self.path(name)))
+            except TspselError as error:
+                log.warning("passing over %s", error)
+        return sorted(models, key=lambda model: model.card.created, reverse=True)

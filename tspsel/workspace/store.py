@@ -1,0 +1,188 @@
+"""Instances, sets, labels and runs in a workspace."""
+
+import fcntl
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from tspsel.errors import TspselError, unknown
+from tspsel.formats import Instance
+from tspsel.formats.files import about
+from tspsel.problems import Tsp
+from tspsel.running import Status
+from tspsel.running.jobs import Improvement
+from tspsel.workspace.database import FILE_NAME, connect, from_blob, to_blob
+from tspsel.workspace.records import Entry, Origin, StoredRun
+
+_NO_INSTANCES = "Make some with `tspsel generate`, or bring your own with `tspsel import`."
+_IN_SET = "(:set IS NULL OR instance IN (SELECT instance FROM members WHERE set_name = :set))"
+
+
+class Workspace:
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._database = database
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / FILE_NAME).exists()
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path, *, create: bool = False) -> Iterator["Workspace"]:
+        if create:
+            with about(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+        elif not cls.exists(folder):
+            raise TspselError(f"there is no workspace at {folder}, so there are no instances yet. {_NO_INSTANCES}")
+        try:
+            database = connect(folder / FILE_NAME)
+            try:
+                yield cls(folder, database)
+            finally:
+                database.close()
+        except sqlite3.DatabaseError as error:
+            raise TspselError(
+                f"cannot use {folder / FILE_NAME}: {error}. What was stored before is unchanged."
+            ) from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Everything inside is stored, or nothing is. One inside another is part of it."""
+        if self._database.in_transaction:
+            yield
+            return
+        self._database.execute("BEGIN IMMEDIATE")
+        with self._database:
+            yield
+
+    @contextmanager
+    def measuring(self) -> Iterator[None]:
+        """Shuts out other measuring commands, which would repeat runs and disturb their times."""
+        with (self.folder / "measuring.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise TspselError(f"another command is running solvers in {self.folder}. Wait for it to end.") from None
+            # A write-ahead log makes a commit a run cheap. At rest, the workspace is one file again.
+            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            try:
+                yield
+            finally:
+                with suppress(sqlite3.OperationalError):
+                    self._database.execute("PRAGMA journal_mode = DELETE")
+
+    def add(self, set_name: str, instance: Instance, family: str | None = None) -> tuple[int, bool]:
+        """Puts an instance in a set. Returns its id, and whether its content is new to the set."""
+        problem, execute = instance.problem, self._database.execute
+        with self.transaction():
+            row = execute("SELECT id FROM instances WHERE digest = ?", [problem.digest]).fetchone()
+            key = row[0] if row else self._insert(instance)
+            execute("UPDATE instances SET family = coalesce(family, ?) WHERE id = ?", [family, key])
+            known = execute("SELECT 1 FROM members WHERE instance = ? AND +set_name = ?", [key, set_name]).fetchone()
+            name = instance.name.encode(errors="replace").decode()
+            holder = execute(
+                "SELECT instance FROM members WHERE set_name = ? AND name = ?", [set_name, name]
+            ).fetchone()
+            if holder and holder[0] != key:
+                name = f"{problem.digest[:8]}/{name}"
+            execute("INSERT OR IGNORE INTO members VALUES (?, ?, ?)", [set_name, name, key])
+        return key, not known
+
+    def _insert(self, instance: Instance) -> int:
+        problem, execute = instance.problem, self._database.execute
+        key = execute(
+            "INSERT INTO instances (digest, kind, size, metric) VALUES (?, ?, ?, ?)",
+            [problem.digest, problem.kind, problem.size, problem.metric.name],
+        ).lastrowid
+        numbered = instance.ids is None or instance.ids == Instance(problem).city_ids
+        execute(
+            "INSERT INTO contents VALUES (?, ?, ?)",
+            [key, to_blob(problem.data), None if numbered else json.dumps(instance.ids)],
+        )
+        return cast(int, key)
+
+    def sets(self) -> dict[str, int]:
+        """The number of instances in each set."""
+        return dict(self._database.execute("SELECT set_name, count(DISTINCT instance) FROM members GROUP BY 1"))
+
+    def entries(self, set_name: str | None = None) -> list[Entry]:
+        """The instances of a set, or all, each once and in the order stored."""
+        rows = self._database.execute(
+            "SELECT instances.*, min(name) FROM instances JOIN members ON instance = id "
+            "WHERE :set IS NULL OR set_name = :set GROUP BY id ORDER BY id",
+            {"set": set_name},
+        ).fetchall()
+        if not rows and set_name is not None and self.sets():
+            raise unknown("set", set_name, self.sets())
+        if not rows:
+            raise TspselError(f"{self.folder} holds no instances. {_NO_INSTANCES}")
+        return list(map(Entry._make, rows))
+
+    def names(self, set_name: str) -> dict[str, int]:
+        return dict(self._database.execute("SELECT name, instance FROM members WHERE set_name = ?", [set_name]))
+
+    def instance(self, entry: Entry) -> Instance:
+        array, ids = self._database.execute("SELECT array, ids FROM contents WHERE instance = ?", [entry.id]).fetchone()
+        return Instance(Tsp(from_blob(array), entry.metric), entry.name, ids and json.loads(ids))
+
+    def set_optimum(self, instance: int, optimum: float) -> None:
+        self._database.execute("UPDATE instances SET optimum = ? WHERE id = ?", [optimum, instance])
+
+    def annotate(self, set_name: str, instance: int, topic: str, value: str) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO annotations VALUES (?, ?, ?, ?)", [set_name, instance, topic, value]
+        )
+
+    def annotations(self, set_name: str | None, topic: str) -> dict[int, dict[str, str]]:
+        """For each instance, the value that each set gives it."""
+        found: dict[int, dict[str, str]] = defaultdict(dict)
+        query = (
+            "SELECT instance, set_name, value FROM annotations WHERE topic = :topic AND coalesce(set_name = :set, TRUE)"
+        )
+        for instance, owner, value in self._database.execute(query, {"set": set_name, "topic": topic}):
+            found[instance][owner] = value
+        return dict(found)
+
+    def add_run(
+        self, run: StoredRun, trace: Iterable[Improvement] = (), solution: np.ndarray | None = None
+    ) -> StoredRun:
+        """Stores a run in place of any with its id, or measured on the same terms. Returns it with its id."""
+        columns, slots = ", ".join(StoredRun._fields), ", ".join("?" * len(run))
+        rows = np.array(list(trace), dtype=np.float64)
+        with self.transaction():
+            key = self._database.execute(f"INSERT OR REPLACE INTO runs ({columns}) VALUES ({slots})", run).lastrowid
+            if rows.size:
+                blobs = to_blob(rows), None if solution is None else to_blob(solution)
+                self._database.execute("INSERT INTO details VALUES (?, ?, ?)", [key, *blobs])
+        return run._replace(id=key)
+
+    def runs(self, set_name: str | None = None) -> dict[int, list[StoredRun]]:
+        """Each instance's runs, oldest first. Those imported into other sets are left out."""
+        origins, statuses = (
+            {origin.value: origin for origin in Origin},
+            {status.value: status for status in Status},
+        )
+        found = defaultdict(list)
+        for instance, origin, solver, status, *rest in self._database.execute(
+            f"SELECT {', '.join(StoredRun._fields)} FROM runs "
+            f"WHERE {_IN_SET} AND coalesce(set_name = :set, TRUE) ORDER BY id",
+            {"set": set_name},
+        ):
+            found[instance].append(StoredRun(instance, origins[origin], solver, statuses[status], *rest))
+        return found
+
+    def trace(self, run: StoredRun) -> list[Improvement]:
+        row = self._database.execute("SELECT trace FROM details WHERE run = ?", [run.id]).fetchone()
+        rows = from_blob(row[0]).tolist() if row else []
+        return [Improvement(seconds, cost, None if np.isnan(effort) else int(effort)) for seconds, cost, effort in rows]
+
+    def solution(self, run: StoredRun) -> np.ndarray | None:
+        row = self._database.execute("SELECT solution FROM details WHERE run = ?", [run.id]).fetchone()
+        return from_blob(row[0]) if row and row[0] else None
