@@ -1,0 +1,56 @@
+"""Your own build of LKH-3, through the `lkh` package. It takes the parameters of the built-in `lkh`."""
+
+import hashlib
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TextIO
+
+from tspsel.solvers.lkh_family import LkhFamily, Settings
+
+_UNDO_SPECIAL: Settings = {"GAIN23": "YES", "KICK_TYPE": 0, "MOVE_TYPE": 5, "POPULATION_SIZE": 0}
+"""The package always asks for SPECIAL, which leaves gaps of 1 to 2% on a plain TSP."""
+
+
+def _program() -> Path | None:
+    # Not a parameter, since those are stored in workspaces and models, which must never name a program to run.
+    found = shutil.which(os.environ.get("TSPSEL_LKH3") or "LKH")
+    return Path(found).absolute() if found else None
+
+
+_PROGRAM = _program()  # Runs happen in folders of their own, where a relative path would mean another file.
+
+
+@dataclass(frozen=True)
+class Lkh3(LkhFamily):
+    """Your own LKH-3 binary. For non-commercial use only."""
+
+    @classmethod
+    def unavailable(cls) -> str | None:
+        if not find_spec("lkh"):
+            return "it needs `pip install lkh`."
+        return None if _PROGRAM else "it needs LKH-3. Put `LKH` on the PATH, or its path in TSPSEL_LKH3."
+
+    @property
+    def version(self) -> str:
+        return f"1+{hashlib.sha256(_PROGRAM.read_bytes() if _PROGRAM else b'').hexdigest()[:8]}"
+
+    def warm_up(self) -> None:
+        import_module("lkh")
+
+    def call(self, settings: Settings, problem_text: str) -> list[int]:
+        import lkh
+
+        class Verbatim(lkh.LKHProblem):  # type: ignore[misc]
+            """The package would parse the text and write it again, slowly and with fewer digits."""
+
+            def write(self, file: TextIO) -> None:
+                file.write(problem_text)
+
+        size = int(re.findall(r"DIMENSION : (\d+)", problem_text[:200])[0])
+        parameters = _UNDO_SPECIAL | {"MAX_SWAPS": size} | settings
+        return lkh.solve(str(_PROGRAM), Verbatim(dimension=size), **parameters)[0]
