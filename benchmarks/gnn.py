@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pyg_reference import Reference, gradient_pairs, to_data
+from pyg_reference import Reference, gradient_pairs
 from timing import print_header, print_row, race
 from torch_geometric.data import Batch
 from torch_geometric.loader import DataLoader
 from torch_geometric.transforms import AddRandomWalkPE
 
+from tspsel.graphs.pyg import to_data
 from tspsel.models import Outputs
 from tspsel.models.mp_ge import MpGe
 from tspsel.models.network import Predictor
@@ -45,7 +46,7 @@ def time_epoch(cities, width, count):
     predictor = Predictor(model.network, 2, 0)
     reference = Reference(predictor.network)
     difference = largest_difference(predictor.network, reference, graphs[:32])
-    data = [to_data(graph, y=torch.tensor([label])) for graph, label in zip(graphs, labels, strict=True)]
+    data = [to_data(graph, y=int(label)) for graph, label in zip(graphs, labels, strict=True)]
     loader = DataLoader(data, batch_size=32, shuffle=True)
     optimisers = [torch.optim.Adam(module.parameters(), fused=True) for module in (predictor, reference)]
 

@@ -2,22 +2,8 @@
 
 import torch
 from torch import nn
-from torch_geometric.data import Data
 from torch_geometric.nn import MessagePassing, PairNorm, global_max_pool
 from torch_geometric.utils import scatter
-
-
-def to_data(graph, dtype=torch.float32, **extra):
-    """One of our neighbour tables as a PyG graph, with edges from each neighbour to its node."""
-    sources = torch.from_numpy(graph["neighbours"]).long()
-    targets = torch.arange(len(sources))[:, None].expand_as(sources)
-    return Data(
-        x=torch.from_numpy(graph["encoding"]).to(dtype),
-        pos=torch.from_numpy(graph["positions"]).to(dtype),
-        edge_index=torch.stack([sources.flatten(), targets.flatten()]),
-        edge_weight=torch.from_numpy(graph["weights"]).to(dtype).reshape(-1, 1),
-        **extra,
-    )
 
 
 def linear(weight, bias):
@@ -73,7 +59,7 @@ class Reference(nn.Module):
     def forward(self, batch):
         x, pos, features = batch.x, batch.pos, []
         for layer in self.layers:
-            x, pos = layer(x, pos, batch.edge_index, batch.edge_weight)
+            x, pos = layer(x, pos, batch.edge_index, batch.edge_weight[:, None])
             x = self.norm(x, batch.batch, batch.num_graphs)
             features.append(x)
         log_sizes = (batch.ptr.diff().to(x.dtype)[:, None] / 200).log()

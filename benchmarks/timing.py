@@ -5,7 +5,7 @@ import statistics
 import time
 from pathlib import Path
 
-from tspsel.formats.results import read_optima
+from tspsel.formats.results import parse_optima
 
 DATA = Path(os.environ.get("TSPSEL_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 
@@ -32,4 +32,4 @@ def print_header(*cells):
 
 
 def optima(folder):
-    return {fact.instance: float(fact.value) for fact in read_optima(DATA / folder / "optima.csv")}
+    return {fact.instance: float(fact.value) for fact in parse_optima((DATA / folder / "optima.csv").read_text())}

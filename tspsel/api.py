@@ -2,12 +2,14 @@
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
-from tspsel.formats import Instance, read_instance
+from tspsel.errors import TspselError
+from tspsel.formats import Instance, Reading, read_instance
 from tspsel.problems import Tsp
 from tspsel.solvers import Solver
 from tspsel.study import solving
@@ -19,10 +21,24 @@ __all__ = ["Instance", "Selection", "Solution", "Tsp", "read", "select", "solve"
 Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | ArrayLike
 
 
-def read(source: Source) -> Instance:
-    """An instance from a file, from n x 2 or n x 3 coordinates with real distances, or from a square matrix."""
+def read(
+    source: Source,
+    *,
+    xy: Sequence[str] = (),
+    latlon: Sequence[str] = (),
+    id: str | None = None,
+    key: str | None = None,
+    index: int | None = None,
+) -> Instance:
+    """An instance from a file, from n x 2 or n x 3 coordinates with real distances, or from a square matrix.
+
+    The options are those of the commands, for files that leave a choice.
+    """
+    reading = Reading(xy, latlon, id, key, index)
     if isinstance(source, str | os.PathLike):
-        return read_instance(Path(source))
+        return read_instance(Path(source), reading)
+    if reading != Reading():
+        raise TspselError("these options are for files. For places on Earth, pass Tsp(array, 'GREAT_CIRCLE').")
     if isinstance(source, Instance):
         return source
     return Instance(source if isinstance(source, Tsp) else Tsp.from_array(source))

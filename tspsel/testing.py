@@ -13,7 +13,7 @@ import numpy as np
 from tspsel.formats.arrays import read_arrays, write_arrays
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.models import Model, Outputs, Training
-from tspsel.problems import Tsp
+from tspsel.problems import Problem, Tsp
 from tspsel.running import Job, Pool, Status
 from tspsel.solvers import Solver
 
@@ -132,7 +132,7 @@ def check_generator(spec: str) -> None:
 
     def digests(count: int, seed: int) -> list[str]:
         made = [item.instance for item in generator.generate(Order(count, Sizes(20, 30), seed))]
-        _expect(all(20 <= instance.problem.size <= 30 for instance in made), f"{spec} ignores the sizes")
+        _expect(all(20 <= _extent(instance.problem) <= 30 for instance in made), f"{spec} ignores the sizes")
         _expect(
             len({instance.name for instance in made}) == len(made) == count,
             f"{spec} must give {count} distinct names",
@@ -142,6 +142,10 @@ def check_generator(spec: str) -> None:
     first = digests(4, seed=1)
     _expect(first == digests(4, seed=1), f"{spec} gives different instances from one seed")
     _expect(len({*first, *digests(4, seed=2)}) == 8, f"{spec} repeats instances")
+
+
+def _extent(problem: Problem) -> int:
+    return problem.size if isinstance(problem, Tsp) else len(problem.machines)
 
 
 def _expect(condition: object, breach: str) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tspsel.cli import dataset, generate, import_, inspect, label, list_, select, solve, status, train
+from tspsel.cli import dataset, export, generate, import_, inspect, label, list_, remove, select, solve, status, train
 from tspsel.cli.output import complain, show_notes
 from tspsel.errors import TspselError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (generate, import_, label, dataset, train, select, solve, inspect, list_, status):
+for command in (generate, import_, label, dataset, train, select, solve, inspect, list_, status, export, remove):
     app.command(command.__name__.rpartition(".")[2].rstrip("_"))(command.run)
 
 

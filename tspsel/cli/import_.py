@@ -5,18 +5,24 @@ import typer
 
 from tspsel.cli.options import (
     DEFAULT_WORKSPACE,
+    IdOption,
+    IndexOption,
     JsonOption,
+    KeyOption,
+    LatLonOption,
     NewSetOption,
     WorkspaceOption,
+    XyOption,
     comma_list,
     positive,
+    reading,
 )
 from tspsel.cli.output import answer
 from tspsel.errors import TspselError
 
 
 def run(
-    paths: Annotated[list[Path] | None, typer.Argument(help="Files or folders.", show_default=False)] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(help="Files, folders or archives.", show_default=False)] = None,
     set_name: NewSetOption = None,
     runs: Annotated[
         Path | None, typer.Option(metavar="CSV", help="instance,solver,seconds[,cost,seed,status,limit,fold]")
@@ -34,6 +40,11 @@ def run(
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Pass over unreadable files, and rows that name no instance.")
     ] = False,
+    xy: XyOption = None,
+    latlon: LatLonOption = None,
+    id_column: IdOption = None,
+    key: KeyOption = None,
+    index: IndexOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -49,7 +60,17 @@ def run(
         raise TspselError("--columns and --cutoff describe a table of runs. Give it with --runs.")
     if not set_name:
         set_name = paths[0].resolve().name if paths and len(paths) == 1 and paths[0].is_dir() else "imported"
-    delivery = Delivery(set_name, paths or (), runs, labels, optima, comma_list(columns), cutoff, skip_bad)
+    delivery = Delivery(
+        set_name,
+        paths or (),
+        runs,
+        labels,
+        optima,
+        comma_list(columns),
+        cutoff,
+        skip_bad,
+        reading(xy, latlon, id_column, key, index),
+    )
     with Workspace.open(workspace, create=bool(paths)) as store:
         receipt = import_delivery(store, delivery)
     extras = "".join(f", {count} {what}" for what in ("runs", "labels", "optima") if (count := getattr(receipt, what)))

@@ -3,7 +3,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from tspsel.cli.options import (
+    DEFAULT_WORKSPACE,
+    IdOption,
+    IndexOption,
+    JsonOption,
+    KeyOption,
+    LatLonOption,
+    WorkspaceOption,
+    XyOption,
+    reading,
+)
 from tspsel.cli.output import answer, for_each_instance
 from tspsel.errors import TspselError
 
@@ -15,6 +25,11 @@ def run(
     files: Annotated[list[Path], typer.Argument(show_default=False)],
     tour: Annotated[Path | None, typer.Option(metavar="FILE", help="Check and cost this tour.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the cities, and the tour.")] = None,
+    xy: XyOption = None,
+    latlon: LatLonOption = None,
+    id_column: IdOption = None,
+    key: KeyOption = None,
+    index: IndexOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -26,22 +41,32 @@ def run(
     if (tour or plot) and len(files) > 1:
         raise TspselError("--tour and --plot go with one file.")
 
-    def inspect(path: Path, instance: "Instance") -> None:
-        problem = instance.problem
-        stops = read_tour(tour, instance) if tour else None
-        record: dict[str, Any] = {
-            "instance": str(path),
-            "kind": problem.kind,
-            "size": problem.size,
-            "metric": problem.metric.name,
-        }
-        if problem.has_coordinates:
-            record |= {"low": problem.data.min(axis=0).tolist(), "high": problem.data.max(axis=0).tolist()}
-        record |= {"digest": problem.digest} | ({} if stops is None else {"tour_cost": problem.cost(stops)})
+    def inspect(label: str, instance: "Instance") -> None:
+        stops = read_tour(tour, instance) if tour and instance.tsp else instance.tour
+        record = {"instance": label, **_describe(instance)}
+        if stops is not None:
+            record["tour_cost"] = instance.tsp.cost(stops)
         if plot:
-            check_writable(plot, keeping=path)
+            if label != str(files[0]) and index is None:
+                raise TspselError("the file holds several instances. Choose one to draw with --index.")
+            check_writable(plot, keeping=files[0])
             plot_instance(instance, plot, stops)
         text = "\n".join(f"{key.replace('_', ' '):<10} {value}" for key, value in record.items())
         answer(as_json, record | {"notes": instance.notes}, text + "\n" * (len(files) > 1))
 
-    for_each_instance(files, inspect)
+    for_each_instance(files, reading(xy, latlon, id_column, key, index), inspect)
+
+
+def _describe(instance: "Instance") -> dict[str, Any]:
+    from tspsel.problems import JobShop
+
+    problem = instance.problem
+    facts = {"format": instance.format, "kind": problem.kind, "size": problem.size, "metric": problem.metric_name}
+    if isinstance(problem, JobShop):
+        facts |= {"jobs": len(problem.machines), "machines": int(problem.machines.max()) + 1}
+    elif problem.has_coordinates:
+        facts |= {"unit": problem.metric.unit} if problem.metric.unit else {}
+        facts |= {"low": problem.data.min(axis=0).tolist(), "high": problem.data.max(axis=0).tolist()}
+    if instance.ids:
+        facts["ids"] = f"{instance.ids[0]} ... {instance.ids[-1]}"
+    return facts | {"digest": problem.digest}

@@ -14,7 +14,7 @@ from tspsel.cli.options import (
     WorkspaceOption,
     comma_list,
 )
-from tspsel.cli.output import answer, figure, format_table, log
+from tspsel.cli.output import answer, figure, format_table
 from tspsel.errors import TspselError
 
 
@@ -30,7 +30,7 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Time solvers on the instances. Only runs that are not stored yet are made."""
-    from tspsel.running import usable_cores
+    from tspsel.running import cores_for
     from tspsel.solvers import Solver
     from tspsel.study.labelling import Campaign, label
     from tspsel.study.standings import standings
@@ -39,15 +39,9 @@ def run(
     chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
     if not chosen:
         raise TspselError("--solvers names none. See `tspsel list solvers`.")
-    if jobs and jobs > usable_cores():
-        log.warning(
-            "--jobs %d is more than the %d cores here; runs would disturb each other's times.",
-            jobs,
-            usable_cores(),
-        )
     campaign = Campaign(list(chosen.values()), runs, time_limit, retry_failed)
     with Workspace.open(workspace) as store:
-        tally = label(store, store.entries(set_name), campaign, min(jobs or usable_cores(), usable_cores()))
+        tally = label(store, store.entries(set_name), campaign, cores_for(jobs))
         rows = [] if tally.interrupted else standings(store, set_name, campaign, effort=measure is Measure.EFFORT)
     counts = {"executed": tally.executed, "reused": tally.reused, "failed": tally.failed}
     text = f"Made {tally.executed} runs, of which {tally.failed} failed, and reused {tally.reused}."

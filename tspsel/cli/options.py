@@ -3,9 +3,12 @@
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from tspsel.formats import Reading
 
 DEFAULT_WORKSPACE = Path("tspsel-workspace")
 
@@ -28,6 +31,12 @@ def comma_list(text: str | None) -> list[str]:
 
 class Task(StrEnum):
     SELECT = "select"
+
+
+class Source(StrEnum):
+    MEASURED = "measured"
+    IMPORTED = "imported"
+    LABELS = "labels"
 
 
 class Measure(StrEnum):
@@ -55,3 +64,18 @@ TimeLimitOption = Annotated[
 ]
 TaskOption = Annotated[Task, typer.Option(help="What to learn.")]
 MeasureOption = Annotated[Measure, typer.Option(help="What a run costs. Search effort is the same on any machine.")]
+SolversOption = Annotated[str | None, typer.Option(metavar="A,B", help="Compare these.  [default: all labelled]")]
+SourceOption = Annotated[Source | None, typer.Option(help="The results to use.  [default: those that cover most]")]
+XyOption = Annotated[str | None, typer.Option(metavar="X,Y[,Z]", help="A table's coordinate columns.")]
+LatLonOption = Annotated[str | None, typer.Option(metavar="LAT,LON", help="A table's latitude and longitude columns.")]
+IdOption = Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="A table's id column.")]
+KeyOption = Annotated[str | None, typer.Option(metavar="NAME", help="The array to take from an .npz file.")]
+IndexOption = Annotated[
+    int | None, typer.Option(min=0, metavar="N", help="The instance to take from a file of several.")
+]
+
+
+def reading(xy: str | None, latlon: str | None, id_column: str | None, key: str | None, index: int | None) -> "Reading":
+    from tspsel.formats import Reading
+
+    return Reading(comma_list(xy), comma_list(latlon), id_column, key, index)

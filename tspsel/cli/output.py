@@ -12,7 +12,7 @@ import typer
 from tspsel.errors import TspselError
 
 if TYPE_CHECKING:
-    from tspsel.formats import Instance
+    from tspsel.formats import Instance, Reading
 
 log = logging.getLogger("tspsel")
 
@@ -71,18 +71,19 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def for_each_instance(paths: Sequence[Path], handle: Callable[[Path, "Instance"], None]) -> None:
+def for_each_instance(paths: Sequence[Path], reading: "Reading", handle: Callable[[str, "Instance"], None]) -> None:
     """A bad file is reported, the others are still handled, and the command then fails."""
-    from tspsel.formats import read_instance
     from tspsel.formats.files import about
+    from tspsel.formats.reading import read_instances, stem
 
     failed = False
     for path in paths:
         try:
-            instance = read_instance(path)
-            note_all(instance.notes, path)
-            with about(path):
-                handle(path, instance)
+            for instance in read_instances(path, reading):
+                label = str(path) + instance.name.removeprefix(stem(path))
+                note_all(instance.notes, label)
+                with about(label):
+                    handle(label, instance)
         except TspselError as error:
             complain(error)
             failed = True

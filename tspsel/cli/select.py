@@ -3,7 +3,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from tspsel.cli.options import (
+    DEFAULT_WORKSPACE,
+    IdOption,
+    IndexOption,
+    JsonOption,
+    KeyOption,
+    LatLonOption,
+    WorkspaceOption,
+    XyOption,
+    reading,
+)
 from tspsel.cli.output import answer, figure, for_each_instance, note_all
 
 if TYPE_CHECKING:
@@ -19,6 +29,11 @@ _MEANINGS = {
 def run(
     files: Annotated[list[Path], typer.Argument(show_default=False)],
     model: Annotated[str | None, typer.Option(metavar="NAME|PATH", help="[default: the workspace's latest]")] = None,
+    xy: XyOption = None,
+    latlon: LatLonOption = None,
+    id_column: IdOption = None,
+    key: KeyOption = None,
+    index: IndexOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -30,14 +45,16 @@ def run(
 
     selector = cache(lambda: Selector(workspace, model))
 
-    def select(path: Path, instance: "Instance") -> None:
+    def select(label: str, instance: "Instance") -> None:
         selection = selector().select(instance)
         note_all(selection.notes)
         ranking = sorted(selection.scores.items(), key=lambda item: item[1])
         scores = ", ".join(f"{solver} {figure(score)}" for solver, score in ranking)
-        text = f"{path}: run {selection.solver}  ({_MEANINGS[selection.unit]} by {selection.model}: {scores})"
-        answer(as_json, asdict(selection) | {"instance": str(path)}, text)
+        text = f"{label}: run {selection.solver}  ({_MEANINGS[selection.unit]} by {selection.model}: {scores})"
+        answer(as_json, asdict(selection) | {"instance": label}, text)
 
-    if any(path.exists() for path in files):  # Otherwise the missing file is the first thing to mend.
+    if any(
+        path.exists() or str(path) == "-" for path in files
+    ):  # Otherwise the missing file is the first thing to mend.
         selector()
-    for_each_instance(files, select)
+    for_each_instance(files, reading(xy, latlon, id_column, key, index), select)

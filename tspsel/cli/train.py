@@ -1,4 +1,3 @@
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +10,8 @@ from tspsel.cli.options import (
     MeasureOption,
     SeedOption,
     SetOption,
+    SolversOption,
+    SourceOption,
     Task,
     TaskOption,
     WorkspaceOption,
@@ -22,22 +23,12 @@ if TYPE_CHECKING:
     from tspsel.study.scores import HeldOut
 
 
-class Source(StrEnum):
-    MEASURED = "measured"
-    IMPORTED = "imported"
-    LABELS = "labels"
-
-
 def run(
     model: Annotated[str, typer.Option(metavar="NAME", help="See `tspsel list models`.")] = "mp-ge",
     task: TaskOption = Task.SELECT,
     set_name: SetOption = None,
-    solvers: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Choose among these.  [default: all labelled]")
-    ] = None,
-    source: Annotated[
-        Source | None, typer.Option(help="Results to learn from.  [default: those that cover most]")
-    ] = None,
+    solvers: SolversOption = None,
+    source: SourceOption = None,
     measure: MeasureOption = Measure.SECONDS,
     name: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Store it under this name.  [default: the model's]")
@@ -54,16 +45,14 @@ def run(
 ) -> None:
     """Fit a selector, score it on held-out instances, and store it."""
     from tspsel.models import Model
-    from tspsel.running import usable_cores
+    from tspsel.running import cores_for
     from tspsel.study.performance import Question
     from tspsel.study.training import Recipe, train
     from tspsel.workspace import Workspace
 
     plugin = Model.load(model)
     question = Question(set_name, comma_list(solvers), effort=measure is Measure.EFFORT)
-    recipe = Recipe(
-        plugin.name if name is None else name, question, source, seed, epochs, jobs or usable_cores(), device
-    )
+    recipe = Recipe(plugin.name if name is None else name, question, source, seed, epochs, cores_for(jobs), device)
     with Workspace.open(workspace) as store:
         trained, held_out, left_out = train(store, plugin, recipe)
     card = trained.card

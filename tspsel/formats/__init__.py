@@ -1,6 +1,6 @@
 """Files in and out."""
 
-from tspsel.formats.instance import Instance
-from tspsel.formats.reading import read_instance
+from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.reading import read_instance, read_instances
 
-__all__ = ["Instance", "read_instance"]
+__all__ = ["Instance", "Reading", "read_instance", "read_instances"]

@@ -1,13 +1,19 @@
 """Reading text, and writing files so that a reader never sees half of one."""
 
+import gzip
+import io
 import os
 import secrets
+import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from tspsel.errors import TspselError
+
+MAX_BYTES = 10**9
 
 
 class FormatError(TspselError):
@@ -16,6 +22,10 @@ class FormatError(TspselError):
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
+
+
+class UnknownFormatError(FormatError):
+    """The content is not even the beginning of an instance."""
 
 
 class _LocatedError(TspselError):
@@ -38,11 +48,59 @@ def about(path: Path | str) -> Iterator[None]:
         raise _LocatedError(f"{path}, line {line}: {error}" if line else f"{path}: {error}") from None
 
 
+@contextmanager
+def on_line(line: int) -> Iterator[None]:
+    """Gives errors raised inside this line number."""
+    try:
+        yield
+    except TspselError as error:
+        raise FormatError(str(error), line) from None
+
+
+def check_bytes(count: int) -> None:
+    if count > MAX_BYTES:
+        raise FormatError(f"it is too large: a file may hold at most {MAX_BYTES // 10**9} GB once decompressed.")
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, or that of standard input for `-`, decompressed if it is gzip."""
+    if str(path) == "-":
+        return unpacked(io.BytesIO(_read_up_to_limit(sys.stdin.buffer)))
+    check_bytes(path.stat().st_size)
+    with path.open("rb") as file:
+        return unpacked(file if path.is_file() else io.BytesIO(_read_up_to_limit(file)))
+
+
+def unpacked(file: BinaryIO) -> bytes:
+    is_gzip = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    if not is_gzip:
+        return file.read()
+    try:
+        with gzip.GzipFile(fileobj=file) as stream:
+            check_bytes(stream.seek(MAX_BYTES + 1))  # Measured first, so that nothing too large is ever held.
+            stream.seek(0)
+            return stream.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise FormatError(f"the gzip data is damaged or cut short ({error}). Get a complete copy.") from None
+
+
+def _read_up_to_limit(stream: BinaryIO) -> bytes:
+    content = bytearray()
+    while chunk := stream.read(1 << 24):
+        check_bytes(len(content) + len(chunk))
+        content += chunk
+    return bytes(content)
+
+
+def as_text(content: bytes) -> str:
+    if b"\0" in content:
+        raise UnknownFormatError("this is not UTF-8 text. Save it as plain text in UTF-8.")
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="surrogateescape").read()
+
+
 def read_text(path: Path) -> str:
-    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
-    if "\0" in text:
-        raise FormatError("this is not UTF-8 text. Save it as plain text in UTF-8.")
-    return text
+    return as_text(read_bytes(path))
 
 
 def write_text(path: Path, text: str) -> None:

@@ -11,6 +11,7 @@ _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
 _COMMA_GROUPS = re.compile(_GROUPED.format(",") + r"(?:\.\d+)?")
 _POINT_GROUPS = re.compile(_GROUPED.format(r"\.") + r"(?:,\d+)?")
 _SPACE_GROUPS = re.compile(_GROUPED.format("[ '\u2019\xa0\u202f]") + r"(?:[.,]\d+)?")
+_NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,'\u2019\xa0\u202f]\d+| \d{3}\b)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 
 
 def parse_numbers(cells: Sequence[str], line_of: Callable[[int], int], *, finite: bool = True) -> np.ndarray:
@@ -62,3 +63,8 @@ def format_rows(rows: np.ndarray) -> list[str]:
     """Each row as text that reads back to the same floats, with whole numbers written as integers."""
     whole = np.array_equal(rows, np.rint(rows))
     return [" ".join(map(repr, (row.astype(np.int64) if whole else row).tolist())) for row in rows]
+
+
+def is_number(cell: str) -> bool:
+    """In any notation that `parse_numbers` may take."""
+    return bool(_NUMBER.fullmatch(cell.strip()))

@@ -1,17 +1,20 @@
 """Users' tables of runs, labels and optima."""
 
+import json
 import math
-from collections.abc import Collection
-from pathlib import Path
-from typing import NamedTuple
+import re
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tspsel.errors import unknown
-from tspsel.formats.files import FormatError, read_text
-from tspsel.formats.tables import Table, column_key, parse_table
+from tspsel.formats.files import FormatError, on_line
+from tspsel.formats.tables import Table, column_key, from_text_cell, parse_table
 
 _INSTANCE = ("instance", "instance_id", "path", "file", "name")
+_COUNTS = ("seed", "effort", "effort_used")
+_NUMBERS = ("seconds", "limit", "seconds_used", "cost", "bound", *_COUNTS)
 _STATUSES = {
     **dict.fromkeys(["", "solved", "ok", "optimal", "success"], "solved"),
     **dict.fromkeys(["timeout", "time_out", "timed_out"], "timeout"),
@@ -26,7 +29,7 @@ class Fact(NamedTuple):
     line: int
     instance: str
     topic: str
-    """`fold`, `optimum`, or the task that a label is for."""
+    """`fold`, `group`, `optimum`, or the task that a label is for."""
     value: str
 
 
@@ -39,102 +42,140 @@ class RunRow(NamedTuple):
     limit: float | None = None
     cost: float | None = None
     seed: int | None = None
+    origin: str = "given"
+    """This and the rest are what `export` adds."""
+    version: str = ""
+    machine: str = ""
+    message: str = ""
+    seconds_used: float | None = None
+    effort: int | None = None
+    effort_used: int | None = None
+    bound: float | None = None
+    trace: Sequence[tuple[float, float, float | None]] = ()
+    solution: np.ndarray | None = None
 
 
-def read_optima(path: Path) -> list[Fact]:
-    table = _read(path)
-    optima = table.numbers(table.require("optimum", "cost", "length"), optional=True)[:, 0]
+RUN_COLUMNS = RunRow._fields[1:]
+EXPORT_MARK = "tspsel-export.json"
+"""The file by which a folder shows that `export` wrote it."""
+
+
+def parse_optima(text: str) -> list[Fact]:
+    table = _parse(text)
+    optima = table.numbers(table.require("optimum", "optimal", "opt", "cost", "length"), optional=True)[:, 0]
     _refuse_where(np.isinf(optima), table, "the optimum is not finite")
-    return _facts(table, "optimum", ["" if math.isnan(optimum) else repr(optimum) for optimum in optima.tolist()])
+    return _facts(
+        table, "optimum", ["" if math.isnan(optimum) else repr(optimum) for optimum in optima.tolist()]
+    ) + _splits(table)
 
 
-def read_labels(path: Path) -> list[Fact]:
-    table = _read(path)
-    labels = _facts(table, "select", [label.lower() for label in table.texts(table.require("label"))])
-    return [fact._replace(topic="hardness") if fact.value in ("easy", "hard") else fact for fact in labels] + _folds(
+def parse_labels(text: str) -> list[Fact]:
+    table = _parse(text)
+    labels = _facts(table, "select", [label.lower() for label in _texts(table, table.require("label"))])
+    return [fact._replace(topic="hardness") if fact.value in ("easy", "hard") else fact for fact in labels] + _splits(
         table
     )
 
 
-def read_runs(path: Path, columns: list[str], known_solvers: Collection[str]) -> tuple[list[RunRow], list[Fact]]:
+def parse_runs(text: str, columns: list[str], known_solvers: Collection[str]) -> tuple[list[RunRow], list[Fact]]:
     """A row for each run, or a column for each solver. `columns` holds `COLUMN` or `SOLVER=COLUMN` texts."""
-    table = _read(path)
+    table = _parse(text)
     if not columns and table.find("solver", "algorithm") is not None:
-        return _long_runs(table), _folds(table)
-    others = [title for title in table.header if title and column_key(title) not in (*_INSTANCE, "fold")]
+        return _long_runs(table), _splits(table)
+    others = [title for title in table.header if title and column_key(title) not in (*_INSTANCE, "fold", "group")]
     if not columns and not (others and all(title.lower() in known_solvers for title in others)):
         raise FormatError(
             "there is no column 'solver'. If each solver has a column of seconds, choose them with "
             f"--columns A,B or --columns name=A,name=B from: {', '.join(others)}."
         )
-    return _wide_runs(table, columns or others), _folds(table)
+    return _wide_runs(table, columns or others), _splits(table)
 
 
-def _read(path: Path) -> Table:
-    table = parse_table(read_text(path), lambda keys: len(keys) > 1 and not set(_INSTANCE).isdisjoint(keys))
+def format_trace(trace: Sequence[tuple[float, float, float | None]]) -> str:
+    return json.dumps(trace, separators=(",", ":")) if trace else ""
+
+
+def _parse(text: str) -> Table:
+    table = parse_table(text, lambda keys: sum(map(bool, keys)) > 1 and not set(_INSTANCE).isdisjoint(keys))
     if table is None:
         raise FormatError("there is no header with a column 'instance'. Add one.")
     return table
 
 
+def _texts(table: Table, column: int | None) -> list[str]:
+    return list(map(from_text_cell, table.texts(column)))
+
+
 def _facts(table: Table, topic: str, values: list[str]) -> list[Fact]:
-    rows = zip(table.lines, table.texts(table.require(*_INSTANCE)), values, strict=True)
+    rows = zip(table.lines, _texts(table, table.require(*_INSTANCE)), values, strict=True)
     return [Fact(line, instance, topic, value) for line, instance, value in rows if value]
 
 
-def _folds(table: Table) -> list[Fact]:
-    return _facts(
-        table,
-        "fold",
-        [fold.removesuffix(".0").removesuffix(",0") for fold in table.texts(table.find("fold"))],
-    )
+def _splits(table: Table) -> list[Fact]:
+    folds = [re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", fold) for fold in _texts(table, table.find("fold"))]
+    return _facts(table, "fold", folds) + _facts(table, "group", _texts(table, table.find("group")))
 
 
 def _long_runs(table: Table) -> list[RunRow]:
-    columns = (
-        table.require("seconds", "runtime", "time"),
-        table.find("limit"),
-        table.find("cost"),
-        table.find("seed"),
-    )
-    numbers = table.numbers(*columns, optional=True)
+    seconds = table.require("seconds", "runtime", "time")
+    if re.search(r"(?i)\b(ms|min|minutes|h|hours)\b", table.header[seconds]):
+        raise FormatError(f"the column {table.header[seconds]!r} is not in seconds. Convert it.")
+    numbers = table.numbers(seconds, *map(table.find, _NUMBERS[1:]), optional=True)
     _refuse_where(
-        (numbers[:, :2] < 0).any(axis=1) | np.isinf(numbers).any(axis=1),
-        table,
-        "a number is negative or infinite",
+        (numbers[:, :3] < 0).any(axis=1) | np.isinf(numbers).any(axis=1), table, "a number is negative or infinite"
     )
+    counts = numbers[:, -len(_COUNTS) :]
     _refuse_where(
-        (numbers[:, 3] % 1 > 0) | (abs(numbers[:, 3]) > 2**53),
+        ((counts % 1 > 0) | (abs(counts) > 2**53)).any(axis=1),
         table,
-        "the seed is not a whole number up to 2**53",
+        "a seed or effort is not a whole number up to 2**53",
     )
-    texts = (
-        table.texts(column)
-        for column in (table.require(*_INSTANCE), table.find("solver", "algorithm"), table.find("status"))
-    )
+    columns = {
+        "instance": table.require(*_INSTANCE),
+        "solver": table.find("solver", "algorithm"),
+        "status": table.find("status", "runstatus"),
+    }
+    columns |= {name: table.find(name) for name in ("origin", "version", "machine", "message", "trace", "solution")}
+    texts = zip(*(_texts(table, column) for column in columns.values()), strict=True)
     runs = []
-    for line, instance, solver, word, values in zip(table.lines, *texts, numbers.tolist(), strict=True):
-        seconds, limit, cost, seed = (None if math.isnan(value) else value for value in values)
-        if column_key(word) not in _STATUSES:
-            raise FormatError(str(unknown("status", word, set(_STATUSES.values()))), line)
-        status = _STATUSES[column_key(word)]
-        if not solver or (seconds is None and status in ("solved", "finished")):
-            raise FormatError(
-                f"the {'seconds are' if solver else 'solver is'} missing. Complete or remove the row.", line
-            )
-        runs.append(
-            RunRow(
-                line,
-                instance,
-                solver.lower(),
-                status,
-                seconds or 0.0,
-                limit,
-                cost,
-                None if seed is None else int(seed),
-            )
-        )
+    for line, words, values in zip(table.lines, texts, numbers.tolist(), strict=True):
+        figures = {
+            name: int(value) if name in _COUNTS else value
+            for name, value in zip(_NUMBERS, values, strict=True)
+            if not math.isnan(value)
+        }
+        with on_line(line):
+            runs.append(_run(line, dict(zip(columns, words, strict=True)), figures))
     return runs
+
+
+def _run(line: int, words: dict[str, str], figures: dict[str, float]) -> RunRow:
+    if (status := _STATUSES.get(column_key(words["status"]))) is None:
+        raise unknown("status", words["status"], set(_STATUSES.values()))
+    if not words["solver"] or ("seconds" not in figures and status in ("solved", "finished")):
+        raise FormatError(
+            f"the {'seconds are' if words['solver'] else 'solver is'} missing. Complete or remove the row."
+        )
+    try:
+        trace = [
+            (float(seconds), float(cost), effort and int(effort))
+            for seconds, cost, effort in json.loads(words["trace"] or "[]")
+        ]
+        solution = np.array(words["solution"].split(), dtype=np.int32) if words["solution"] else None
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        raise FormatError(
+            "the trace or solution is not as `export` writes it. Restore it, or drop the column."
+        ) from None
+    origin = words["origin"] if words["origin"] in ("timed", "reference") and "limit" in figures else "given"
+    settled = {
+        "solver": words["solver"].lower(),
+        "status": status,
+        "origin": origin,
+        "trace": trace,
+        "solution": solution,
+    }
+    fields: dict[str, Any] = {"seconds": 0.0, **words, **figures, **settled}
+    return RunRow(line, **fields)
 
 
 def _wide_runs(table: Table, columns: list[str]) -> list[RunRow]:
@@ -144,7 +185,7 @@ def _wide_runs(table: Table, columns: list[str]) -> list[RunRow]:
     return [
         RunRow(line, instance, solver.strip().lower(), "solved", value)
         for line, instance, row in zip(
-            table.lines, table.texts(table.require(*_INSTANCE)), seconds.tolist(), strict=True
+            table.lines, _texts(table, table.require(*_INSTANCE)), seconds.tolist(), strict=True
         )
         for (solver, _), value in zip(named, row, strict=True)
         if not math.isnan(value)

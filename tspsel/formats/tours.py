@@ -1,6 +1,8 @@
 """TSPLIB tour files, in the user's own city ids."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,8 @@ import numpy as np
 from tspsel.formats.files import FormatError, about, read_text
 from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.sections import Entry, split_sections
+
+_WORD = re.compile(r"(?!(?i:-1|eof|name|type|comment|dimension|\w+_section)$)[^\s,;:#]+")
 
 
 def read_tour(path: Path, instance: Instance) -> np.ndarray:
@@ -33,7 +37,7 @@ def parse_tour(text: str, instance: Instance) -> np.ndarray:
     repeated, visits = Counter(stops).most_common(1)[0]
     if visits > 1:
         raise FormatError(f"the tour visits city {repeated} more than once.")
-    ids = [comparable_id(city) for city in instance.city_ids]
+    ids = [comparable_id(city) for city in tour_ids(instance)]
     # Most solvers number cities from 0 or from 1, whatever the instance calls them.
     for names in (ids, map(str, range(size)), map(str, range(1, size + 1))):
         positions = {name: position for position, name in enumerate(names)}
@@ -42,8 +46,14 @@ def parse_tour(text: str, instance: Instance) -> np.ndarray:
     raise FormatError(f"the tour visits {min(set(stops) - set(ids))!r}, which is no city of {instance.name}.")
 
 
+def tour_ids(instance: Instance) -> Sequence[str]:
+    """The user's ids where each is one word that a tour file can hold, and else numbers from 1."""
+    fit = instance.ids and all(_WORD.fullmatch(city) for city in instance.ids)
+    return instance.city_ids if fit else Instance(instance.problem).city_ids
+
+
 def format_tour(instance: Instance, tour: np.ndarray, cost: float) -> str:
-    ids = instance.city_ids
+    ids = tour_ids(instance)
     header = [
         f"NAME : {' '.join(instance.name.split())}.tour",
         f"COMMENT : Length = {cost}",

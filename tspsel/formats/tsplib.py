@@ -1,13 +1,15 @@
 """TSPLIB problem files (Reinelt 1995)."""
 
+import itertools
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
-from tspsel.errors import TspselError, unknown
-from tspsel.formats.files import FormatError
+from tspsel.errors import unknown
+from tspsel.formats.files import FormatError, on_line
 from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.numbers import format_rows, parse_numbers
 from tspsel.formats.sections import Entry, split_sections
@@ -31,7 +33,11 @@ _READ_SECTIONS = {"NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SEC
 _UNROUNDED = {Metric.EUC_2D: Metric.EXACT_2D, Metric.CEIL_2D: Metric.EXACT_2D, Metric.EUC_3D: Metric.EXACT_3D}
 
 
-def parse_tsplib(text: str, name: str) -> Instance:
+def is_tsplib(head: str) -> bool:
+    return bool(re.search(r"(?im)^\s*(\w+_SECTION\b|(DIMENSION|EDGE_WEIGHT_TYPE|TYPE)[ \t]*:|DIMENSION[ \t]+\d)", head))
+
+
+def parse_tsplib(text: str) -> Instance:
     entries = split_sections(text)
     _refuse_other_problems(entries)
     metric = _metric(entries)
@@ -40,19 +46,19 @@ def parse_tsplib(text: str, name: str) -> Instance:
         problem = Tsp(_matrix(entries, size), metric)
         mislabelled = not problem.symmetric and "TYPE" in entries and entries["TYPE"].word == "TSP"
         note = "TYPE is TSP, but the matrix is not symmetric; it is treated as asymmetric."
-        return Instance(problem, name, notes=(note,) if mislabelled else ())
+        return Instance(problem, notes=(note,) if mislabelled else (), format="TSPLIB")
     ids, coordinates = _coordinates(_section(entries, "NODE_COORD_SECTION"), size, metric)
     if metric.rounds and not metric.on_sphere and _vanishes_when_rounded(coordinates):
         cause = f"the cities are so close that {metric.name} would round most distances to 0 or 1"
         if metric not in _UNROUNDED:
             raise FormatError(f"{cause}. Multiply the coordinates by 1,000,000.")
         note = f"{cause}; real distances are used instead."
-        return Instance(Tsp(coordinates, _UNROUNDED[metric]), name, ids, (note,))
-    return Instance(Tsp(coordinates, metric), name, ids)
+        return Instance(Tsp(coordinates, _UNROUNDED[metric]), ids=ids, notes=(note,), format="TSPLIB")
+    return Instance(Tsp(coordinates, metric), ids=ids, format="TSPLIB")
 
 
-def format_tsplib(problem: Tsp, name: str = "instance") -> str:
-    """A problem as text, at full precision, with cities numbered from 1."""
+def format_tsplib(problem: Tsp, name: str = "instance", ids: Sequence[str] | None = None) -> str:
+    """A problem as text, at full precision. Cities are numbered from 1 unless they have ids."""
     lines = [
         f"NAME : {' '.join(name.split())}",
         f"TYPE : {problem.kind.upper()}",
@@ -61,7 +67,10 @@ def format_tsplib(problem: Tsp, name: str = "instance") -> str:
     ]
     rows = format_rows(problem.data)
     if problem.has_coordinates:
-        lines += ["NODE_COORD_SECTION", *(f"{city} {row}" for city, row in enumerate(rows, 1))]
+        lines += [
+            "NODE_COORD_SECTION",
+            *(f"{city} {row}" for city, row in zip(ids or itertools.count(1), rows, strict=False)),
+        ]
     else:
         lines += ["EDGE_WEIGHT_FORMAT : FULL_MATRIX", "EDGE_WEIGHT_SECTION", *rows]
     return "\n".join([*lines, "EOF", ""])
@@ -97,10 +106,8 @@ def _dimension(entries: dict[str, Entry], metric: Metric) -> int:
         raise FormatError("there is no DIMENSION line. Add `DIMENSION : N` for N cities.")
     if not re.fullmatch(r"0*[1-9]\d{0,17}", entry.text):
         raise FormatError(f"DIMENSION must be a positive whole number, not {entry.text[:40]!r}.", entry.line)
-    try:
+    with on_line(entry.line):
         check_size(int(entry.text), matrix=metric is Metric.EXPLICIT)
-    except TspselError as error:
-        raise FormatError(str(error), entry.line) from None
     return int(entry.text)
 
 

@@ -4,16 +4,17 @@ import math
 import re
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.plugins import Plugin
-from tspsel.problems import Tsp
+from tspsel.problems import Problem, Tsp
 from tspsel.problems.metrics import Metric
 from tspsel.problems.tsp import check_size
 
@@ -41,6 +42,27 @@ class Sizes:
         return min(max(int(size), self.smallest), self.largest)
 
 
+class Arena(Protocol):
+    """The fitness function and checkpoint of a generator that breeds instances."""
+
+    name: str
+    two_sided: bool
+    """Whether there is both a solver to be easy for and one to be hard for."""
+
+    def costs(self, problems: Sequence[Tsp], seeds: Sequence[int], *, thorough: bool = False) -> np.ndarray:
+        """(problems, 2): the mean penalised cost for the easy and the hard solver; 1 for none, NaN after a crash.
+
+        With `thorough`, more time is spent on making sure that the runs' target is the optimum.
+        """
+
+    def show(self, done: float, ratio: float) -> None: ...
+
+    def load(self) -> dict[str, np.ndarray] | None:
+        """What was last saved for the same order."""
+
+    def save(self, state: dict[str, np.ndarray]) -> None: ...
+
+
 @dataclass(frozen=True)
 class Order:
     """What the user asked for. None leaves the choice to the generator."""
@@ -48,6 +70,8 @@ class Order:
     count: int | None = None
     sizes: Sizes | None = None
     seed: int = 0
+    path: Path | None = None
+    arena: Arena | None = None
 
 
 class Generated(NamedTuple):
@@ -55,11 +79,15 @@ class Generated(NamedTuple):
     family: str | None = None
     """Shared by related instances, which then stay in one fold."""
     optimum: float | None = None
+    ratio: float | None = None
+    """What breeding achieved."""
 
 
 @dataclass(frozen=True)
 class Generator(Plugin, ABC):
     role: ClassVar[str] = "generator"
+    takes_path: ClassVar[bool] = False
+    takes_arena: ClassVar[bool] = False
 
     @abstractmethod
     def generate(self, order: Order) -> Iterator[Generated]:
@@ -69,9 +97,6 @@ class Generator(Plugin, ABC):
         """Each instance has its own stream, so that a larger count only adds to a smaller one."""
         return np.random.default_rng([order.seed, index, zlib.crc32(self.name.encode())])
 
-    def instance_name(self, order: Order, index: int, size: int) -> str:
-        return f"{self.spec.replace(':', '-')}-n{size}-s{order.seed}-{index:04}"
-
 
 @dataclass(frozen=True)
 class Sampler(Generator):
@@ -80,14 +105,15 @@ class Sampler(Generator):
     default_sizes: ClassVar[Sizes] = Sizes(50, 500)
 
     @abstractmethod
-    def draw(self, size: int, rng: np.random.Generator) -> Tsp:
+    def draw(self, size: int, rng: np.random.Generator) -> Problem:
         """One instance, with all chance taken from `rng`."""
 
     def generate(self, order: Order) -> Iterator[Generated]:
         for index in range(order.count or 100):
             rng = self.rng(order, index)
-            problem = self.draw((order.sizes or self.default_sizes).draw(rng), rng)
-            yield Generated(Instance(problem, self.instance_name(order, index, problem.size)))
+            size = (order.sizes or self.default_sizes).draw(rng)
+            name = f"{self.spec.replace(':', '-')}-n{size}-s{order.seed}-{index:04}"
+            yield Generated(Instance(self.draw(size, rng), name))
 
 
 def from_unit_square(points: np.ndarray) -> Tsp:

@@ -42,6 +42,10 @@ class Metric(IntEnum):
         return self not in (Metric.EXACT_2D, Metric.EXACT_3D, Metric.GREAT_CIRCLE)
 
     @property
+    def unit(self) -> str:
+        return "m" if self is Metric.GEOM else "km" if self.on_sphere else ""
+
+    @property
     def on_sphere(self) -> bool:
         return self in (Metric.GEO, Metric.GEOM, Metric.GREAT_CIRCLE)
 

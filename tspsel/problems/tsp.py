@@ -52,6 +52,10 @@ class Tsp:
         return len(self.data)
 
     @property
+    def metric_name(self) -> str:
+        return self.metric.name
+
+    @property
     def has_coordinates(self) -> bool:
         return self.metric is not Metric.EXPLICIT
 
@@ -160,6 +164,8 @@ def _validated(array: np.ndarray, metric: Metric) -> np.ndarray:
         raise TspselError(
             f"row {row + 1} holds {array[row, column]}; numbers must be finite and at most {MAX_MAGNITUDE:g}."
         )
+    if metric is Metric.GREAT_CIRCLE and np.abs(array[:, 0]).max() > 90:
+        raise TspselError("a latitude is beyond 90 degrees. Give latitude first, then longitude.")
     array.flags.writeable = False
     return array
 

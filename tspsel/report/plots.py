@@ -1,5 +1,6 @@
 """Draws an instance and a tour."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,19 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check_plottable(instance: Instance, path: Path) -> None:
-    if not instance.problem.has_coordinates:
+    if not instance.tsp.has_coordinates:
         raise TspselError("a distance matrix has no coordinates to draw. Leave out the plot.")
     if path.suffix.lower() not in PLOT_SUFFIXES:
         raise TspselError(f"cannot draw to {path}. End its name with one of {', '.join(PLOT_SUFFIXES)}.")
 
 
-def plot_instance(instance: Instance, path: Path, stops: np.ndarray | None = None, *, closed: bool = True) -> None:
+def plot_instance(
+    instance: Instance, path: Path, stops: np.ndarray | Sequence[int] | None = None, *, closed: bool = True
+) -> None:
     from matplotlib.figure import Figure
 
     check_plottable(instance, path)
-    problem = instance.problem
+    problem = instance.tsp
     figure = Figure(figsize=(8, 8), layout="constrained")
     axes = figure.subplots()
     x, y = problem.data[:, :2].T

@@ -1,13 +1,14 @@
 """What a solver is given, and what it must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar, Self, cast
 
 from numpy.typing import ArrayLike
 
-from tspsel.errors import TspselError
+from tspsel.errors import TspselError, unknown
 from tspsel.plugins import Plugin
 from tspsel.problems import Tsp
 
@@ -65,12 +66,15 @@ class Solver(Plugin, ABC):
         return super().load(spec)
 
     @classmethod
-    def respell(cls, spec: str) -> str:
-        """The spelling under which runs are stored. A solver that is not installed keeps the one given."""
-        try:
-            return cls.load(spec).spec
-        except TspselError:
-            return spec
+    def spelling_among(cls, spec: str, stored: Collection[str]) -> str:
+        """The spelling under which a solver's results are stored. It need not be installed."""
+        spellings = [spec, spec.lower()]
+        with suppress(TspselError):
+            spellings.append(cls.load(spec).spec)
+        for spelling in spellings:
+            if spelling in stored:
+                return spelling
+        raise TspselError(f"{unknown('labelled solver', spec, stored)} `tspsel label` adds more.")
 
     @classmethod
     def is_anytime(cls, spec: str) -> bool:

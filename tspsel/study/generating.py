@@ -1,21 +1,72 @@
 """Puts generated instances in a workspace."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tspsel.formats.files import write_text
-from tspsel.formats.tsplib import format_tsplib
+from tspsel.errors import TspselError
+from tspsel.formats.writing import write_instance
 from tspsel.generators import Generated, Generator, Order, Sizes
+from tspsel.running import Pool
+from tspsel.study.arena import Contest, SolverArena
+from tspsel.study.names import file_name
 from tspsel.study.progress import progress
 from tspsel.workspace import Workspace
 
-_VARIED_KINDS = ("uniform", "clustered")
+_VARIED_KINDS = ("uniform", "clustered", "grid", "mutated")
 _VARIED_COUNT = 60
 _VARIED_SIZES = Sizes(50, 1000)
 
 
-def varied(order: Order) -> Iterator[Generated]:
+@dataclass
+class Harvest:
+    made: int = 0
+    added: int = 0
+    """Those that are new to the set."""
+    ratios: dict[str, float] = field(default_factory=dict)
+
+
+def check_order(generator: Generator | None, order: Order, contest: Contest) -> None:
+    name = generator.name if generator else "the default mix"
+    if bool(order.path) != bool(generator and generator.takes_path):
+        raise TspselError(
+            f"{name} takes no path." if order.path else f"give the files, as in `tspsel generate {name} PATH`."
+        )
+    if generator and generator.takes_arena:
+        if contest.easy == contest.hard:
+            raise TspselError(f"{name} needs a solver for --easy, for --hard, or a different one for each.")
+    elif contest != Contest(None, None):
+        raise TspselError(f"--easy, --hard, --measure and --time-limit are for `evolved`, not for {name}.")
+
+
+def generate(
+    workspace: Workspace,
+    generator: Generator | None,
+    order: Order,
+    contest: Contest,
+    set_name: str,
+    out: Path | None,
+    jobs: int,
+) -> Harvest:
+    harvest = Harvest()
+    if generator and generator.takes_arena:
+        made = iter(_breed(workspace, generator, order, contest, jobs))
+    else:
+        made = generator.generate(order) if generator else _varied(order)
+    with workspace.transaction():
+        for instance, family, optimum, ratio in progress("generating", made, total=order.count, unit=" instances"):
+            key, new = workspace.add(set_name, instance, family)
+            if optimum is not None:
+                workspace.set_optimum(key, optimum)
+            if ratio is not None:
+                harvest.ratios[instance.name] = ratio
+            if out:
+                write_instance(out / file_name(instance.name, instance.problem.kind), instance)
+            harvest.made, harvest.added = harvest.made + 1, harvest.added + new
+    return harvest
+
+
+def _varied(order: Order) -> Iterator[Generated]:
     """A mix of kinds and sizes that is labelled in a minute or two."""
     count = order.count or _VARIED_COUNT
     for place, kind in enumerate(_VARIED_KINDS):
@@ -23,20 +74,8 @@ def varied(order: Order) -> Iterator[Generated]:
             yield from Generator.load(kind).generate(replace(order, count=share, sizes=order.sizes or _VARIED_SIZES))
 
 
-def generate(
-    workspace: Workspace, made: Iterator[Generated], set_name: str, out: Path | None = None
-) -> tuple[int, int]:
-    """Returns how many instances were made, and how many of those are new to the set."""
-    count = added = 0
-    for instance, family, optimum in progress("generating", made, unit=" instances"):
-        with workspace.transaction():
-            key, new = workspace.add(set_name, instance, family)
-            if optimum is not None:
-                workspace.set_optimum(key, optimum)
-        if out:
-            write_text(
-                out / f"{instance.name}.{instance.problem.kind}",
-                format_tsplib(instance.problem, instance.name),
-            )
-        count, added = count + 1, added + new
-    return count, added
+def _breed(workspace: Workspace, generator: Generator, order: Order, contest: Contest, jobs: int) -> list[Generated]:
+    layout = "{desc}: {percentage:.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    with workspace.measuring(), Pool(jobs) as pool, progress("evolving", total=1, bar_format=layout) as bar:
+        arena = SolverArena(contest, pool, bar, workspace.folder / "checkpoints", generator.name, order)
+        return list(generator.generate(replace(order, arena=arena)))

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tspsel.errors import TspselError
-from tspsel.formats import read_instance
-from tspsel.formats.files import FormatError, about
-from tspsel.formats.reading import INSTANCE_SUFFIXES
-from tspsel.formats.results import Fact, RunRow, read_labels, read_optima, read_runs
+from tspsel.formats import Reading
+from tspsel.formats.files import FormatError, about, on_line, read_text
+from tspsel.formats.folders import Member, is_collection, members
+from tspsel.formats.results import EXPORT_MARK, Fact, RunRow, parse_labels, parse_optima, parse_runs
 from tspsel.running import Status
 from tspsel.solvers import Solver
 from tspsel.study.names import Names
@@ -33,6 +33,7 @@ class Delivery:
     columns: list[str] = field(default_factory=list)
     cutoff: float | None = None
     skip_bad: bool = False
+    reading: Reading = field(default_factory=Reading)
 
 
 @dataclass
@@ -48,7 +49,23 @@ class Receipt:
 
 def import_delivery(workspace: Workspace, delivery: Delivery) -> Receipt:
     with workspace.transaction():
-        return _Import(workspace, delivery).carry_out()
+        return _Import(workspace, _with_exported_tables(delivery)).carry_out()
+
+
+def _with_exported_tables(delivery: Delivery) -> Delivery:
+    """A folder that `export` wrote brings its own tables."""
+    folders = [path for path in delivery.paths if (path / EXPORT_MARK).is_file()]
+    if not folders:
+        return delivery
+    if len(delivery.paths) > 1:
+        raise TspselError(f"{folders[0]} is an export, with tables of its own. Import it by itself.")
+
+    def table(name: str) -> Path | None:
+        return getattr(delivery, name) or next(folders[0].glob(f"{name}.csv"), None)
+
+    return replace(
+        delivery, paths=[folders[0] / "instances"], runs=table("runs"), labels=table("labels"), optima=table("optima")
+    )
 
 
 class _Import:
@@ -59,110 +76,123 @@ class _Import:
 
     def carry_out(self) -> Receipt:
         delivery = self.delivery
-        if not delivery.paths:
-            self.workspace.entries(delivery.set_name)
         for name, instance in self.workspace.names(delivery.set_name).items():
             self.stored_names.add(instance, name)
-        self._add_instances()
+        if delivery.paths:
+            self._add_instances()
+        self.entries = {entry.id: entry for entry in self.workspace.entries(delivery.set_name)}
         if delivery.optima:
             with about(delivery.optima):
-                self._add_optima(read_optima(delivery.optima))
+                # A published list of optima usually covers more than the files at hand.
+                self._add_facts(parse_optima(read_text(delivery.optima)), lenient=True)
         if delivery.labels:
             with about(delivery.labels):
-                self._annotate(read_labels(delivery.labels))
+                self._add_facts(parse_labels(read_text(delivery.labels)))
         if delivery.runs:
             with about(delivery.runs):
-                runs, folds = read_runs(delivery.runs, delivery.columns, Solver.installed())
+                runs, facts = parse_runs(read_text(delivery.runs), delivery.columns, Solver.installed())
                 self._add_runs(runs)
-                self._annotate(folds)
+                self._add_facts(facts)
         return self.receipt
 
     def _add_instances(self) -> None:
-        faults = []
-        for name, path in progress("importing", _named_files(self.delivery.paths), unit=" files"):
+        faults, strangers = [], []
+        for name, member in progress("importing", self._files(), unit=" files"):
             try:
-                instance = read_instance(path)
+                instances = member.instances(name, self.delivery.reading)
             except TspselError as error:
                 faults.append(str(error))
                 continue
-            for note in instance.notes:
-                log.warning("%s: %s", path, note)
-            key, new = self.workspace.add(self.delivery.set_name, replace(instance, name=name))
-            self.new_names.add(key, name, os.path.abspath(path))
-            self.receipt.added += new
-            self.receipt.duplicates += not new
+            strangers += [name] * (not instances)
+            for instance in instances:
+                for note in instance.notes:
+                    log.warning("%s: %s", member.path, note)
+                key, new = self.workspace.add(self.delivery.set_name, instance)
+                self.new_names.add(key, instance.name, os.path.abspath(member.path.with_name(Path(instance.name).name)))
+                self.receipt.added += new
+                self.receipt.duplicates += not new
         if faults and not self.delivery.skip_bad:
             raise TspselError("\n".join([*faults, "Nothing was imported. --skip-bad imports the other files."]))
         for fault in faults:
             log.warning("skipped %s", fault)
+        if strangers:
+            log.warning("passed over %d files that are no instances: %s", len(strangers), ", ".join(strangers[:5]))
+        if not self.receipt.added + self.receipt.duplicates:
+            raise TspselError(f"no instances were found in {self.delivery.paths[0]}. `tspsel inspect FILE` says why.")
+
+    def _files(self) -> Iterator[tuple[str, Member]]:
+        """Each file with its path from the deepest folder that holds them all."""
+        delivery = self.delivery
+        root = os.path.commonpath(
+            [os.path.abspath(path if is_collection(path) else path.parent) for path in delivery.paths]
+        )
+        tables = {os.path.abspath(table) for table in (delivery.runs, delivery.labels, delivery.optima) if table}
+        for member in (member for path in delivery.paths for member in members(path)):
+            if member.may_be_instance and os.path.abspath(member.path) not in tables:
+                yield (
+                    "stdin" if member.name == "-" else os.path.relpath(member.path.with_name(member.name), root),
+                    member,
+                )
 
     def _matched(self, rows: list[Row], *, lenient: bool = False) -> Iterator[tuple[int, Row]]:
         strangers = []
         for row in rows:
-            try:
+            with on_line(row.line):
                 instance = self.new_names.find(row.instance) or self.stored_names.find(row.instance)
-            except TspselError as error:
-                raise FormatError(str(error), row.line) from None
             if instance is None:
                 strangers.append(row)
             else:
                 yield instance, row
         if not strangers:
             return
+        line = strangers[0].line
         fault = f"{strangers[0].instance!r} is not an instance of the set {self.delivery.set_name!r}"
         if len(strangers) == len(rows) and lenient:
-            raise FormatError(f"{fault}, nor is any other in this table. Correct the names.", strangers[0].line)
+            raise FormatError(f"{fault}, nor is any other in this table. Correct the names.", line)
         if not (lenient or self.delivery.skip_bad):
-            raise FormatError(f"{fault}. Correct the name, or pass over such rows with --skip-bad.", strangers[0].line)
-        log.warning(
-            "passed over %d rows; on line %d, %s.",
-            len({row.line for row in strangers}),
-            strangers[0].line,
-            fault,
-        )
+            raise FormatError(f"{fault}. Correct the name, or pass over such rows with --skip-bad.", line)
+        log.warning("passed over %d rows; on line %d, %s.", len({row.line for row in strangers}), line, fault)
 
-    def _agreed(self, facts: list[Fact], *, lenient: bool = False) -> dict[tuple[int, str], Fact]:
+    def _add_facts(self, facts: list[Fact], *, lenient: bool = False) -> None:
+        set_name = self.delivery.set_name
+        stored = {topic: self.workspace.annotations(set_name, topic) for topic in {fact.topic for fact in facts}}
         agreed: dict[tuple[int, str], Fact] = {}
         for instance, fact in self._matched(facts, lenient=lenient):
             first = agreed.setdefault((instance, fact.topic), fact)
+            before = stored[fact.topic].get(instance, {}).get(set_name)
+            conflict = f"{fact.instance} is given {fact.value!r}, which conflicts with"
             if first.value != fact.value:
                 raise FormatError(
-                    f"{fact.instance} is given {fact.value!r}, which conflicts with {first.value!r} for the same "
-                    f"instance ({first.instance}) on line {first.line}. Keep one.",
+                    f"{conflict} {first.value!r} for {first.instance} on line {first.line}. Keep one.",
                     fact.line,
                 )
-        return agreed
-
-    def _add_optima(self, facts: list[Fact]) -> None:
-        # A published list of optima usually covers more than the files at hand.
-        before = {entry.id: entry.optimum for entry in self.workspace.entries(self.delivery.set_name)}
-        for (instance, _), fact in self._agreed(facts, lenient=True).items():
-            if before[instance] not in (None, float(fact.value)):
-                log.warning("the optimum of %s changes from %s to %s.", fact.instance, before[instance], fact.value)
-            self.receipt.optima += before[instance] != float(fact.value)
-            self.workspace.set_optimum(instance, float(fact.value))
-
-    def _annotate(self, facts: list[Fact]) -> None:
-        set_name = self.delivery.set_name
-        stored = {topic: self.workspace.annotations(set_name, topic) for topic in {fact.topic for fact in facts}}
-        for (instance, topic), fact in self._agreed(facts).items():
-            before = stored[topic].get(instance, {}).get(set_name)
-            if before is None:
-                self.workspace.annotate(set_name, instance, topic, fact.value)
-                self.receipt.labels += topic != "fold"
-            elif before != fact.value:
+            if before not in (None, fact.value):
                 raise FormatError(
-                    f"{fact.instance} is given {fact.value!r}, which conflicts with {before!r} already in the set "
-                    f"{set_name!r}. Import into another --set, or remove this one first.",
+                    f"{conflict} {before!r} in the set {set_name!r}. Import into another --set, or remove this one.",
                     fact.line,
                 )
+            if first is fact and before is None:
+                self._add_fact(instance, fact)
+
+    def _add_fact(self, instance: int, fact: Fact) -> None:
+        if fact.topic == "optimum":
+            before = self.entries[instance].optimum
+            if before not in (None, float(fact.value)):
+                log.warning("the optimum of %s changes from %s to %s.", fact.instance, before, fact.value)
+            self.receipt.optima += before != float(fact.value)
+            self.workspace.set_optimum(instance, float(fact.value))
+        elif fact.topic == "group":
+            self.workspace.set_family(instance, fact.value)
+        else:
+            self.workspace.annotate(self.delivery.set_name, instance, fact.topic, fact.value)
+            self.receipt.labels += fact.topic != "fold"
 
     def _add_runs(self, rows: list[RunRow]) -> None:
         """A run that the set already holds is not added again, so a table may be imported twice."""
         stored = defaultdict(list)
         for runs in self.workspace.runs(self.delivery.set_name).values():
             for run in runs:
-                if run.origin is Origin.IMPORTED:
+                if run.set_name:
                     stored[_identity(run)].append(run.id)
         seen: Counter[tuple] = Counter()
         for instance, row in self._matched(rows):
@@ -170,7 +200,9 @@ class _Import:
             twins, place = stored[_identity(run)], seen[_identity(run)]
             seen[_identity(run)] += 1
             self.receipt.runs += place >= len(twins)
-            self.workspace.add_run(run._replace(id=twins[place] if place < len(twins) else None))
+            self.workspace.add_run(
+                run._replace(id=twins[place] if place < len(twins) else None), row.trace, row.solution
+            )
 
     def _as_run(self, instance: int, row: RunRow) -> StoredRun:
         status, limit, cutoff = Status(row.status), row.limit, self.delivery.cutoff
@@ -178,29 +210,13 @@ class _Import:
             status, limit = Status.TIMEOUT, cutoff
         if status is Status.TIMEOUT and not (limit := limit or row.seconds):
             raise FormatError("a timeout needs its seconds, a limit, or --cutoff.", row.line)
-        return StoredRun(
-            instance, Origin.IMPORTED, row.solver, status, row.seconds, row.seconds, row.cost,
-            set_name=self.delivery.set_name, seed=row.seed, time_limit=limit,
-        )  # fmt: skip
+        given = {
+            name: value for name, value in row._asdict().items() if name in StoredRun._fields and value is not None
+        }
+        own = {"instance": instance, "origin": Origin(row.origin), "status": status, "time_limit": limit}
+        fields: dict[str, Any] = {"seconds_used": row.seconds, "set_name": self.delivery.set_name} | given | own
+        return StoredRun(**fields)
 
 
 def _identity(run: StoredRun) -> tuple:
-    return run.instance, run.solver, run.seed, run.seconds, run.cost
-
-
-def _named_files(paths: Sequence[Path]) -> list[tuple[str, Path]]:
-    """Each file with its path from the deepest folder that holds them all."""
-    files = []
-    for path in paths:
-        found = (
-            sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in INSTANCE_SUFFIXES)
-            if path.is_dir()
-            else [path]
-        )
-        if not found:
-            raise TspselError(
-                f"{path} holds no instance files ({', '.join(INSTANCE_SUFFIXES)}). Name the files themselves."
-            )
-        files += found
-    root = files and os.path.commonpath([os.path.abspath(path if path.is_dir() else path.parent) for path in paths])
-    return [(os.path.relpath(file, root), file) for file in files] if root else []
+    return run.instance, run.origin, run.solver, run.version, run.seed, run.seconds, run.cost

@@ -46,7 +46,7 @@ def take_inventory(folder: Path, set_name: str | None = None) -> Inventory:
     counted = [run for entry in entries for run in runs[entry.id] if run.origin is not Origin.REFERENCE]
     inventory.runs = len(counted)
     for (solver, origin, status), count in sorted(
-        Counter((run.solver, run.origin, run.status) for run in counted).items()
+        Counter((run.solver, "imported" if run.set_name else "measured", run.status) for run in counted).items()
     ):
         inventory.outcomes.append({"solver": solver, "origin": origin, "status": status, "runs": count})
     for (solver, message), count in Counter(

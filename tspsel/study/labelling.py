@@ -10,15 +10,18 @@ from tspsel.problems import Tsp, reaches
 from tspsel.running import Job, Pool, Run, Status
 from tspsel.solvers import Solver
 from tspsel.study.progress import progress
-from tspsel.study.references import LARGE, default_limit, reference_of, stands_for
+from tspsel.study.references import (
+    LARGE,
+    REFERENCE_LIMITS,
+    REFERENCE_SEED,
+    REFERENCE_SOLVER,
+    default_limit,
+    reference_of,
+    stands_for,
+)
 from tspsel.workspace import Entry, Origin, StoredRun, Workspace
 
 log = logging.getLogger(__name__)
-
-_REFERENCE_SOLVER = "eax:agree=3:population=100"
-_REFERENCE_SEED = 2**31 - 1
-"""Not a seed of timed runs, which would otherwise replay the run that set their target."""
-_REFERENCE_LIMITS = 3
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,17 @@ class _Need(NamedTuple):
 class Labelling:
     def __init__(self, workspace: Workspace, entries: Sequence[Entry], campaign: Campaign) -> None:
         self.workspace, self.entries, self.campaign = workspace, entries, campaign
-        self.runs = workspace.runs()
-        if campaign.retry_failed:
-            for entry in entries:
-                self.runs[entry.id] = [run for run in self.runs[entry.id] if not run.status.failed]
+        stored = workspace.runs()
+        self.runs = {
+            entry.id: [
+                run
+                for run in stored[entry.id]
+                if not run.set_name and not (campaign.retry_failed and run.status.failed)
+            ]
+            for entry in entries
+        }
         self.timed = [solver.spec for solver in campaign.solvers]
-        reference_solver = Solver.load(_REFERENCE_SOLVER)
+        reference_solver = Solver.load(REFERENCE_SOLVER)
         self.reference_solver = reference_solver.spec
         self.solvers = {solver.spec: solver for solver in (reference_solver, *campaign.solvers)}
         self.versions = {spec: solver.version for spec, solver in self.solvers.items()}
@@ -105,8 +113,7 @@ class Labelling:
         if not timed or entry.size > LARGE or (reference and reference.proven):
             return timed
         return (
-            lacking([_Need(Origin.REFERENCE, self.reference_solver, _REFERENCE_SEED, _REFERENCE_LIMITS * limit)])
-            + timed
+            lacking([_Need(Origin.REFERENCE, self.reference_solver, REFERENCE_SEED, REFERENCE_LIMITS * limit)]) + timed
         )
 
     def _next_job(self) -> Job | None:
@@ -131,7 +138,7 @@ class Labelling:
 
     def _problem(self, entry: Entry) -> Tsp:
         if self.loaded is None or self.loaded[0] != entry.id:
-            self.loaded = entry.id, self.workspace.instance(entry).problem
+            self.loaded = entry.id, self.workspace.instance(entry).tsp
         return self.loaded[1]
 
     def _target(self, entry: Entry, need: _Need) -> float | None:
@@ -170,8 +177,10 @@ class Labelling:
 
 
 def label(workspace: Workspace, entries: Sequence[Entry], campaign: Campaign, jobs: int) -> Tally:
+    if others := sum(not entry.is_tsp for entry in entries):
+        log.warning("no solver takes job shops, so %d instances are left out.", others)
     with workspace.measuring():
-        return Labelling(workspace, entries, campaign).carry_out(jobs)
+        return Labelling(workspace, [entry for entry in entries if entry.is_tsp], campaign).carry_out(jobs)
 
 
 def _duration(seconds: float) -> str:

@@ -1,5 +1,6 @@
-"""Finds the instance that a row of a user's table means."""
+"""Instances' names: which one a row of a table means, and which file one becomes."""
 
+import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
@@ -17,7 +18,7 @@ class Names:
         """`location` is the full path, where the name is its end."""
         self._whole[_key(name)][instance] = name
         path = PurePosixPath(_key(location or name))
-        for spelling in {path, path.with_name(path.stem)}:
+        for spelling in {path, path.with_name(re.sub(r"(?<=.)\.[^.#]*(?=#|$)", "", path.name))}:
             for start in range(len(spelling.parts)):
                 self._endings[str(PurePosixPath(*spelling.parts[start:]))][instance] = name
 
@@ -31,3 +32,10 @@ class Names:
 
 def _key(name: str) -> str:
     return str(PurePosixPath(name.replace("\\", "/").casefold()))
+
+
+def file_name(name: str, kind: str) -> str:
+    """An instance's name as a relative path that stays inside the folder it is put in."""
+    parts = [re.sub(r"[^\w.,=+#() -]|^\.", "_", part)[:100] for part in name.split("/") if part] or ["instance"]
+    stem = re.sub(r"(?i)\.(a?tsp|jssp|csv|tsv|txt|np[yz])(?=#|$)", "", "/".join(parts))
+    return f"{stem}.{kind}"

@@ -5,12 +5,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from tspsel.errors import TspselError, unknown
+from tspsel.errors import TspselError
 from tspsel.running import Status
 from tspsel.solvers import Solver
 from tspsel.study.references import LARGE, Reference, horizon, reached, reference_of, stands_for
@@ -18,15 +19,17 @@ from tspsel.workspace import Entry, Origin, StoredRun, Workspace
 
 log = logging.getLogger(__name__)
 PENALTY = 10
-SOURCES = ("measured", "imported", "labels")
+LEAST_COST = {"seconds": 1e-4, "effort": 1.0}
+"""Below this a cost is noise, which would dominate a ratio or a logarithm."""
 
 
 class Score(NamedTuple):
-    """One run, or the mean of several."""
+    """What one run counts for."""
 
     cost: float
     solved: float = math.nan
     excess: float = math.nan
+    limit: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,22 @@ class Performance:
     unit: str
     solvers: list[str]
     entries: list[Entry]
-    scores: np.ndarray
-    """(instances, solvers, fields of Score)"""
+    runs: list[list[list[Score]]]
+    """For each instance, each solver's runs."""
     left_out: int
     versions: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """(instances, solvers, fields of Score): the means over runs."""
+        means = [[list(map(fmean, zip(*own, strict=True))) for own in row] for row in self.runs]
+        return np.array(means).reshape(len(self.entries), len(self.solvers), len(Score._fields))
 
     @property
     def costs(self) -> np.ndarray:
         return self.scores[:, :, 0]
 
-    @property
+    @cached_property
     def winners(self) -> np.ndarray:
         """Each instance's win, shared among ties. Where costs are equal, as when all time out, the better tour wins."""
         best = self.costs == self.costs.min(axis=1, keepdims=True)
@@ -55,14 +64,14 @@ class Performance:
         return best / best.sum(axis=1, keepdims=True)
 
     def subset(self, rows: Sequence[int]) -> "Performance":
-        return replace(self, entries=[self.entries[row] for row in rows], scores=self.scores[list(rows)])
+        return replace(self, entries=[self.entries[row] for row in rows], runs=[self.runs[row] for row in rows])
 
 
 @dataclass(frozen=True)
 class Question:
     set_name: str | None = None
     solvers: Sequence[str] = ()
-    """None means all that have results."""
+    """If empty, all that have results."""
     effort: bool = False
     """Whether to measure by search effort rather than seconds."""
     limit: Callable[[Entry], float] | None = None
@@ -75,16 +84,20 @@ class Question:
 def performance(workspace: Workspace, question: Question, source: str | None = None) -> Performance:
     """From one source, since times from elsewhere do not compare with ours. By default, the one that covers most."""
     entries, runs = workspace.entries(question.set_name), workspace.runs(question.set_name)
-    readers = {
-        "measured": lambda: _measured(workspace, entries, runs, question),
-        "imported": lambda: _imported(entries, runs, question),
-        "labels": lambda: _labelled(workspace, entries, question),
-    }
+    exported = sorted(
+        {run.set_name for own in runs.values() for run in own if run.set_name and run.origin is Origin.TIMED}
+    )
+    readers = [
+        ("measured", partial(_measured, workspace, entries, runs, question, None)),
+        *(("imported", partial(_measured, workspace, entries, runs, question, name)) for name in exported),
+        ("imported", partial(_given, entries, runs, question)),
+        ("labels", partial(_labelled, workspace, entries, question)),
+    ]
     tables: list[Performance] = []
     faults: list[TspselError] = []
-    for name in [source] if source else SOURCES:
+    for read in (read for name, read in readers if source in (None, name)):
         try:
-            tables.append(readers[name]())
+            tables.append(read())
         except _NoResults as fault:
             faults += fault.args
     if not tables:
@@ -109,40 +122,47 @@ class _NoResults(Exception):
 def _chosen(wanted: Sequence[str], present: set[str]) -> list[str]:
     if not present:
         raise _NoResults
-    chosen = []
-    for name in wanted:
-        spelling = name if name in present else name.lower() if name.lower() in present else Solver.respell(name)
-        if spelling not in present:
-            raise _NoResults(TspselError(f"{unknown('labelled solver', name, present)} `tspsel label` adds more."))
-        chosen.append(spelling)
-    return sorted(set(chosen or present))
+    try:
+        return sorted({Solver.spelling_among(name, present) for name in wanted} or present)
+    except TspselError as error:
+        raise _NoResults(error) from None
 
 
-def _table(source: str, unit: str, solvers: list[str], rows: dict[Entry, list[Score] | None]) -> Performance:
+def no_effort(solver: str) -> TspselError:
+    return TspselError(f"{solver} reports no search effort. Use --measure seconds, or other solvers.")
+
+
+_Rows = dict[Entry, list[list[Score]] | None]
+
+
+def _table(source: str, unit: str, solvers: list[str], rows: _Rows) -> Performance:
     complete = {entry: row for entry, row in rows.items() if row}
-    scores = np.array(list(complete.values()), float).reshape(len(complete), len(solvers), len(Score._fields))
-    return Performance(source, unit, solvers, list(complete), scores, len(rows) - len(complete))
-
-
-def _mean(scores: list[Score]) -> Score:
-    return Score(*map(fmean, zip(*scores, strict=True)))
+    return Performance(source, unit, solvers, list(complete), list(complete.values()), len(rows) - len(complete))
 
 
 def _measured(
-    workspace: Workspace, entries: list[Entry], runs: dict[int, list[StoredRun]], question: Question
+    workspace: Workspace,
+    entries: list[Entry],
+    runs: dict[int, list[StoredRun]],
+    question: Question,
+    imported_into: str | None,
 ) -> Performance:
-    timed = [run for entry in entries for run in runs[entry.id] if run.origin is Origin.TIMED]
-    versions = {run.solver: run.version for run in sorted(timed, key=lambda run: run.id or 0)} | question.versions
+    """Runs that tspsel made: here, or elsewhere and then imported into a set."""
+    timed = {
+        entry.id: [run for run in runs[entry.id] if run.origin is Origin.TIMED and run.set_name == imported_into]
+        for entry in entries
+    }
+    in_order = sorted((run for own in timed.values() for run in own), key=lambda run: run.id or 0)
+    versions = {run.solver: run.version for run in in_order} | question.versions
     solvers = _chosen(question.solvers, set(versions))
     anytime = {solver: Solver.is_anytime(solver) for solver in solvers}
-    rows: dict[Entry, list[Score] | None] = {}
+    rows: _Rows = {}
     for entry in entries:
-        reference = reference_of(entry, runs[entry.id])
+        reference = reference_of(entry, runs[entry.id], imported_into)
         usable = [
             run
-            for run in runs[entry.id]
-            if run.origin is Origin.TIMED
-            and run.solver in anytime
+            for run in timed[entry.id]
+            if run.solver in anytime
             and run.version == versions[run.solver]
             and run.status.measured
             and horizon(run, reference) > 0
@@ -153,11 +173,12 @@ def _measured(
         for run in usable:
             if stands_for(run, limit, reference, anytime=anytime[run.solver]):
                 standing[run.solver][run.seed] = run
-        rows[entry] = None
-        if len(standing) == len(solvers):
-            scorer = _Scorer(workspace, entry, reference, limit, question.effort)
-            rows[entry] = [_mean([scorer.score(run) for run in standing[solver].values()]) for solver in solvers]
-    table = _table("measured", "effort" if question.effort else "seconds", solvers, rows)
+        score = _Scorer(workspace, entry, reference, limit, question.effort).score
+        complete = len(standing) == len(solvers)
+        rows[entry] = [list(map(score, standing[solver].values())) for solver in solvers] if complete else None
+    table = _table(
+        "imported" if imported_into else "measured", "effort" if question.effort else "seconds", solvers, rows
+    )
     return replace(table, versions={solver: versions[solver] for solver in solvers})
 
 
@@ -182,11 +203,13 @@ class _Scorer:
         excess = 0.0 if solved else self._excess(run)
         if self.effort:
             if run.effort_used is None:
-                raise TspselError(f"{run.solver} reports no search effort. Use --measure seconds, or other --solvers.")
-            return Score(run.effort or 0 if solved else PENALTY * run.effort_used, solved, excess)
-        if self.entry.size > LARGE:  # Each percent of excess counts as one more limit.
-            return Score(self.limit * min(1 + 100 * excess, PENALTY), solved, excess)
-        return Score(run.seconds if solved else PENALTY * self.limit, solved, excess)
+                raise no_effort(run.solver)
+            cost: float = run.effort or 0 if solved else PENALTY * run.effort_used
+        elif self.entry.size > LARGE:  # Each percent of excess counts as one more limit.
+            cost = self.limit * min(1 + 100 * excess, PENALTY)
+        else:
+            cost = run.seconds if solved else PENALTY * self.limit
+        return Score(cost, solved, excess, self.limit)
 
     def _excess(self, run: StoredRun) -> float:
         cost = run.cost
@@ -200,21 +223,21 @@ class _Scorer:
         return (cost - self.reference.cost) / (abs(self.reference.cost) or 1.0)
 
 
-def _imported(entries: list[Entry], runs: dict[int, list[StoredRun]], question: Question) -> Performance:
-    present = {run.solver for entry in entries for run in runs[entry.id] if run.origin is Origin.IMPORTED}
+def _given(entries: list[Entry], runs: dict[int, list[StoredRun]], question: Question) -> Performance:
+    present = {run.solver for entry in entries for run in runs[entry.id] if run.origin is Origin.GIVEN}
     solvers = _chosen(question.solvers, set() if question.effort else present)
-    rows: dict[Entry, list[Score] | None] = {}
+    rows: _Rows = {}
     for entry in entries:
         by_set: dict[str | None, dict[str, list[Score]]] = defaultdict(lambda: defaultdict(list))
         for run in runs[entry.id]:
-            if run.origin is Origin.IMPORTED and run.status.measured and run.solver in solvers:
-                timeout = run.status is Status.TIMEOUT
+            if run.origin is Origin.GIVEN and run.status.measured and run.solver in solvers:
+                solved, limit = run.status is not Status.TIMEOUT, run.time_limit or 0.0
                 by_set[run.set_name][run.solver].append(
-                    Score(PENALTY * (run.time_limit or 0) if timeout else run.seconds, not timeout)
+                    Score(run.seconds if solved else PENALTY * limit, solved, limit=limit)
                 )
         # Sets may have been timed on different machines, so one of them supplies the whole row.
         complete = next((scores for scores in by_set.values() if len(scores) == len(solvers)), None)
-        rows[entry] = [_mean(complete[solver]) for solver in solvers] if complete else None
+        rows[entry] = [complete[solver] for solver in solvers] if complete else None
     return _table("imported", "seconds", solvers, rows)
 
 
@@ -222,7 +245,7 @@ def _labelled(workspace: Workspace, entries: list[Entry], question: Question) ->
     labels = workspace.annotations(question.set_name, "select")
     present = {label for given in labels.values() for label in given.values()}
     solvers = _chosen(question.solvers, set() if question.effort else present)
-    rows: dict[Entry, list[Score] | None] = {}
+    rows: _Rows = {}
     for entry in entries:
         given = labels.get(entry.id, {})
         if len(set(given.values())) > 1:
@@ -230,5 +253,5 @@ def _labelled(workspace: Workspace, entries: list[Entry], question: Question) ->
                 TspselError(f"the sets {' and '.join(given)} label {entry.name} differently. Choose one with --set.")
             )
         label = next(iter(given.values()), None)
-        rows[entry] = [Score(solver != label) for solver in solvers] if label in solvers else None
+        rows[entry] = [[Score(solver != label)] for solver in solvers] if label in solvers else None
     return _table("labels", "error", solvers, rows)

@@ -10,6 +10,12 @@ from tspsel.workspace import Entry, Origin, StoredRun
 LARGE = 5000
 """Above this many cities nobody reaches the optimum in the time given, so runs compare by excess instead."""
 
+REFERENCE_SOLVER = "eax:agree=3:population=100"
+REFERENCE_SEED = 2**31 - 1
+"""Not a seed of timed runs, which would otherwise replay the run that set their target."""
+REFERENCE_LIMITS = 3
+"""A reference run may take this many times the limit."""
+
 
 class Reference(NamedTuple):
     cost: float
@@ -21,9 +27,9 @@ def default_limit(size: int) -> float:
     return min(max(round(size / 100, 1), 1.0), 120.0)
 
 
-def reference_of(entry: Entry, runs: Iterable[StoredRun]) -> Reference | None:
+def reference_of(entry: Entry, runs: Iterable[StoredRun], imported_into: str | None = None) -> Reference | None:
     """The known optimum or else the best cost found here. A given optimum that a run has beaten is dropped."""
-    measured = [run for run in runs if run.origin is not Origin.IMPORTED]
+    measured = [run for run in runs if run.set_name == imported_into and run.origin is not Origin.GIVEN]
     best = min((run.cost for run in measured if run.cost is not None), default=None)
     if entry.optimum is not None and (best is None or reaches(entry.optimum, best)):
         return Reference(entry.optimum, proven=True)

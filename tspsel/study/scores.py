@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tspsel.models import Outputs
-from tspsel.study.performance import Performance
-
-_LEAST_COST = {"seconds": 1e-4, "effort": 1.0}
-"""Below this a cost is noise, and its logarithm would dominate a loss."""
+from tspsel.study.performance import LEAST_COST, Performance
 
 
 def targets_of(table: Performance) -> Outputs:
-    values = table.costs[:, :0] if table.unit == "error" else np.maximum(table.costs, _LEAST_COST[table.unit])
+    values = table.costs[:, :0] if table.unit == "error" else np.maximum(table.costs, LEAST_COST[table.unit])
     return Outputs(table.winners, values)
 
 

@@ -43,7 +43,7 @@ class Selector:
             )
 
     def select(self, instance: Instance) -> Selection:
-        problem = instance.problem
+        problem = instance.tsp
         trained, model = self._model_for(problem)
         card = trained.card
         outputs = model.predict(trained.weights, [model.encode(problem)])

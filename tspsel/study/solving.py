@@ -57,8 +57,8 @@ class Terms:
 
 def solve(instance: Instance, solver: Solver, terms: Terms, asked_at: float) -> Solution:
     """The best route by the limit or by Ctrl-C. Further jobs search independently, from seeds of their own."""
-    route = Route(instance.problem, terms.start, terms.open)
-    limit = terms.time_limit or default_limit(instance.problem.size)
+    route = Route(instance.tsp, terms.start, terms.open)
+    limit = terms.time_limit or default_limit(instance.tsp.size)
     target = None if terms.target is None else route.tour_cost(terms.target)
     seeds = [terms.seed, *np.random.SeedSequence(terms.seed).generate_state(terms.jobs - 1).tolist()]
     runs = _race(

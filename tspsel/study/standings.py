@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 def standings(workspace: Workspace, set_name: str | None, campaign: Campaign, *, effort: bool) -> list[dict[str, Any]]:
     """Each solver's wins, PAR10, share of runs solved, and mean excess over the reference."""
+    if not any(entry.is_tsp for entry in workspace.entries(set_name)):
+        return []
     versions = {solver.spec: solver.version for solver in campaign.solvers}
     question = Question(set_name, list(versions), effort, campaign.limit, campaign.runs, versions)
     table = performance(workspace, question, "measured")
@@ -26,7 +28,7 @@ def standings(workspace: Workspace, set_name: str | None, campaign: Campaign, *,
     if not table.entries:
         return []
     timed = np.array([effort or entry.size <= LARGE for entry in table.entries])
-    cost, solved, excess = table.scores.T
+    cost, solved, excess = table.scores.T[:3]
     return [
         {
             "solver": solver,

@@ -10,7 +10,8 @@ class Origin(StrEnum):
     TIMED = "timed"
     REFERENCE = "reference"
     """Run only to find a cost at which timed runs can stop."""
-    IMPORTED = "imported"
+    GIVEN = "given"
+    """From a user's own table, with its seconds taken as they are."""
 
 
 class Entry(NamedTuple):
@@ -25,6 +26,10 @@ class Entry(NamedTuple):
     optimum: float | None
     name: str
 
+    @property
+    def is_tsp(self) -> bool:
+        return self.kind != "jssp"
+
 
 class StoredRun(NamedTuple):
     """A run, without its trace and solution. The fields are the columns of `runs` in schema.sql."""
@@ -37,6 +42,7 @@ class StoredRun(NamedTuple):
     seconds_used: float
     cost: float | None = None
     set_name: str | None = None
+    """The set that it was imported into. None for a run made here."""
     version: str = ""
     seed: int | None = None
     time_limit: float | None = None

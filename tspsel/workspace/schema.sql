@@ -37,7 +37,7 @@ CREATE TABLE annotations (
 CREATE TABLE runs (
     id           INTEGER PRIMARY KEY,
     instance     INTEGER NOT NULL REFERENCES instances ON DELETE CASCADE,
-    origin       TEXT NOT NULL,  -- 'timed', 'reference' or 'imported'.
+    origin       TEXT NOT NULL,  -- 'timed' or 'reference' if tspsel made the run, anywhere; else 'given'.
     set_name     TEXT,           -- Only imported runs belong to a set.
     solver       TEXT NOT NULL,
     version      TEXT NOT NULL,
@@ -55,7 +55,7 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_instance ON runs (instance);
 CREATE UNIQUE INDEX measured_once ON runs (instance, origin, solver, version, seed, time_limit)
-    WHERE origin != 'imported';
+    WHERE set_name IS NULL;
 
 -- Apart from the runs, so that those can be scanned quickly.
 CREATE TABLE details (

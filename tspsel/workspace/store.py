@@ -14,7 +14,7 @@ import numpy as np
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance
 from tspsel.formats.files import about
-from tspsel.problems import Tsp
+from tspsel.problems import restore
 from tspsel.running import Status
 from tspsel.running.jobs import Improvement
 from tspsel.workspace.database import FILE_NAME, connect, from_blob, to_blob
@@ -84,7 +84,8 @@ class Workspace:
         with self.transaction():
             row = execute("SELECT id FROM instances WHERE digest = ?", [problem.digest]).fetchone()
             key = row[0] if row else self._insert(instance)
-            execute("UPDATE instances SET family = coalesce(family, ?) WHERE id = ?", [family, key])
+            if family:
+                self.set_family(key, family)
             known = execute("SELECT 1 FROM members WHERE instance = ? AND +set_name = ?", [key, set_name]).fetchone()
             name = instance.name.encode(errors="replace").decode()
             holder = execute(
@@ -99,7 +100,7 @@ class Workspace:
         problem, execute = instance.problem, self._database.execute
         key = execute(
             "INSERT INTO instances (digest, kind, size, metric) VALUES (?, ?, ?, ?)",
-            [problem.digest, problem.kind, problem.size, problem.metric.name],
+            [problem.digest, problem.kind, problem.size, problem.metric_name],
         ).lastrowid
         numbered = instance.ids is None or instance.ids == Instance(problem).city_ids
         execute(
@@ -123,17 +124,39 @@ class Workspace:
             raise unknown("set", set_name, self.sets())
         if not rows:
             raise TspselError(f"{self.folder} holds no instances. {_NO_INSTANCES}")
-        return list(map(Entry._make, rows))
+        entries = list(map(Entry._make, rows))
+        if not all(entry.digest.isalnum() for entry in entries):  # Digests name files.
+            raise TspselError(f"{self.folder / FILE_NAME} is damaged. Restore it from a copy.")
+        return entries
 
     def names(self, set_name: str) -> dict[str, int]:
         return dict(self._database.execute("SELECT name, instance FROM members WHERE set_name = ?", [set_name]))
 
     def instance(self, entry: Entry) -> Instance:
         array, ids = self._database.execute("SELECT array, ids FROM contents WHERE instance = ?", [entry.id]).fetchone()
-        return Instance(Tsp(from_blob(array), entry.metric), entry.name, ids and json.loads(ids))
+        return Instance(restore(from_blob(array), entry.metric), entry.name, ids and json.loads(ids))
 
     def set_optimum(self, instance: int, optimum: float) -> None:
         self._database.execute("UPDATE instances SET optimum = ? WHERE id = ?", [optimum, instance])
+
+    def set_family(self, instance: int, family: str) -> None:
+        """An instance that is in two families joins them into one."""
+        (current,) = self._database.execute("SELECT family FROM instances WHERE id = ?", [instance]).fetchone()
+        if current is None:
+            self._database.execute("UPDATE instances SET family = ? WHERE id = ?", [family, instance])
+        elif current != family:
+            self._database.execute("UPDATE instances SET family = ? WHERE family = ?", [family, current])
+
+    def remove_set(self, set_name: str) -> None:
+        """With its labels and imported runs, and the instances that no other set holds."""
+        with self.transaction():
+            for table in ("members", "annotations", "runs"):
+                self._database.execute(f"DELETE FROM {table} WHERE set_name = ?", [set_name])
+            self._database.execute("DELETE FROM instances WHERE id NOT IN (SELECT instance FROM members)")
+
+    def remove_runs(self, runs: Iterable[StoredRun]) -> None:
+        with self.transaction():
+            self._database.executemany("DELETE FROM runs WHERE id = ?", ([run.id] for run in runs))
 
     def annotate(self, set_name: str, instance: int, topic: str, value: str) -> None:
         self._database.execute(
@@ -151,14 +174,17 @@ class Workspace:
         return dict(found)
 
     def add_run(
-        self, run: StoredRun, trace: Iterable[Improvement] = (), solution: np.ndarray | None = None
+        self,
+        run: StoredRun,
+        trace: Iterable[tuple[float, float, float | None]] = (),
+        solution: np.ndarray | None = None,
     ) -> StoredRun:
         """Stores a run in place of any with its id, or measured on the same terms. Returns it with its id."""
         columns, slots = ", ".join(StoredRun._fields), ", ".join("?" * len(run))
         rows = np.array(list(trace), dtype=np.float64)
         with self.transaction():
             key = self._database.execute(f"INSERT OR REPLACE INTO runs ({columns}) VALUES ({slots})", run).lastrowid
-            if rows.size:
+            if rows.size or solution is not None:
                 blobs = to_blob(rows), None if solution is None else to_blob(solution)
                 self._database.execute("INSERT INTO details VALUES (?, ?, ?)", [key, *blobs])
         return run._replace(id=key)

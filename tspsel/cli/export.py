@@ -1,0 +1,45 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tspsel.cli.options import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    SetOption,
+    SolversOption,
+    SourceOption,
+    WorkspaceOption,
+    comma_list,
+)
+from tspsel.cli.output import answer
+
+
+class Part(StrEnum):
+    INSTANCES = "instances"
+    RUNS = "runs"
+    FEATURES = "features"
+    ASLIB = "aslib"
+    GRAPHS = "graphs"
+
+
+def run(
+    parts: Annotated[list[Part] | None, typer.Argument(help="[default: all]", show_default=False)] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("tspsel-export"),
+    set_name: SetOption = None,
+    solvers: SolversOption = None,
+    source: SourceOption = None,
+    solutions: Annotated[bool, typer.Option("--solutions", help="Put each run's tour in the table of runs.")] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Write instances, runs, features, an ASlib scenario and PyG graphs. `import` takes the folder back."""
+    from tspsel.study.exporting import export
+    from tspsel.study.performance import Question
+    from tspsel.workspace import Workspace
+
+    with Workspace.open(workspace) as store:
+        written = export(store, parts or (), out, Question(set_name, comma_list(solvers)), source, solutions=solutions)
+    paths = {str(part): str(path) for part, path in written.items()}
+    answer(as_json, {"path": str(out), **paths}, "\n".join(f"{part:<10} {path}" for part, path in paths.items()))

@@ -1,0 +1,100 @@
+"""The instance files in a folder or an archive. Archives are read in memory and never unpacked."""
+
+import io
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from tspsel.formats.files import FormatError, UnknownFormatError, about, check_bytes, read_bytes, unpacked
+from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.reading import parse_instances
+
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_SURELY_INSTANCES = {".tsp", ".atsp", ".jssp", ".jsp"}
+_MAYBE_INSTANCES = {"", ".csv", ".tsv", ".txt", ".dat", ".npy", ".npz"}
+
+
+@dataclass(frozen=True)
+class Member:
+    path: Path
+    """For a file in an archive, the archive's path and then its own."""
+    read: Callable[[], bytes]
+    named: bool = False
+    """Whether the user gave this very file."""
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"(?i)\.gz$", "", self.path.name)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    @property
+    def may_be_instance(self) -> bool:
+        return self.named or self.suffix in _SURELY_INSTANCES | _MAYBE_INSTANCES
+
+    def instances(self, name: str, reading: Reading) -> list[Instance]:
+        """Empty for a file that merely lies in the folder and is in no known format, such as a README."""
+        with about(self.path):
+            try:
+                surely = self.suffix in _SURELY_INSTANCES
+                reading = replace(reading, xy=(), latlon=()) if surely and not self.named else reading
+                return list(parse_instances(self.read(), name, reading))
+            except UnknownFormatError:
+                if self.named or surely:
+                    raise
+                return []
+
+
+def is_collection(path: Path) -> bool:
+    return path.is_dir() or path.name.lower().endswith(_ARCHIVES)
+
+
+def members(path: Path) -> Iterator[Member]:
+    """The files of a folder or archive that are not hidden, or the file itself. Read each before taking the next."""
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and _is_visible(file.relative_to(path).as_posix()):
+                yield Member(file, partial(read_bytes, file))
+    elif is_collection(path):
+        with about(path):
+            try:
+                yield from _zipped(path) if path.suffix.lower() == ".zip" else _tarred(path)
+            except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+                raise FormatError(
+                    f"the archive cannot be read ({str(error).splitlines()[0]}). Get a complete copy."
+                ) from None
+    else:
+        yield Member(path, partial(read_bytes, path), named=True)
+
+
+def _is_visible(name: str) -> bool:
+    return not any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts)
+
+
+def _member(archive: Path, name: str, content: bytes) -> Member:
+    inside = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
+    return Member(archive.joinpath(*inside), lambda: unpacked(io.BytesIO(content)))
+
+
+def _zipped(path: Path) -> Iterator[Member]:
+    with zipfile.ZipFile(path) as archive:
+        check_bytes(sum(info.file_size for info in archive.infolist()))
+        for info in archive.infolist():
+            if not info.is_dir() and _is_visible(info.filename):
+                yield _member(path, info.filename, archive.read(info))
+
+
+def _tarred(path: Path) -> Iterator[Member]:
+    total = 0
+    with tarfile.open(path) as archive:
+        for info in archive:
+            check_bytes(total := total + info.size)
+            if info.isfile() and _is_visible(info.name) and (file := archive.extractfile(info)):
+                yield _member(path, info.name, file.read())

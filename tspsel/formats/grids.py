@@ -1,0 +1,81 @@
+"""Decides what a table of numbers is. Where it could be two things, it asks."""
+
+import numpy as np
+
+from tspsel.formats.coordinates import are_ids, from_columns, from_table, names_coordinates
+from tspsel.formats.files import FormatError, UnknownFormatError
+from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.matrices import counts_up, from_matrix
+from tspsel.formats.numbers import is_number
+from tspsel.formats.tables import Table, parse_table, parse_untitled
+from tspsel.problems.tsp import MAX_CITIES, MAX_MATRIX_CITIES
+
+_ASK = "Name the coordinate columns with --xy X,Y or --latlon LAT,LON, by title or by number from 1."
+
+
+def parse_grid(text: str, reading: Reading) -> Instance:
+    if text.count("\n") - text.count("\n\n") > MAX_CITIES + 1000:
+        raise FormatError(f"there are too many rows: an instance may have at most {MAX_CITIES:,} cities.")
+    titled = parse_table(text, lambda keys: names_coordinates(keys, reading))
+    if titled and not _is_matrix_of_x_and_y(titled):
+        return from_table(titled, reading)
+    table = parse_untitled(text, most_columns=MAX_MATRIX_CITIES + 1)
+    if table is None:
+        raise UnknownFormatError("this is not TSPLIB, a table of coordinates or distances, or a job shop.")
+    if reading.xy or reading.latlon:
+        return from_table(table, reading)
+    if not _is_numbered_points(table) and (instance := from_matrix(table)):
+        return instance
+    if table.header:
+        raise UnknownFormatError(
+            f"the columns ({', '.join(table.header[:12])}) are neither a matrix nor x, y or lat, lon. {_ASK}"
+        )
+    return _from_bare_rows(table, reading)
+
+
+def _is_matrix_of_x_and_y(table: Table) -> bool:
+    """Cities may be called X and Y."""
+    return len(table.header) == len(table.rows) + 1 and table.header[1:] == table.texts(0)
+
+
+def _is_numbered_points(table: Table) -> bool:
+    """Rows of `id x y` or `id x y z` that happen to form a square."""
+    rows = table.rows
+    if table.header or len(rows) != len(rows[0]) or len(rows) not in (3, 4) or not counts_up(table.texts(0)):
+        return False
+    return rows[0][0].strip() == "1" or any(row[city].strip(" 0.,") for city, row in enumerate(rows))
+
+
+def _from_bare_rows(table: Table, reading: Reading) -> Instance:
+    width, first = len(table.rows[0]), table.texts(0)
+    if width in (2, 3) and _has_column_numbers(table):
+        raise FormatError(
+            "the first row could be a city, or the numbers of the columns. Title them x and y.", table.lines[0]
+        )
+    if width == 2:
+        return from_columns(table, [0, 1], reading)
+    if width == 3 and (reading.id or not all(map(is_number, first)) or _rise(first)):
+        return from_columns(table, [1, 2], reading)
+    if width == 4 and counts_up(first) and len(first) != 3:
+        return from_columns(table, [1, 2, 3], reading)
+    if width == 3 and not all(cell.isdecimal() for cell in first):
+        return from_columns(table, [0, 1, 2], reading, notes=("the three columns are read as x, y and z.",))
+    if width == 3:
+        raise FormatError("the rows could be `id x y` or `x y z`. Choose with --xy 2,3 or --xy 1,2,3.")
+    raise FormatError(
+        f"{len(first):,} rows of {width:,} values are no square matrix; a row may be missing. {_ASK}", table.lines[-1]
+    )
+
+
+def _has_column_numbers(table: Table) -> bool:
+    """As pandas writes them above unnamed columns. Among whole coordinates, such a row is a city like any other."""
+    top, *rest = table.rows[:20]
+    return top[0] == "0" and counts_up(top) and len(rest) > 2 and all("." in cell for row in rest for cell in row)
+
+
+def _rise(cells: list[str]) -> bool:
+    """Whether these look like ids: whole, and either rising or a shuffle of consecutive numbers."""
+    if not (all(cell.isdecimal() and len(cell) < 19 for cell in cells) and are_ids(cells)):
+        return False
+    numbers = np.array(cells, dtype=np.int64)
+    return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) == len(numbers) - 1)

@@ -1,0 +1,96 @@
+"""Job-shop files. After a line `jobs machines`, OR-Library has a row of `machine duration` pairs for each job.
+
+Taillard has a row of durations for each job, and then a row of machines counted from 1.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.formats.files import FormatError, on_line
+from tspsel.formats.instance import Instance
+from tspsel.formats.numbers import format_rows, is_number, parse_numbers
+from tspsel.problems import JobShop
+from tspsel.problems.jobshop import check_operations
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def _rows(text: str) -> Iterator[_Row]:
+    """Rows that start with two numbers. Titles, comments, and Taillard's `Times` and `Machines` are passed over."""
+    for number, line in enumerate(text.split("\n"), 1):
+        cells = line.replace(",", " ").replace(";", " ").split()
+        if len(cells) >= 2 and cells[0].isdecimal() and is_number(cells[1]):
+            yield _Row(number, cells)
+
+
+def is_jobshop(head: str) -> bool:
+    if re.search(r"(?im)^\s*(nb|number) of jobs", head):
+        return True
+    first, *rest = list(itertools.islice(_rows(head), 200)) or [_Row(0, [])]
+    if not rest or len(first.cells) not in (2, 6) or not all(cell.isdecimal() for cell in first.cells + rest[0].cells):
+        return False
+    jobs, machines = map(int, first.cells[:2])
+    if len(first.cells) == 6 or machines == 2:  # The width alone would also fit a table or a matrix.
+        orders = [sorted(map(int, filter(str.isdecimal, row.cells))) for row in rest[jobs : 2 * jobs]]
+        if orders and all(order == list(range(1, len(order) + 1)) and len(order) == machines for order in orders):
+            return True
+        return len(first.cells) == 2 and len(rest[0].cells) == 4
+    is_matrix = jobs == machines == len(rest) == len(rest[0].cells)
+    return len(first.cells) == 2 and not is_matrix and len(rest[0].cells) in (machines, 2 * machines) and machines > 2
+
+
+def parse_jobshops(text: str) -> list[Instance]:
+    rows = _rows(text)
+    instances = [_parse_one(size_row, rows) for size_row in rows]
+    if not instances:
+        raise FormatError("there is no line with the numbers of jobs and machines. Get a complete copy.")
+    return instances
+
+
+def _parse_one(size_row: _Row, rows: Iterator[_Row]) -> Instance:
+    if len(size_row.cells) not in (2, 6) or not all(cell.isdecimal() and int(cell) for cell in size_row.cells[:2]):
+        raise FormatError(
+            "expected `jobs machines`. There may be more jobs than the line above them says.", size_row.line
+        )
+    jobs, count = map(int, size_row.cells[:2])
+    with on_line(size_row.line):
+        check_operations(jobs * count)
+    first = list(itertools.islice(rows, jobs))
+    if first and len(first[0].cells) == count:
+        body = first + list(itertools.islice(rows, jobs))
+        numbers = _numbers(size_row, body, 2 * jobs, count)
+        durations, machines, machine_rows, form = numbers[:jobs], numbers[jobs:], body[jobs:], "Taillard"
+    else:
+        numbers = _numbers(size_row, first, jobs, 2 * count)
+        machines, durations, machine_rows, form = numbers[:, 0::2], numbers[:, 1::2], first, "OR-Library"
+    machines = machines - (machines.min() == 1)
+    if (stray := machines.max(axis=1) >= count).any():
+        raise FormatError(f"the row names a machine beyond the {count} there are.", machine_rows[stray.argmax()].line)
+    return Instance(JobShop(machines, durations), format=f"job shop, {form} form")
+
+
+def _numbers(size_row: _Row, rows: list[_Row], count: int, width: int) -> np.ndarray:
+    for row in rows:
+        if len(row.cells) != width:
+            raise FormatError(f"expected {width} numbers, but found {len(row.cells)}. Correct the row.", row.line)
+    if len(rows) < count:
+        last = (rows or [size_row])[-1].line
+        raise FormatError(f"the data ends after {len(rows)} of {count} rows. Get a complete copy.", last)
+    cells = [cell for row in rows for cell in row.cells]
+    numbers = parse_numbers(cells, lambda cell: rows[cell // width].line).reshape(count, width)
+    if (faulty := ((numbers < 0) | (numbers % 1 > 0)).any(axis=1)).any():
+        raise FormatError("machines and durations must be whole and not negative.", rows[faulty.argmax()].line)
+    return numbers
+
+
+def format_jobshop(problem: JobShop) -> str:
+    jobs, count = problem.machines.shape
+    pairs = np.stack([problem.machines, problem.durations], axis=2).reshape(jobs, -1)
+    return "\n".join([f"{jobs} {count}", *format_rows(pairs), ""])

@@ -1,0 +1,48 @@
+"""Instances and tours as files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tspsel.formats.files import write_text
+from tspsel.formats.instance import Instance
+from tspsel.formats.jobshop import format_jobshop
+from tspsel.formats.numbers import format_rows
+from tspsel.formats.tables import as_text_cell, format_table
+from tspsel.formats.tours import format_tour, tour_ids
+from tspsel.formats.tsplib import format_tsplib
+from tspsel.problems import JobShop
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def write_instance(path: Path, instance: Instance) -> None:
+    """TSPLIB, or for a job shop the OR-Library form."""
+    problem = instance.problem
+    if isinstance(problem, JobShop):
+        write_text(path, format_jobshop(problem))
+    else:
+        numbered = instance.ids and all(city.isdecimal() for city in instance.ids)
+        write_text(path, format_tsplib(problem, path.stem, instance.ids if numbered else None))
+
+
+def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float) -> None:
+    """A `.csv` or `.tsv` file gets the cities' rows in visiting order, and any other a TSPLIB tour."""
+    separator, table = _SEPARATORS.get(path.suffix.lower()), instance.table
+    if separator is None:
+        write_text(path, format_tour(instance, tour, cost))
+        return
+    header, rows = (table.header, table.rows) if table else _as_rows(instance)
+    if table and table.separator == ";" and separator == ",":  # Where commas are decimal marks, a CSV has these.
+        separator = ";"
+    write_text(path, format_table([header] * bool(header) + [rows[city] for city in tour.tolist()], separator))
+
+
+def _as_rows(instance: Instance) -> tuple[list[str], list[list[str]]]:
+    problem = instance.tsp
+    if not problem.has_coordinates:
+        return ["id"], [[as_text_cell(city)] for city in instance.city_ids]
+    axes = ["lat", "lon"] if problem.metric.on_sphere else list("xyz"[: problem.metric.axes])
+    points = np.degrees(problem.measurable[:, :2]) if problem.metric.name == "GEO" else problem.data
+    rows = zip(tour_ids(instance), format_rows(points), strict=True)
+    return ["id", *axes], [[as_text_cell(city), *row.split()] for city, row in rows]

@@ -1,0 +1,232 @@
+"""Hand-made features in the manner of the R package salesperson, whose exact lists are not published.
+
+Lengths are in units of the mean distance between cities. A feature that a problem does not have is NaN.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import coo_array, csgraph
+from scipy.spatial import ConvexHull, Delaunay
+
+from tspsel.problems import Tsp
+from tspsel.problems.neighbours import nearest_in_matrix, nearest_points
+from tspsel.problems.twins import group_twins
+
+Features = dict[str, float]
+_SAMPLE = 500
+"""Features of all pairs look at this many cities at most."""
+_NEIGHBOURS = 7
+_STATISTICS = ("mean", "sd", "var", "median", "cv", "min", "max", "span", "skew")
+
+
+def summary(name: str, values: np.ndarray) -> Features:
+    if not values.size:
+        return dict.fromkeys((f"{name}_{statistic}" for statistic in _STATISTICS), np.nan)
+    mean, sd = values.mean(), values.std()
+    skew = np.mean((values - mean) ** 3) / sd**3 if sd > 1e-12 * abs(mean) else 0.0
+    figures = (
+        mean,
+        sd,
+        sd**2,
+        np.median(values),
+        sd / mean if mean else 0.0,
+        values.min(),
+        values.max(),
+        np.ptp(values),
+        skew,
+    )
+    return {f"{name}_{statistic}": float(figure) for statistic, figure in zip(_STATISTICS, figures, strict=True)}
+
+
+class Survey:
+    """What several groups of features share, each computed when first needed. Duplicate points count once."""
+
+    def __init__(self, problem: Tsp) -> None:
+        self.cities = problem.size
+        if problem.has_coordinates:
+            order, rank = group_twins(problem.data)
+            problem = problem.subset(order[rank == 0])
+        self.problem, self.size = problem, problem.size
+
+    def lengths(self, origins: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """The mean of both directions."""
+        return (self.problem.distances(origins, ends) + self.problem.distances(ends, origins)) / 2
+
+    @cached_property
+    def sample_matrix(self) -> np.ndarray:
+        cities = np.sort(np.random.default_rng(0).permutation(self.size)[:_SAMPLE])
+        return self.problem.subset(cities).matrix()
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        matrix = self.sample_matrix
+        return (matrix + matrix.T)[np.triu_indices(len(matrix), 1)] / 2
+
+    @cached_property
+    def unit(self) -> float:
+        return float(np.abs(self.pairs).sum() / max(len(self.pairs), 1)) or 1.0
+
+    @cached_property
+    def neighbours(self) -> np.ndarray:
+        count = min(_NEIGHBOURS, self.size - 1)
+        if not count:
+            return np.empty((1, 0), int)
+        if self.problem.has_coordinates:
+            return nearest_points(self.problem.points, count)[1]
+        nearest = nearest_in_matrix(self.problem.data, count)
+        return np.take_along_axis(
+            nearest, np.take_along_axis(self.problem.data, nearest, axis=1).argsort(axis=1), axis=1
+        )
+
+    @cached_property
+    def plane(self) -> np.ndarray:
+        """The cities in their own plane, or the one that fits them best, within a unit box. Empty for a matrix."""
+        if not self.problem.has_coordinates or self.size < 4:
+            return np.empty((0, 2))
+        points = self.problem.points - self.problem.points.mean(axis=0)
+        if points.shape[1] > 2:
+            points = points @ np.linalg.svd(points, full_matrices=False)[2][:2].T
+        return (points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1.0)
+
+    @cached_property
+    def tree(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of the edges of a minimum spanning tree."""
+        if len(self.plane):
+            corners = Delaunay(self.plane, qhull_options="QJ").simplices
+            near = np.column_stack([np.repeat(np.arange(self.size), self.neighbours.shape[1]), self.neighbours.ravel()])
+            ends = np.sort(np.concatenate([corners[:, :2], corners[:, 1:], corners[:, ::2], near]), axis=1).astype(
+                np.int64
+            )
+            low, high = np.divmod(np.unique(ends[:, 0] * self.size + ends[:, 1]), self.size)
+        else:
+            low, high = np.triu_indices(self.size, 1)
+        lengths = self.lengths(low, high)
+        positive = lengths - lengths.min(initial=0) + self.unit  # SciPy takes a weight of 0 for no edge.
+        return csgraph.minimum_spanning_tree(coo_array((positive, (low, high)), (self.size, self.size))).nonzero()
+
+
+def _spanning_tree(survey: Survey) -> Features:
+    lengths = survey.lengths(*survey.tree) / survey.unit
+    all_pairs = max(survey.size * (survey.size - 1) / 2, 1)
+    depths = _depths_from_leaves(*survey.tree, survey.size)
+    return (
+        summary("mst_length", lengths) | summary("mst_depth", depths) | {"mst_share": float(lengths.sum() / all_pairs)}
+    )
+
+
+def _depths_from_leaves(one: np.ndarray, other: np.ndarray, size: int) -> np.ndarray:
+    """The round in which each node falls when all leaves are cut off again and again."""
+    ends, far_ends = np.concatenate([one, other]), np.concatenate([other, one])
+    degree = np.bincount(ends, minlength=size).tolist()
+    neighbour_sum = np.bincount(ends, far_ends, size).astype(np.int64).tolist()  # At a leaf, its one neighbour.
+    depths, leaves = [1] * size, [node for node in range(size) if degree[node] == 1]
+    for leaf in leaves:
+        if degree[leaf] == 1:
+            parent = neighbour_sum[leaf]
+            degree[parent], neighbour_sum[parent] = degree[parent] - 1, neighbour_sum[parent] - leaf
+            if degree[parent] == 1:
+                depths[parent] = depths[leaf] + 1
+                leaves.append(parent)
+    return np.array(depths, float)
+
+
+def _components(survey: Survey) -> Features:
+    features: Features = {}
+    for k in (3, 5, 7):
+        ends = survey.neighbours[:, :k]
+        edges = np.repeat(np.arange(survey.size), ends.shape[1]), ends.ravel()
+        graph = coo_array((np.ones(ends.size), edges), (survey.size, survey.size))
+        for kind in ("weak", "strong"):
+            count, labels = csgraph.connected_components(graph, connection=kind)
+            features |= {f"knn{k}_{kind}_count": float(count)} | summary(
+                f"knn{k}_{kind}_size", np.bincount(labels) / survey.size
+            )
+        features[f"knn{k}_ratio"] = features[f"knn{k}_strong_count"] / features[f"knn{k}_weak_count"]
+    return features
+
+
+def _nearest(survey: Survey) -> Features:
+    distances = survey.problem.distances(np.arange(survey.size)[:, None], survey.neighbours[:, :1])
+    return summary("nearest", distances.ravel() / survey.unit)
+
+
+def _angles(survey: Survey) -> Features:
+    cosines = np.empty(0)
+    if len(survey.plane):
+        points = survey.problem.points
+        first, second = (points[survey.neighbours[:, column]] - points for column in range(2))
+        lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+        cosines = np.clip((first * second).sum(axis=1) / np.maximum(lengths, 1e-300), -1, 1)
+    return summary("angle", np.arccos(cosines)) | summary("angle_cosine", cosines)
+
+
+def _distances(survey: Survey) -> Features:
+    pairs, matrix = np.sort(survey.pairs) / survey.unit, survey.sample_matrix
+    counts = np.unique(pairs, return_counts=True)[1]
+    total = max(len(pairs), 1)
+    return summary("distance", pairs) | {
+        "size": float(survey.cities),
+        "duplicate_share": 1 - survey.size / survey.cities,
+        "asymmetry": float(np.abs(matrix - matrix.T).mean() / survey.unit),
+        "distance_below_mean": float((pairs < pairs.sum() / total).sum() / total),
+        "distance_distinct": len(counts) / total,
+        "distance_modes": float((counts == counts.max(initial=0)).sum() / total),
+        "distance_mode_share": float(counts.max(initial=0) / total),
+        "distance_shortest_sum": float(pairs[: len(matrix)].sum()),
+    }
+
+
+def _shape(survey: Survey) -> Features:
+    points = survey.plane
+    features = dict.fromkeys(("hull_share", "hull_area", "box_border_10", "box_border_20", "box_border_30"), np.nan)
+    edges = depths = radii = np.empty(0)
+    if len(points):
+        hull = ConvexHull(points, qhull_options="QJ")
+        edges = np.linalg.norm(points[hull.vertices] - points[np.roll(hull.vertices, 1)], axis=1)
+        sample = points[:: len(points) // (10 * _SAMPLE) + 1]
+        depths = np.abs(sample @ hull.equations[:, :2].T + hull.equations[:, 2]).min(axis=1)
+        radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
+        in_box = points / np.maximum(points.max(axis=0), 1e-300)
+        border = np.minimum(in_box, 1 - in_box).min(axis=1)
+        features = {"hull_share": len(hull.vertices) / len(points), "hull_area": float(hull.volume)}
+        features |= {f"box_border_{percent}": float((border < percent / 100).mean()) for percent in (10, 20, 30)}
+    return (
+        features | summary("hull_edge", edges) | summary("hull_distance", depths) | summary("centroid_distance", radii)
+    )
+
+
+def _clusters(survey: Survey) -> Features:
+    from sklearn.cluster import DBSCAN
+
+    matrix = np.abs(survey.sample_matrix + survey.sample_matrix.T) / (2 * survey.unit)
+    features: Features = {}
+    for percent in (1, 5, 10):
+        reach = np.percentile(np.abs(survey.pairs), percent) / survey.unit if survey.size > 1 else 0
+        labels = DBSCAN(max(reach, 1e-12), metric="precomputed").fit_predict(matrix)
+        # A cluster's centre is its most central city, which a matrix also has.
+        spreads = [
+            matrix[np.ix_(labels == label, labels == label)].mean(axis=1).min() for label in range(labels.max() + 1)
+        ]
+        features |= {
+            f"cluster{percent}_count": float(len(spreads)),
+            f"cluster{percent}_spread": float(np.mean(spreads or [0])),
+        }
+    return features
+
+
+GROUPS: dict[str, Callable[[Survey], Features]] = {
+    "distance": _distances,
+    "nearest": _nearest,
+    "knn": _components,
+    "mst": _spanning_tree,
+    "angle": _angles,
+    "shape": _shape,
+    "cluster": _clusters,
+}
+
+
+def features_of(problem: Tsp) -> Features:
+    survey = Survey(problem)
+    return {name: value for group in GROUPS.values() for name, value in group(survey).items()}

@@ -1,0 +1,104 @@
+"""Measures solvers on instances for a generator that breeds them."""
+
+import hashlib
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tspsel.errors import TspselError
+from tspsel.formats.arrays import read_arrays, write_arrays
+from tspsel.formats.files import about
+from tspsel.generators import Order
+from tspsel.problems import Tsp
+from tspsel.running import Job, Pool, Run, Status
+from tspsel.solvers import Solver
+from tspsel.study.performance import LEAST_COST, PENALTY, no_effort
+from tspsel.study.references import REFERENCE_LIMITS, REFERENCE_SEED, REFERENCE_SOLVER, default_limit
+
+_QUICK_REFERENCE = "eax:agree=2"
+
+
+@dataclass(frozen=True)
+class Contest:
+    easy: Solver | None
+    hard: Solver | None
+    effort: bool = False
+    time_limit: float | None = None
+
+
+class SolverArena:
+    """Implements `Arena` with real runs to a reference, scored as `label` scores them."""
+
+    def __init__(self, contest: Contest, pool: Pool, bar: Any, folder: Path, generator: str, order: Order) -> None:
+        self.contest, self.pool, self.bar = contest, pool, bar
+        sides = (("easy", contest.easy), ("hard", contest.hard))
+        self.sides = {column: solver for column, (_, solver) in enumerate(sides) if solver}
+        self.two_sided = len(self.sides) == 2
+        self.name = "-".join(f"{side}-{solver.spec.replace(':', '-')}" for side, solver in sides if solver)
+        versions = [solver.version for solver in self.sides.values()]
+        terms = [
+            generator,
+            self.name,
+            versions,
+            contest.effort,
+            contest.time_limit,
+            order.count,
+            order.sizes,
+            order.seed,
+        ]
+        self.checkpoint = folder / f"{hashlib.sha256(repr(terms).encode()).hexdigest()[:16]}.npz"
+        self.has_measured = False
+
+    def costs(self, problems: Sequence[Tsp], seeds: Sequence[int], *, thorough: bool = False) -> np.ndarray:
+        finder = Solver.load(REFERENCE_SOLVER if thorough else _QUICK_REFERENCE)
+        jobs = {
+            Job(problem, finder, REFERENCE_SEED, REFERENCE_LIMITS * self._limit(problem)): (row, -1)
+            for row, problem in enumerate(problems)
+        }
+        waiting, costs = deque(jobs), np.ones((len(problems), 2))
+        costs[:, list(self.sides)] = 0
+        for job, run in self.pool.results(lambda: waiting.popleft() if waiting else None):
+            row, column = jobs.pop(job)
+            if column >= 0:
+                costs[row, column] += self._cost(job, run) / len(seeds)
+                continue
+            for column, solver in self.sides.items():
+                for seed in seeds:
+                    waiting.append(Job(job.problem, solver, seed, self._limit(job.problem), run.cost))
+                    jobs[waiting[-1]] = row, column
+        if self.pool.interrupted:
+            raise KeyboardInterrupt
+        self.has_measured = True
+        return costs
+
+    def _limit(self, problem: Tsp) -> float:
+        return self.contest.time_limit or default_limit(problem.size)
+
+    def _cost(self, job: Job, run: Run) -> float:
+        if not run.status.measured:
+            if self.has_measured or run.status is Status.INTERRUPTED:
+                return math.nan  # A crash is not hardness.
+            raise TspselError(f"{job.solver.spec} cannot be measured ({run.status}): {run.message}")
+        solved = run.status is Status.SOLVED
+        if not self.contest.effort:
+            return max(run.trace[-1].seconds, LEAST_COST["seconds"]) if solved else PENALTY * job.time_limit
+        if run.effort is None:
+            raise no_effort(job.solver.spec)
+        return max(run.trace[-1].effort or 0 if solved else PENALTY * run.effort, LEAST_COST["effort"])
+
+    def show(self, done: float, ratio: float) -> None:
+        if self.two_sided:
+            self.bar.set_postfix_str(f"ratio about {ratio:.2f}", refresh=False)
+        self.bar.update(done - self.bar.n)
+
+    def load(self) -> dict[str, np.ndarray] | None:
+        with about(self.checkpoint):
+            return read_arrays(self.checkpoint)[0] if self.checkpoint.exists() else None
+
+    def save(self, state: dict[str, np.ndarray]) -> None:
+        write_arrays(self.checkpoint, state, {"contest": self.name})

@@ -1,0 +1,209 @@
+"""Writes a workspace out as standard files."""
+
+import json
+import logging
+import math
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from tspsel.errors import TspselError
+from tspsel.formats.aslib import Case, write_scenario
+from tspsel.formats.files import replacing, write_text
+from tspsel.formats.results import EXPORT_MARK, RUN_COLUMNS, format_trace
+from tspsel.formats.tables import as_text_cell, format_table
+from tspsel.formats.writing import write_instance
+from tspsel.models import Model
+from tspsel.problems import Tsp
+from tspsel.study.folds import given_folds, stratified_folds
+from tspsel.study.names import file_name
+from tspsel.study.performance import Performance, Question, performance
+from tspsel.study.progress import progress
+from tspsel.study.references import LARGE
+from tspsel.study.training import model_inputs
+from tspsel.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+PARTS = {
+    "instances": ("instances", "optima.csv", "labels.csv"),
+    "runs": ("runs.csv",),
+    "features": ("features.csv",),
+    "aslib": ("aslib",),
+    "graphs": ("graphs.pt", "graphs.csv"),
+}
+"""What each part writes. The first is its main file."""
+
+
+class _Unavailable(TspselError):
+    """The workspace has nothing for this part."""
+
+
+def export(
+    workspace: Workspace, parts: Sequence[str], out: Path, question: Question, source: str | None, *, solutions: bool
+) -> dict[str, Path]:
+    """Writes the parts named, or all that the workspace has something for. Nothing is overwritten."""
+    for path in (out / name for part in parts or PARTS for name in PARTS[part]):
+        if path.exists():
+            raise TspselError(f"{path} already exists. Remove it, or choose another --out.")
+    exporter, written = _Exporter(workspace, out, question, source, solutions), {}
+    for part in dict.fromkeys(parts or PARTS):
+        try:
+            getattr(exporter, f"write_{part}")()
+            written[part] = out / PARTS[part][0]
+        except _Unavailable as reason:
+            if parts:
+                raise
+            log.warning("%s is left out: %s", part, reason)
+    return written
+
+
+class _Exporter:
+    def __init__(
+        self, workspace: Workspace, out: Path, question: Question, source: str | None, solutions: bool
+    ) -> None:
+        self.workspace, self.out, self.question, self.source, self.solutions = (
+            workspace,
+            out,
+            question,
+            source,
+            solutions,
+        )
+        self.entries = workspace.entries(question.set_name)
+        self.names: dict[int, str] = {}
+        taken = set()
+        for entry in self.entries:
+            name = file_name(entry.name, entry.kind)
+            self.names[entry.id] = f"{entry.digest[:12]}/{name}" if name.casefold() in taken else name
+            taken.add(name.casefold())
+
+    def write_instances(self) -> None:
+        folds, labels = self._annotation("fold"), [self._annotation(task) for task in ("select", "hardness")]
+        for entry in progress("exporting", self.entries, unit=" instances"):
+            write_instance(self.out / "instances" / self.names[entry.id], self.workspace.instance(entry))
+        facts = [[self.names[entry.id], entry.optimum, entry.family, folds.get(entry.id)] for entry in self.entries]
+        self._write_table("optima.csv", ["instance", "optimum", "group", "fold"], facts)
+        if rows := [[self.names[instance], label] for given in labels for instance, label in given.items()]:
+            self._write_table("labels.csv", ["instance", "label"], rows)
+        write_text(self.out / EXPORT_MARK, json.dumps({"format": 1}) + "\n")
+
+    def _annotation(self, topic: str) -> dict[int, str]:
+        agreed = {}
+        for instance, given in self.workspace.annotations(self.question.set_name, topic).items():
+            if len(set(given.values())) > 1:
+                raise TspselError(
+                    f"the sets {' and '.join(given)} disagree about {self.names[instance]}. Export each with --set."
+                )
+            agreed[instance] = next(iter(given.values()))
+        return agreed
+
+    def write_runs(self) -> None:
+        stored = self.workspace.runs(self.question.set_name)
+        rows = []
+        for run in (run for entry in self.entries for run in stored[entry.id]):
+            solution = self.workspace.solution(run) if self.solutions else None
+            cells = run._asdict() | {
+                "instance": self.names[run.instance],
+                "limit": run.time_limit,
+                "trace": format_trace(self.workspace.trace(run)),
+                "solution": None if solution is None else " ".join(map(str, solution.tolist())),
+            }
+            rows.append([cells[column] for column in RUN_COLUMNS])
+        if not rows:
+            raise _Unavailable("there are no runs yet. `tspsel label` makes some.")
+        self._write_table("runs.csv", RUN_COLUMNS, rows)
+
+    @cached_property
+    def features(self) -> dict[int, tuple[dict[str, float], float]]:
+        """With the CPU seconds that they took."""
+        from tspsel.graphs.features import features_of
+
+        found: dict[int, tuple[dict[str, float], float]] = {}
+        for entry in progress(
+            "computing features", [entry for entry in self.entries if entry.is_tsp], unit=" instances"
+        ):
+            problem = self.workspace.instance(entry).tsp
+            if not found:
+                features_of(Tsp([[0, 0]], "EUC_2D"))  # Imports stay off the clock.
+            began = time.process_time()
+            found[entry.id] = features_of(problem), time.process_time() - began
+        if not found:
+            raise _Unavailable("only TSP instances have features.")
+        return found
+
+    def write_features(self) -> None:
+        rows = [[self.names[instance], *features.values()] for instance, (features, _) in self.features.items()]
+        self._write_table("features.csv", ["instance", *next(iter(self.features.values()))[0]], rows)
+
+    @cached_property
+    def results(self) -> Performance:
+        try:
+            return performance(self.workspace, self.question, self.source)
+        except TspselError as error:
+            raise _Unavailable(str(error)) from None
+
+    def write_aslib(self) -> None:
+        table = self.results
+        timed = [
+            row
+            for row, entry in enumerate(table.entries)
+            if entry.is_tsp and (table.source != "measured" or entry.size <= LARGE)
+        ]
+        if table.unit != "seconds" or not timed:
+            raise _Unavailable("a scenario needs instances with times for every solver. `tspsel label` measures them.")
+        table = table.subset(timed)
+        folds = given_folds(self.workspace, self.question.set_name, table.entries)
+        if folds is None:
+            folds = stratified_folds(table.entries, table.winners.argmax(axis=1), 10, seed=0)
+        cases = []
+        for entry, row, fold in zip(table.entries, table.runs, folds.tolist(), strict=True):
+            times = ([score.cost if score.solved else None for score in own] for own in row)
+            cases.append(
+                Case(
+                    self.names[entry.id],
+                    *self.features[entry.id],
+                    fold + 1,
+                    dict(zip(table.solvers, times, strict=True)),
+                )
+            )
+        cutoff = max(
+            max(score.limit, score.cost if score.solved else 0) for row in table.runs for own in row for score in own
+        )
+        write_scenario(self.out / "aslib", self.question.set_name or "tspsel", cases, cutoff)
+
+    def write_graphs(self) -> None:
+        from tspsel.graphs.pyg import save_data_set, to_data
+
+        targets, solvers = {}, []
+        try:
+            table, solvers = self.results, self.results.solvers
+            targets = {
+                entry.id: {"y": int(wins.argmax()), "costs": costs.tolist()}
+                for entry, wins, costs in zip(table.entries, table.winners, table.costs, strict=True)
+            }
+        except _Unavailable:
+            pass
+        unlabelled = {"y": -1, "costs": [math.nan] * len(solvers)} if solvers else {}
+        graphs = {
+            self.entries[row].id: graph
+            for row, graph in model_inputs(self.workspace, Model.load("mp-ge"), self.entries)
+        }
+        if not graphs:
+            raise _Unavailable("only instances with coordinates have neighbour graphs.")
+        labels = [targets.get(instance, unlabelled) for instance in graphs]
+        with replacing(self.out / "graphs.pt") as file:
+            save_data_set(file, (to_data(graph, **label) for graph, label in zip(graphs.values(), labels, strict=True)))
+        rows = [[self.names[instance], *label.get("costs", [])] for instance, label in zip(graphs, labels, strict=True)]
+        self._write_table("graphs.csv", ["instance", *solvers], rows)
+
+    def _write_table(self, name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        write_text(self.out / name, format_table(list(_cells(row)) for row in (header, *rows)))
+
+
+def _cells(row: Sequence[object]) -> Iterator[object]:
+    for cell in row:
+        if isinstance(cell, float):
+            yield None if math.isnan(cell) else int(cell) if cell.is_integer() else cell
+        else:
+            yield as_text_cell(cell) if isinstance(cell, str) else cell

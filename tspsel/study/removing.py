@@ -1,0 +1,69 @@
+"""Prunes a workspace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tspsel.errors import unknown
+from tspsel.solvers import Solver
+from tspsel.workspace import Origin, Workspace
+from tspsel.workspace.cache import forget
+from tspsel.workspace.shelf import Shelf
+
+
+@dataclass(frozen=True)
+class Removal:
+    description: str
+    instances: int = 0
+    runs: int = 0
+    models: int = 0
+
+
+def remove(
+    folder: Path, set_name: str | None, solver: str | None, model: str | None, confirm: Callable[[Removal], None]
+) -> Removal:
+    """`confirm` hears what would go, and raises to keep it."""
+    if model:
+        shelf = Shelf(folder)
+        if model not in shelf.names():
+            raise unknown("trained model", model, shelf.names())
+        confirm(removal := Removal(f"the model {model}", models=1))
+        shelf.path(model).unlink()
+        return removal
+    with Workspace.open(folder) as workspace, workspace.measuring():
+        if solver:
+            return _remove_runs(workspace, set_name, solver, confirm)
+        assert set_name
+        return _remove_set(workspace, set_name, confirm)
+
+
+def _remove_runs(
+    workspace: Workspace, set_name: str | None, solver: str, confirm: Callable[[Removal], None]
+) -> Removal:
+    stored = workspace.runs(set_name)
+    runs = [
+        run for entry in workspace.entries(set_name) for run in stored[entry.id] if run.origin is not Origin.REFERENCE
+    ]
+    spelling = Solver.spelling_among(solver, {run.solver for run in runs})
+    doomed = [run for run in runs if run.solver == spelling]
+    where = f" on the set {set_name}" if set_name else ""
+    confirm(removal := Removal(f"{len(doomed)} runs of {spelling}{where}", runs=len(doomed)))
+    workspace.remove_runs(doomed)
+    return removal
+
+
+def _remove_set(workspace: Workspace, set_name: str, confirm: Callable[[Removal], None]) -> Removal:
+    entries, stored = workspace.entries(set_name), workspace.runs(set_name)
+    shared = {
+        instance for other in workspace.sets() if other != set_name for instance in workspace.names(other).values()
+    }
+    own = [entry for entry in entries if entry.id not in shared]
+    runs = [run for entry in entries for run in stored[entry.id] if entry.id not in shared or run.set_name == set_name]
+    count = sum(run.origin is not Origin.REFERENCE for run in runs)
+    kept = f" ({len(entries) - len(own)} instances stay in other sets)" if len(own) < len(entries) else ""
+    confirm(
+        removal := Removal(f"the set {set_name}, with {len(own)} instances and {count} runs{kept}", len(own), count)
+    )
+    workspace.remove_set(set_name)
+    forget(workspace, own)
+    return removal
