@@ -1,9 +1,15 @@
 """Side-by-side timing for the benchmark scripts."""
 
+import json
 import os
 import statistics
+import sys
+import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from tspsel.formats.results import parse_optima
 
@@ -33,3 +39,22 @@ def print_header(*cells):
 
 def optima(folder):
     return {fact.instance: float(fact.value) for fact in parse_optima((DATA / folder / "optima.csv").read_text())}
+
+
+def tspsel(*arguments, folder):
+    """Runs the command with --json. Returns its last record, its wall seconds, and its peak memory in MB."""
+    command = [sys.executable, "-m", "tspsel", *map(str, arguments), "--json"]
+    began, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as output, psutil.Popen(command, cwd=folder, stdout=output) as process:
+        while True:
+            with suppress(psutil.Error):
+                # Forked processes share pages, which the proportional size counts once.
+                sizes = (each.memory_full_info() for each in [process, *process.children(recursive=True)])
+                peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
+            with suppress(psutil.TimeoutExpired):
+                if process.wait(0.25):
+                    raise RuntimeError(f"{command} failed")
+                break
+        seconds = time.perf_counter() - began
+        output.seek(0)
+        return json.loads(output.readlines()[-1]), seconds, peak / 1e6

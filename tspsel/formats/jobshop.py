@@ -37,13 +37,15 @@ def is_jobshop(head: str) -> bool:
     if not rest or len(first.cells) not in (2, 6) or not all(cell.isdecimal() for cell in first.cells + rest[0].cells):
         return False
     jobs, machines = map(int, first.cells[:2])
-    if len(first.cells) == 6 or machines == 2:  # The width alone would also fit a table or a matrix.
-        orders = [sorted(map(int, filter(str.isdecimal, row.cells))) for row in rest[jobs : 2 * jobs]]
-        if orders and all(order == list(range(1, len(order) + 1)) and len(order) == machines for order in orders):
-            return True
-        return len(first.cells) == 2 and len(rest[0].cells) == 4
-    is_matrix = jobs == machines == len(rest) == len(rest[0].cells)
-    return len(first.cells) == 2 and not is_matrix and len(rest[0].cells) in (machines, 2 * machines) and machines > 2
+    width = len(rest[0].cells)
+    if len(first.cells) == 6:  # With Taillard's seeds and bounds. Only the rows of machines tell it from a matrix.
+        return (
+            2 < machines < 200 and jobs < len(rest) and set(rest[jobs].cells) == set(map(str, range(1, machines + 1)))
+        )
+    if machines == 2:  # Two numbers a row would be points.
+        return width == 4 and set(rest[0].cells[::2]) in ({"0", "1"}, {"1", "2"})
+    is_matrix = jobs == machines == len(rest) == width
+    return machines > 2 and width in (machines, 2 * machines) and not is_matrix
 
 
 def parse_jobshops(text: str) -> list[Instance]:

@@ -108,6 +108,10 @@ def parse_untitled(text: str, most_columns: int) -> Table | None:
             f"rows of {width:,} values are too long: a matrix may have at most {most_columns - 1:,} cities."
         )
     first = next(place for place, (_, row) in enumerate(rows) if _is_numeric(row))
+    # Above it may be the short rows of a triangular matrix, up to a header whose corner is blank.
+    for place, (_, row) in enumerate(rows[:first]):
+        if len(row) == width > 3 and not row[0].strip() and all(map(str.strip, row[1:])):
+            first = place + 1
     above = rows[first - 1] if first else (0, [])
     if any(map(is_number, above[1])) and len(above[1]) == width and above[1][0].strip() and is_number(above[1][0]):
         first, above = first - 1, (0, [])  # Not a header, but a first row with a fault in it.

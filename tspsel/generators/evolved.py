@@ -13,7 +13,7 @@ from tspsel.generators.mutations import mutate
 
 _CONFIRMING = 4
 """How many times more runs a promising child gets. Few runs pick out lucky children as often as good ones."""
-_FINAL_RUNS = 30
+_FINAL_RUNS = 50
 
 
 @dataclass(frozen=True)

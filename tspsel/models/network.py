@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tspsel.errors import TspselError
 from tspsel.models.contract import Arrays, Outputs
 
 _CACHED_NODES = 4000
@@ -39,9 +40,12 @@ class Predictor(nn.Module):
     @classmethod
     def restore(cls, build: Callable[[int], Network], weights: Arrays) -> Self:
         """For prediction, in double precision, where rounding noise stays far below the digits shown."""
-        with torch.random.fork_rng(devices=[]):
-            predictor = cls(build, int(weights["classes"]), weights["trend"].shape[1])
-        predictor.load_state_dict({name: torch.tensor(array) for name, array in weights.items() if name != "classes"})
+        try:
+            with torch.random.fork_rng(devices=[]):
+                predictor = cls(build, int(weights["classes"]), weights["trend"].shape[1])
+            predictor.load_state_dict({name: torch.tensor(weights[name]) for name in weights.keys() - {"classes"}})
+        except (KeyError, IndexError, TypeError, RuntimeError):
+            raise TspselError("the stored weights do not fit the model. Train it again.") from None
         return predictor.double().eval()
 
     def weights(self) -> Arrays:

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -43,7 +44,12 @@ def has_children() -> bool:
     return True
 
 
-def kill_descendants() -> None:
+def kill_descendants(child: int) -> None:
+    if sys.platform == "linux":  # Its orphans come to us, so the usual case needs no listing of processes.
+        with suppress(ChildProcessError):
+            if os.waitpid(child, os.WNOHANG)[0] == 0:
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
     while has_children() and (descendants := psutil.Process().children(recursive=True)):
         for process in descendants:
             with suppress(psutil.Error):

@@ -79,7 +79,7 @@ class _Watch:
             if self.judge.run.status is Status.CRASHED:
                 self._explain_crash()
         finally:
-            kill_descendants()
+            kill_descendants(self.pid)
             self.line.close()
             os.close(self.output)
 

@@ -26,7 +26,7 @@ _MOST_NODES = 2 * 10**7
 
 
 def evolve(problem: Tsp, search: Search, first_count: int, growth: float, children: int, agree: int) -> None:
-    breeder = _Breeder(Terrain(problem, search, _NEIGHBOURS), children)
+    breeder = Breeder(Terrain(problem, search, _NEIGHBOURS), children)
     size = breeder.terrain.space.size
     largest = max(first_count, min(_LARGEST_POPULATION, _MOST_NODES // size))
     count, archive = float(first_count), np.empty((0, size), np.int32)
@@ -42,7 +42,7 @@ def evolve(problem: Tsp, search: Search, first_count: int, growth: float, childr
         count = min(count * growth, largest)
 
 
-class _Breeder:
+class Breeder:
     def __init__(self, terrain: Terrain, children: int) -> None:
         self.terrain, self.children = terrain, children
         size = terrain.space.size

@@ -1,0 +1,91 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tspsel.problems import Tsp
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("TSPSEL_DATA") or ROOT.parent / "shared" / "data")
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data is absent; TSPSEL_DATA may name it")
+needs_lkh = pytest.mark.skipif(not find_spec("elkai"), reason="elkai has no wheel for this system")
+
+
+def random_problem(size, seed=0):
+    return Tsp(np.random.default_rng(seed).integers(10**6, size=(size, 2)), "EUC_2D")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+class Cli:
+    """The real command, in a process of its own, in an empty folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.workspace = folder / "tspsel-workspace"
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-m", "tspsel", *map(str, arguments)]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(command, cwd=self.folder, **pipes, **options)
+
+    def __call__(self, *arguments, stdin=b""):
+        process = self.start(*arguments)
+        out, err = (stream.decode() for stream in process.communicate(stdin, timeout=280))
+        assert "Traceback" not in err, err
+        return Outcome(process.returncode, out, err)
+
+    def json(self, *arguments, **options):
+        outcome = self(*arguments, "--json", **options)
+        assert outcome.code == 0, outcome.err
+        (record,) = outcome.records
+        return record
+
+    def error(self, *arguments, **options):
+        outcome = self(*arguments, **options)
+        assert outcome.code != 0
+        assert outcome.out == ""
+        return outcome.err
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def test_plugins(tmp_path_factory):
+    """Installs the solvers of faulty.py by entry point, and hides the user's own settings."""
+    site = tmp_path_factory.mktemp("site")
+    (site / "faulty-1.dist-info").mkdir()
+    (site / "faulty-1.dist-info" / "METADATA").write_text("Name: faulty\nVersion: 1\n")
+    entries = "[tspsel.solvers]\nfaulty = faulty:Faulty\nplanner = faulty:Planner\nbroken = no_such_module:Solver\n"
+    (site / "faulty-1.dist-info" / "entry_points.txt").write_text(entries)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        patch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(ROOT / "tests")]))
+        patch.setenv("XDG_CONFIG_HOME", str(site))
+        for variable in ("TSPSEL_WORKSPACE", "TSPSEL_CONFIG"):
+            patch.delenv(variable, raising=False)
+        yield

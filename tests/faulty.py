@@ -1,0 +1,82 @@
+"""Solvers that misbehave on request."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from tspsel.problems.tours import quick_tour
+from tspsel.solvers import Solver
+
+
+def burn(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
+
+
+@dataclass(frozen=True)
+class Faulty(Solver):
+    """Proposes the cities in file order, and then does as told."""
+
+    does: str = "spin"
+    file: str = ""
+
+    def unsupported(self, problem):
+        return "it never applies." if self.does == "refuse" else None
+
+    def warm_up(self):
+        if self.does == "start_slowly":
+            burn(0.5)
+
+    def solve(self, problem, search):
+        if self.does == "delegate":
+            subprocess.run([sys.executable, "-S", "-c", "import time\nwhile time.process_time() < 0.3: pass"])
+        if self.does != "say_nothing":
+            search.report(np.arange(problem.size))
+        match self.does:
+            case "spin":
+                signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                burn(1000)
+            case "improve_late":
+                burn(0.3)
+                search.report(quick_tour(problem))
+                burn(1000)
+            case "hang":
+                time.sleep(1000)
+            case "raise":
+                raise ValueError("out of ideas")
+            case "segfault":
+                os.write(2, b"about to go")
+                os.kill(os.getpid(), signal.SIGSEGV)
+            case "kill_worker":
+                os.kill(os.getppid(), signal.SIGKILL)
+                burn(1000)
+            case "flood":
+                while True:
+                    os.write(1, b"x" * 4096)
+            case "repeat_city":
+                search.report(np.zeros(problem.size, int))
+            case "overclaim":
+                search.report_bound(1e18)
+            case "leave_child" | "spin_with_child":
+                command = [sys.executable, "-S", "-c", "import time; time.sleep(1000)"]
+                child = subprocess.Popen(command, start_new_session=True)
+                with open(self.file, "w") as file:  # noqa: PTH123
+                    print(os.getppid(), os.getpid(), child.pid, file=file)
+                burn(1000 * (self.does == "spin_with_child"))
+
+
+@dataclass(frozen=True)
+class Planner(Faulty):
+    """Says that its search depends on the limit."""
+
+    does: str = "stop"
+
+    @property
+    def anytime(self):
+        return False

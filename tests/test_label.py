@@ -1,0 +1,140 @@
+import signal
+
+import pytest
+from conftest import random_problem
+from test_running import wait_until
+
+from tspsel.formats import Instance
+from tspsel.running import Status
+from tspsel.solvers import Solver
+from tspsel.study.labelling import REFERENCE_SEED, REFERENCE_SOLVER, Campaign, label
+from tspsel.study.performance import Question, performance
+from tspsel.study.references import reference_of
+from tspsel.workspace import Origin, StoredRun, Workspace
+
+
+@pytest.fixture
+def workspace(cli):
+    with Workspace.open(cli.workspace, create=True) as workspace:
+        workspace.add("one", Instance(random_problem(30)))
+        yield workspace
+
+
+def counts(workspace, *specs, limit=1.0, runs=1, **options):
+    tally = label(
+        workspace, workspace.entries(), Campaign(list(map(Solver.load, specs)), runs, limit, **options), jobs=2
+    )
+    return tally.executed, tally.reused, tally.failed
+
+
+def reference(workspace):
+    return reference_of(workspace.entries()[0], workspace.runs()[1])
+
+
+def store(workspace, solver, status, trace, limit, origin=Origin.TIMED, seed=0, version="1"):
+    seconds, cost = trace[-1]
+    run = StoredRun(1, origin, solver, status, seconds, seconds, cost, version=version, seed=seed, time_limit=limit)
+    workspace.add_run(run, [(*point, None) for point in trace])
+
+
+def test_runs_are_stored_whole_and_only_missing_ones_are_made(workspace):
+    assert counts(workspace, "eax", "clk", runs=2) == (4, 0, 0)
+    assert counts(workspace, "eax", "clk", runs=3) == (2, 4, 0)
+    assert counts(workspace, "eax", "clk", runs=3, limit=50) == (0, 6, 0)
+    for run in workspace.runs()[1]:
+        trace = workspace.trace(run)
+        assert random_problem(30).cost(workspace.solution(run)) == trace[-1].cost == run.cost
+        assert sorted(trace, key=lambda point: -point.cost) == trace
+        assert run.machine
+        assert (run.effort is not None) == (run.solver == "clk")
+
+
+def test_a_long_run_stands_for_shorter_ones_unless_the_solver_plans_by_its_limit(workspace):
+    assert counts(workspace, "faulty", "planner", limit=0.1) == (2, 0, 0)
+    assert counts(workspace, "faulty", limit=0.05) == (0, 1, 0)
+    assert counts(workspace, "faulty", limit=0.15) == (1, 0, 0)
+    assert counts(workspace, "planner", limit=0.1) == (0, 1, 0)
+    assert counts(workspace, "planner", limit=0.05) == (1, 0, 0)
+
+
+def test_a_proof_becomes_the_reference(workspace):
+    counts(workspace, "eax")
+    assert not reference(workspace).proven
+    workspace.set_optimum(1, 1e9)  # Wrong, and so ignored.
+    assert not reference(workspace).proven
+    workspace.add("two", Instance(random_problem(12)))
+    workspace.remove_set("one")
+    counts(workspace, "cpsat", limit=30)
+    (entry,) = workspace.entries()
+    assert reference_of(entry, workspace.runs()[entry.id]).proven
+
+
+def test_runs_that_stopped_at_a_beaten_reference_are_made_again(workspace):
+    poor = random_problem(30).cost(range(30))
+    finder = Solver.load(REFERENCE_SOLVER)
+    store(workspace, finder.spec, Status.FINISHED, [(0.1, poor)], 3, Origin.REFERENCE, REFERENCE_SEED, finder.version)
+    assert counts(workspace, "faulty", limit=0.1) == (1, 0, 0)
+    assert workspace.runs()[1][-1].status is Status.SOLVED
+    counts(workspace, "eax", limit=0.1)
+    assert reference(workspace).cost < poor
+    assert counts(workspace, "faulty", limit=0.1) == (1, 0, 0)
+    assert [run.status for run in workspace.runs()[1] if run.solver == "faulty"] == [Status.TIMEOUT]
+
+
+def test_another_version_is_measured_again(workspace):
+    store(workspace, "eax", Status.TIMEOUT, [(0.1, 1e9)], limit=9, version="0")
+    assert counts(workspace, "eax") == (1, 0, 0)
+
+
+def test_a_crash_is_stored_and_never_learned_as_slowness(workspace):
+    assert counts(workspace, "eax", "faulty:does=raise") == (2, 0, 1)
+    assert counts(workspace, "eax", "faulty:does=raise") == (0, 2, 0)
+    assert counts(workspace, "eax", "faulty:does=raise", retry_failed=True) == (1, 1, 1)
+    table = performance(workspace, Question())
+    assert (table.entries, table.left_out) == ([], 1)
+
+
+def test_scores_at_any_shorter_limit_come_from_the_trace(workspace):
+    store(workspace, "a", Status.SOLVED, [(0.5, 150), (4, 100)], limit=10)
+    store(workspace, "b", Status.TIMEOUT, [(0.1, 110), (6, 101)], limit=10)
+    assert performance(workspace, Question()).costs.tolist() == [[4, 100]]
+    short = performance(workspace, Question(limit=lambda _: 2))
+    assert short.scores[0, :, :3].tolist() == [[20, 0, 0.5], [20, 0, 0.1]]
+    assert short.winners.tolist() == [[0, 1]]
+    assert performance(workspace, Question(limit=lambda _: 11)).left_out == 1
+
+
+def test_large_instances_compare_by_excess(cli):
+    cli.json("generate", "uniform", "--count", 1, "--size", 6000)
+    result = cli.json("label", "--solvers", "clk,faulty", "--runs", 1, "--time-limit", 0.4)
+    clk, faulty = result["solvers"]
+    assert (result["executed"], clk["wins"], clk["par10"], clk["excess"]) == (2, 1, None, 0)
+    assert faulty["excess"] > 10
+
+
+def test_the_closing_table_by_seconds_and_by_effort(cli):
+    cli.json("generate", "--count", 3, "--size", 40)
+    outcome = cli("label", "--solvers", "clk,lkcc")
+    assert "at worst" in outcome.err
+    assert outcome.out.splitlines()[2].split()[:3] == ["solver", "wins", "PAR10"]
+    by_effort = cli.json("label", "--solvers", "clk,lkcc", "--measure", "effort")
+    assert (by_effort["reused"], sum(row["wins"] for row in by_effort["solvers"])) == (18, 3)
+    assert all(row["par10"] > 10 for row in by_effort["solvers"])
+    assert "no search effort" in cli.error("label", "--solvers", "eax", "--measure", "effort")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_loses_nothing_that_had_finished(cli, how):
+    cli.json("generate", "--count", 8, "--size", 20)
+    command = ("label", "--solvers", "faulty", "--time-limit", 0.25, "--runs", 2)
+    process = cli.start(*command)
+    wait_until(lambda: cli.json("status")["runs"] > 0)
+    if how == signal.SIGINT:
+        assert "another command" in cli.error(*command)
+    process.send_signal(how)
+    process.communicate(timeout=60)
+    stored = cli.json("status")["runs"]
+    assert process.returncode != 0
+    assert 0 < stored < 16
+    rest = cli.json(*command)
+    assert (rest["executed"], rest["reused"], cli.json("status")["runs"]) == (16 - stored, stored, 16)

@@ -1,0 +1,230 @@
+import gzip
+import io
+import random
+import zipfile
+
+import numpy as np
+import pytest
+from conftest import DATA, needs_data
+
+from tspsel import TspselError, read
+from tspsel.formats import files, read_instances
+from tspsel.formats.jobshop import format_jobshop
+from tspsel.formats.writing import write_tour
+from tspsel.generators import Generator
+
+POINTS = [[1.5, 20], [300, 4.25], [-50, 6], [7, 8], [9, 10.5]]
+MATRIX = [[0, 1.5, 2, 3], [1.5, 0, 4, 5], [2, 4, 0, 6], [3, 5, 6, 0]]
+OR_LIBRARY = "# three jobs\n3 3\n0 5 1 6 2 7\n2 1 0 2 1 3\n1 9 2 8 0 4\n"
+TAILLARD = "3 3\n5 6 7\n1 2 3\n9 8 4\n1 2 3\n3 1 2\n2 3 1\n"
+NEURAL = "0 0 0.3 0 0 0.4 output 1 2 3 1\n0.5 0.5 0.1 0.2 0.9 0.9 0 1 output 1 3 4 2 1\n"
+
+
+def rows(pattern, data=POINTS):
+    return "".join(pattern.format(*row, n=number) + "\n" for number, row in enumerate(data, 1))
+
+
+@pytest.fixture
+def reads(tmp_path):
+    def reads(content, **options):
+        (tmp_path / "file").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read(tmp_path / "file", **options)
+
+    return reads
+
+
+def saved(save, *arrays, **named):
+    save(buffer := io.BytesIO(), *arrays, **named)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        rows("{} {}"),
+        rows("  {n}\t{}   {} "),
+        rows("{}, {}"),
+        rows("{} {}").replace(".", ","),
+        "5\n" + rows("{} {}"),
+        "Depots, spring\n\n" + rows("{n};{};{}").replace(".", ","),
+        "x,y\n" + rows("{},{}"),
+        "# x y\n" + rows("{} {}"),
+        "Plot of x and y\n" + rows("{} {}"),
+        "\ufeffOur stops;;\n;;\nY (m);Name;X (m)\n" + rows('{1};"Stop; {n}";{0}\n;;').replace(".", ","),
+        ",x,y,\n" + rows("{n},{},{},"),
+        rows("stop{n},{},{}"),
+        gzip.compress(rows("{} {}").encode()),
+        saved(np.save, np.float32(POINTS)),
+        saved(np.savez_compressed, locs=[POINTS], demand=np.ones((5, 5))),
+    ],
+)
+def test_points_however_they_are_saved(reads, content):
+    problem = reads(content).problem
+    assert (problem.metric.name, problem.data.tolist()) == ("EXACT_2D", POINTS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        rows("{},{},{},{}", MATRIX),
+        "4\n" + rows("{} {} {} {}", MATRIX),
+        "a;b;c;d\n" + rows("{};{};{};{}", MATRIX).replace(".", ","),
+        "from/to,c1,c2,c3,c4\n" + rows("c{n},{},{},{},{}", MATRIX),
+        ",c4,c2,c3,c1\n" + rows("c{n},{3},{1},{2},{0}", MATRIX),
+        ",1,2,3,4\n" + rows("{n},{},{},{},{}", MATRIX),
+        "0,1,2,3\n" + rows("{},{},{},{}", MATRIX),
+        rows("c{n},{},{},{},{}", MATRIX),
+        rows("{},{},{},{}", np.triu(MATRIX)),
+        ",a,b,c,d\na,-,1.5,2,3\nb,,-,4,5\nc,,,-,6\nd,,,,-\n",
+        ",a,b,c,d\na,,,,\nb,1.5,,,\nc,2,4,,\nd,3,5,6,\n",
+        saved(np.save, MATRIX),
+    ],
+)
+def test_matrices_however_they_are_saved(reads, content):
+    problem = reads(content).problem
+    assert (problem.metric.name, problem.data.tolist()) == ("EXPLICIT", MATRIX)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        OR_LIBRARY,
+        "+++\n instance tiny\n+++\n Tiny 3x3 instance\n" + OR_LIBRARY.replace(" ", "\t") + "+++\n",
+        TAILLARD,
+        "Nb of jobs, Nb of Machines, Time seed, Machine seed, Upper bound, Lower bound\n"
+        + TAILLARD.replace("3 3\n", "3 3 840 398 30 20\nTimes\n").replace("4\n", "4\nMachines\n"),
+    ],
+)
+def test_job_shops_in_both_forms(reads, content):
+    problem = reads(content).problem
+    assert problem.machines.tolist() == [[0, 1, 2], [2, 0, 1], [1, 2, 0]]
+    assert problem.durations.tolist() == [[5, 6, 7], [1, 2, 3], [9, 8, 4]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("Dear reader, this is prose.\n", "not TSPLIB"),
+        ("x,y\n1,2\n3,\n", "line 3: a number is missing"),
+        ("x,y\n1,2\n3,5,4,5\n", "line 3: the row has 4 values"),
+        ("x;y\n1,234;2\n3;4\n", "could be 1234 or 1.234"),
+        ('name,x,y\n"a,1,2\nb,3,4\n"c",5,6\n', "line 2: a quotation mark"),
+        ("1 oops\n3 4\n5 6\n", "line 1: 'oops'"),
+        ("1,2\n3,NaN\n5,6\n", "line 2: 'NaN'"),
+        ("6\n" + rows("{} {}"), "announces 6 rows"),
+        ("x,y,lat,lon\n1,2,3,4\n", "Choose with --xy or --latlon"),
+        ("lat,lon\n120,40\n", "line 2: latitude 120"),
+        ("east,north\n1,2\n3,4\n5,6\n", "--xy X,Y"),
+        ("7 1 2\n3 4 5\n90 6 7\n8 8 8\n", "`id x y` or `x y z`"),
+        ("0,1\n" + "0.5,0.25\n" * 4, "numbers of the columns"),
+        (rows("{},{},{},{}", MATRIX[:3]), "a row may be missing"),
+        (rows("{},{},{},{}", MATRIX).replace("4,0,6", ",0,6"), "line 3: the distance to city 2"),
+        (OR_LIBRARY[:-12], "line 4: the data ends after 2 of 3 rows"),
+        (OR_LIBRARY[:-4], "line 5: expected 6 numbers"),
+        (OR_LIBRARY.replace("2 8", "3 8"), "line 5: the row names a machine"),
+        (NEURAL, "several instances"),
+        (NEURAL[:-8], "line 2: the tour has 1 stops"),
+        ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
+        (gzip.compress(b"1 2\n" * 99)[:-9], "cut short"),
+        (saved(np.save, POINTS)[:-9], "cut short"),
+        (saved(np.save, np.array([[print, 2]])), "not object"),
+        (saved(np.savez, a=POINTS, b=MATRIX), "--key: a, b"),
+    ],
+)
+def test_doubt_and_faults_are_named(reads, content, message):
+    with pytest.raises(TspselError, match=message):
+        reads(content)
+
+
+def test_options_settle_doubt(reads):
+    assert reads("a,b,c\n" + rows("s{n},{},{}"), xy=["B", "3"], id="a").ids[1] == "s2"
+    assert reads("7 1 2\n3 4 5\n90 6 7\n", latlon=["3", "2"]).problem.data[0].tolist() == [2, 1]
+    assert reads(saved(np.savez, a=POINTS, b=MATRIX), key="b").problem.size == 4
+    second = reads(NEURAL, index=1)
+    assert (second.name, second.problem.size, second.tour) == ("file#1", 4, [0, 2, 3, 1])
+
+
+def test_a_stack_is_many_instances(tmp_path):
+    np.save(tmp_path / "stack.npy", stack := np.random.default_rng(0).random((3, 6, 2)))
+    assert [instance.problem.data.tolist() for instance in read_instances(tmp_path / "stack.npy")] == stack.tolist()
+
+
+def test_limits_are_refused_from_the_header_or_a_count(reads, monkeypatch):
+    def header(shape):
+        return saved(np.lib.format.write_array_header_1_0, {"descr": "<f8", "fortran_order": False, "shape": shape})
+
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as npz:
+        npz.writestr("locs.npy", header((10**6, 100, 2)))
+    cases = {
+        header((2_000_001, 2)): "2,000,000",
+        header((10_001, 10_001)): "10,000",
+        archive.getvalue(): "1 GB",
+        b"1 2\n" * 2_100_000: "2,000,000",
+        (b"1," * 10_002 + b"1\n") * 3: "10,000",
+        b"2000 2000\n" + b"0 1 " * 2000: "2,000,000",
+    }
+    for content, limit in cases.items():
+        with pytest.raises(TspselError, match=limit):
+            reads(content)
+    monkeypatch.setattr(files, "MAX_BYTES", 10**5)
+    with pytest.raises(TspselError, match="once decompressed"):
+        reads(gzip.compress(b"1 2\n" * 10**5))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_tables_survive_reading_and_writing(reads, tmp_path, seed):
+    rng, chance = np.random.default_rng(seed), random.Random(seed)
+    points = rng.normal(size=(rng.integers(1, 30), 2)) * 10.0 ** rng.integers(-6, 9)
+    separator = chance.choice(",;\t|")
+    table = [["name", "X", "note", "y"]]
+    table += [
+        [f"00{n}", repr(x), chance.choice(['"a,;\t|""b"', "", "Zoë", "=1+1"]), repr(y)]
+        for n, (x, y) in enumerate(points.tolist())
+    ]
+    text = "\n".join(map(separator.join, table))
+    instance = reads(text.replace(".", ",") if separator == ";" else text)
+    assert instance.problem.data.tolist() == points.tolist()
+    tour = rng.permutation(len(points))
+    write_tour(tmp_path / "route.csv", instance, tour, 0)
+    assert read(tmp_path / "route.csv").table.rows == [instance.table.rows[city] for city in tour]
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (2, 2), (3, 2), (4, 2), (3, 3), (6, 3), (2, 5), (6, 6)])
+def test_job_shops_of_any_shape_survive_writing(reads, shape):
+    problem = Generator.load(f"jssp:machines={shape[1]}").draw(shape[0], np.random.default_rng(0))
+    assert reads(format_jobshop(problem)).problem.digest == problem.digest
+
+
+@pytest.mark.parametrize(
+    "text", [rows("{n},{},{}"), "x;y\n" + rows("{};{}"), rows("{} {} {} {}", MATRIX), OR_LIBRARY, TAILLARD, NEURAL]
+)
+def test_damage_never_gives_another_kind_of_error(reads, text):
+    chance, refused = random.Random(0), 0
+    for _ in range(200):
+        letters = list(text)
+        for _ in range(chance.randint(1, 4)):
+            letters[chance.randrange(len(letters))] = chance.choice(
+                ["", "", *'\n\n ,;"#-.e0x²', "99999999999999999999"]
+            )
+        try:
+            assert reads("".join(letters), index=0).problem.size > 0
+        except TspselError:
+            refused += 1
+    assert refused > 10
+
+
+@needs_data
+def test_the_public_tables_and_job_shops():
+    tables = {path.stem: read(path) for path in (DATA / "tables").iterdir()}
+    assert {name: (table.problem.size, table.problem.metric.name) for name, table in tables.items()} == {
+        "santa1000": (1000, "EXACT_2D"),
+        "santa_cities": (150_000, "EXACT_2D"),
+        "us-cities-top-1k": (1000, "GREAT_CIRCLE"),
+        "zipcodes": (42_049, "GREAT_CIRCLE"),
+    }
+    assert tables["zipcodes"].ids[0] == "00501"
+    shops = [read(path).problem for path in (DATA / "jobshop").iterdir() if not path.suffix]
+    assert len(shops) == 22
+    assert all((np.sort(shop.machines) == np.arange(shop.machines.shape[1])).all() for shop in shops)
+    assert read(DATA / "jobshop" / "ft06").problem.durations.sum() == 197

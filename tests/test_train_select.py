@@ -1,0 +1,148 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from conftest import ROOT, Cli, needs_lkh, random_problem
+
+import tspsel
+from tspsel.formats.arrays import read_arrays, write_arrays
+from tspsel.formats.tsplib import format_tsplib
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Solver a is quick on uniform instances, b on clustered ones, and c never."""
+    cli = Cli(tmp_path_factory.mktemp("study"))
+    for kind in ("uniform", "clustered:clusters=3:spread=0.01"):
+        cli.json("generate", kind, "--count", 30, "--size", "30-60", "--out", "files", "--workspace", "unused")
+    files = sorted((cli.folder / "files").iterdir())
+    rows = [
+        f"{file.name},{'1,20' if 'uniform' in file.name else '30,2'},50,{number % 4}"
+        for number, file in enumerate(files)
+    ]
+    cli.json(
+        "import", "files", "--runs", cli.write("r.csv", "\n".join(["instance,a,b,c,fold", *rows])), "--columns", "a,b,c"
+    )
+    cli.trained, cli.clustered, cli.uniform = cli.json("train", "--model", "mp-ge"), files[0], files[-1]
+    return cli
+
+
+def test_a_model_learns_and_is_scored_on_a_given_fold(study):
+    scores = study.trained
+    assert (scores["held_out"], scores["instances"], scores["solvers"]) == (15, 60, ["a", "b", "c"])
+    assert scores["beats_baseline"]
+    assert scores["pick_par10"] == scores["vbs_par10"] == pytest.approx((8 * 2 + 7) / 15)
+    assert scores["sbs_par10"] == pytest.approx((8 * 2 + 7 * 20) / 15)
+
+
+def test_select_picks_the_lowest_expected_cost_and_survives_a_bad_file(study):
+    matrix = study.write("matrix.csv", "0,1,2\n1,0,3\n2,3,0")
+    outcome = study("select", study.uniform, "missing.tsp", matrix, study.clustered, "--json")
+    assert outcome.code == 1
+    assert [(record["solver"], record["model"]) for record in outcome.records] == [("a", "mp-ge"), ("b", "mp-ge")]
+    assert all(record["solver"] == min(record["scores"], key=record["scores"].get) for record in outcome.records)
+    assert "missing.tsp: no such file" in outcome.err
+    assert "mp-ge cannot take it: it needs coordinates" in outcome.err
+
+
+def test_the_api_takes_arrays_and_says_when_one_is_unfamiliar(study):
+    from_file = tspsel.select(study.uniform, workspace=study.workspace)
+    from_array = tspsel.select(tspsel.read(study.uniform).problem.data / 1e6, model=study.trained["path"])
+    assert from_array.scores == pytest.approx(from_file.scores)
+    assert not from_file.notes
+    assert "unlike the training data" in tspsel.select(random_problem(500), workspace=study.workspace).notes[0]
+
+
+def test_a_model_that_does_no_better_says_so_and_replaces_nothing(study, cli):
+    shutil.copytree(study.workspace, cli.workspace)
+    outcome = cli("train", "--solvers", "a,c", "--epochs", 1)
+    assert "does no better than always running a" in outcome.out
+    assert "did no better" in cli("select", study.uniform).err
+    assert [model["name"] for model in cli.json("status")["models"]] == ["mp-ge", "mp-ge.1"]
+    assert cli.json("remove", "--model", "mp-ge", "--yes")["models"] == 1
+    assert tspsel.select(study.clustered, workspace=cli.workspace).solver == "b"
+
+
+def test_labels_alone_are_enough(study, cli):
+    rows = [f"{file.name},{file.name[0]}" for file in (study.folder / "files").iterdir()]
+    cli.json("import", study.folder / "files", "--labels", cli.write("l.csv", "\n".join(["instance,label", *rows])))
+    assert cli.json("train", "--epochs", 30, "--name", "mine")["accuracy"] == 1
+    selection = tspsel.select(study.uniform, model="mine", workspace=cli.workspace)
+    assert (selection.solver, sum(selection.scores.values())) == ("u", pytest.approx(1))
+
+
+def test_graphs_are_cached_by_all_they_depend_on(study):
+    built = study.json("dataset")
+    files = {path: path.stat().st_mtime_ns for path in (study.folder / built["path"]).iterdir()}
+    assert built["graphs"] == len(files) == 60
+    damaged = next(iter(files))
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    assert study.json("dataset", "--model", "mp-ge:hidden=8") == built
+    assert [path for path in files if path.stat().st_mtime_ns != files[path]] == [damaged]
+    assert study.json("dataset", "--model", "mp-ge:k=5")["path"] != built["path"]
+
+
+def test_bad_model_files_are_refused_and_never_unpickled(study, tmp_path):
+    path = tmp_path / "model.npz"
+    weights, header = read_arrays(study.folder / study.trained["path"])
+    cases = {
+        "Upgrade tspsel": lambda: write_arrays(path, weights, header | {"format": 2}),
+        "not a tspsel model": lambda: write_arrays(path, weights, {}),
+        "do not fit": lambda: write_arrays(path, weights, header | {"model": "mp-ge:hidden=7"}),
+        "damaged": lambda: np.savez(path, weights=np.array([print])),
+    }
+    for message, write in cases.items():
+        write()
+        with pytest.raises(tspsel.TspselError, match=message):
+            tspsel.select(study.uniform, model=path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--device", "abacus"], "--device cpu"),
+        (["--name", "../up"], "plain file name"),
+        (["--solvers", "a,d"], "unknown labelled solver 'd'"),
+    ],
+)
+def test_mistakes_in_train(study, arguments, message):
+    assert message in study.error("train", *arguments)
+
+
+def test_each_step_taken_too_early_names_the_one_before(cli):
+    assert "tspsel generate" in cli.error("label", "--solvers", "eax")
+    assert not cli.workspace.exists()
+    cli.json("generate", "--count", 2)
+    assert "unknown solver 'exa'" in cli.error("label", "--solvers", "eax,exa")
+    assert "tspsel label" in cli.error("train", "--model", "mp-ge")
+    assert "tspsel train" in cli.error("select", cli.write("x.tsp", format_tsplib(random_problem(5))))
+    with sqlite3.connect(cli.workspace / "workspace.sqlite") as database:
+        database.execute("PRAGMA user_version = 2")
+    assert "Upgrade tspsel" in cli.error("status")
+
+
+@needs_lkh
+def test_the_pipeline_of_the_readme(cli):
+    assert cli.json("generate", "--count", 8, "--size", "20-60") == {"set": "varied", "added": 8}
+    assert cli.json("label", "--solvers", "eax,lkh").items() >= {"failed": 0, "reused": 0}.items()
+    assert cli.json("status").items() >= {"instances": 8, "runs": 48}.items()
+    assert cli.json("train", "--model", "mp-ge")["name"] == "mp-ge"
+    choice = cli.json("select", ROOT / "examples/instance.tsp")
+    assert set(choice["scores"]) == {"eax", "lkh"}
+    assert (
+        cli.json("solve", ROOT / "examples/instance.tsp", "--model", "mp-ge", "--time-limit", 0.5)["solver"]
+        == choice["solver"]
+    )
+
+
+def test_an_installed_plugin_works_in_label_and_train(cli, monkeypatch):
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--no-index"]
+    subprocess.run([*pip, "--target", cli.folder / "site", ROOT / "plugins/tspsel-example"], check=True)
+    monkeypatch.setenv("PYTHONPATH", str(cli.folder / "site"))
+    cli.json("generate", "--count", 6, "--size", 15)
+    assert cli.json("label", "--solvers", "two-opt,clk", "--runs", 1).items() >= {"executed": 12, "failed": 0}.items()
+    assert cli.json("train", "--model", "lookalike:neighbours=2")["model"] == "lookalike:neighbours=2"
+    assert set(cli.json("select", ROOT / "examples/instance.tsp")["scores"]) == {"clk", "two-opt"}
