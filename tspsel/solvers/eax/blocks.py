@@ -2,7 +2,8 @@
 
 Going round parent A, each passage between a dropped edge and a kept edge that B lacks can open a sub-tour.
 So cycles whose edges follow each other on A are neighbours in a graph, and a tabu search looks for a set
-around one large central cycle with a small cut in that graph.
+around one large central cycle with a small cut in that graph. The smallest cut is that of all cycles, whose child
+is just parent B, so a set may hold no more than half of the differing edges.
 """
 
 from typing import NamedTuple
@@ -71,19 +72,22 @@ def choose_block(blocks: Blocks, cycles: Cycles, count: int, centre: int, rng: n
     blocks.touching[:count] = 0
     blocks.chosen[:count] = 0
     blocks.tabu_until[:count] = 0
+    room = cycles.starts[count] // 2 - cycle_size(cycles, centre)
     cut = _toggle(blocks, cycles, centre)
     for cycle in blocks.neighbours[cycles.starts[centre] : cycles.starts[centre + 1]]:
-        if blocks.tabu_until[cycle] == 0 and cycle_size(cycles, cycle) < cycle_size(cycles, centre):
+        if blocks.tabu_until[cycle] == 0 and cycle_size(cycles, cycle) < min(cycle_size(cycles, centre), room + 1):
             blocks.tabu_until[cycle] = -1  # Seen, so that each neighbour has one chance.
             if below(rng, 2):
                 cut += _toggle(blocks, cycles, cycle)
+                room -= cycle_size(cycles, cycle)
     least, size = cut, _record(blocks, count)
     moves = last_improvement = 0
-    while moves < last_improvement + _PATIENCE and least > 0:
+    while moves < last_improvement + _PATIENCE and least > 2:  # Short of all cycles, no cut is smaller.
         moves += 1
-        cycle = _best_toggle(blocks, count, centre, moves, least - cut, rng)
+        cycle = _best_toggle(blocks, cycles, count, centre, room, moves, least - cut, rng)
         if cycle >= 0:
             cut += _toggle(blocks, cycles, cycle)
+            room -= cycle_size(cycles, cycle) * (2 * blocks.chosen[cycle] - 1)
             blocks.tabu_until[cycle] = moves + 1 + below(rng, _LONGEST_TABU)
             if cut < least:
                 least, size, last_improvement = cut, _record(blocks, count), moves
@@ -96,11 +100,14 @@ def _cut_change(blocks: Blocks, cycle: int) -> int:
 
 
 @inline
-def _best_toggle(blocks: Blocks, count: int, centre: int, move: int, record_change: int, rng: np.ndarray) -> int:
+def _best_toggle(
+    blocks: Blocks, cycles: Cycles, count: int, centre: int, room: int, move: int, record_change: int, rng: np.ndarray
+) -> int:
     """The allowed cycle whose entry or exit cuts least. A tabu one is allowed if it sets a record."""
     best, least, ties = -1, 2**31, 0
     for cycle in range(count):
-        if cycle == centre or not (blocks.chosen[cycle] or blocks.touching[cycle]):
+        may_enter = blocks.touching[cycle] > 0 and cycle_size(cycles, cycle) <= room
+        if cycle == centre or not (blocks.chosen[cycle] or may_enter):
             continue
         change = _cut_change(blocks, cycle)
         if change <= least and (blocks.tabu_until[cycle] < move or change < record_change):
