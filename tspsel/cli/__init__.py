@@ -1,6 +1,7 @@
 """The command line. Each command imports the library only when it runs, so that `--help` is instant."""
 
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -46,6 +47,8 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Importing torch makes a million objects that all stay. Collecting among them, then and at exit, takes a second.
     gc.set_threshold(1_000_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="tspsel")
     except (TspselError, OSError) as error:

@@ -1,6 +1,8 @@
 """Tables with a row for each city."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +20,7 @@ def _spellings(axis: str) -> tuple[str, ...]:
 _X, _Y, _Z = (*_spellings("x"), "easting"), (*_spellings("y"), "northing"), _spellings("z")
 _LATITUDE = ("lat", "latitude", "lat_deg", "latitude_deg")
 _LONGITUDE = ("lon", "longitude", "lng", "long", "lon_deg", "longitude_deg")
+_SUMMARY = re.compile(r"(?i)(grand )?total|sum|average|mean")
 _ID = ("id", "node", "node_id", "city_id", "cityid")
 
 
@@ -53,6 +56,9 @@ def from_columns(
         raise FormatError("one column is named for two coordinates. Name two.")
     check_size(len(table.rows), matrix=False)
     points = table.numbers(*columns)
+    if _ends_in_summary(table, points):
+        notes += (f"the summary on line {table.lines[-1]} is no city, and is left out.",)
+        table, points = replace(table, rows=table.rows[:-1], lines=table.lines[:-1]), points[:-1]
     if on_earth and (stray := (np.abs(points) > (90, 360)).any(axis=1)).any():
         latitude, longitude = points[stray.argmax()]
         raise FormatError(
@@ -70,6 +76,14 @@ def from_columns(
         notes=notes,
         format=f"table, {', '.join(described)}",
         table=table,
+    )
+
+
+def _ends_in_summary(table: Table, points: np.ndarray) -> bool:
+    """Whether the last row is called a total or a mean, and holds one."""
+    titled = len(points) > 2 and any(_SUMMARY.match(cell.strip()) for cell in table.rows[-1])
+    return titled and any(
+        np.allclose(points[-1], summary(points[:-1], axis=0), rtol=1e-3) for summary in (np.sum, np.mean)
     )
 
 

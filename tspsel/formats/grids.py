@@ -5,8 +5,8 @@ import numpy as np
 from tspsel.formats.coordinates import are_ids, from_columns, from_table, names_coordinates
 from tspsel.formats.files import FormatError, UnknownFormatError
 from tspsel.formats.instance import Instance, Reading
-from tspsel.formats.matrices import counts_up, from_matrix
-from tspsel.formats.numbers import is_number
+from tspsel.formats.matrices import from_matrix, is_zero_or_blank
+from tspsel.formats.numbers import counts_up, is_number, whole_numbers
 from tspsel.formats.tables import Table, parse_table, parse_untitled
 from tspsel.problems.tsp import MAX_CITIES, MAX_MATRIX_CITIES
 
@@ -43,7 +43,7 @@ def _is_numbered_points(table: Table) -> bool:
     rows = table.rows
     if table.header or len(rows) != len(rows[0]) or len(rows) not in (3, 4) or not counts_up(table.texts(0)):
         return False
-    return rows[0][0].strip() == "1" or any(row[city].strip(" 0.,") for city, row in enumerate(rows))
+    return not all(is_zero_or_blank(row[city]) for city, row in enumerate(rows))
 
 
 def _from_bare_rows(table: Table, reading: Reading) -> Instance:
@@ -58,7 +58,7 @@ def _from_bare_rows(table: Table, reading: Reading) -> Instance:
         return from_columns(table, [1, 2], reading)
     if width == 4 and counts_up(first) and len(first) != 3:
         return from_columns(table, [1, 2, 3], reading)
-    if width == 3 and not all(cell.isdecimal() for cell in first):
+    if width == 3 and whole_numbers(first) is None:
         return from_columns(table, [0, 1, 2], reading, notes=("the three columns are read as x, y and z.",))
     if width == 3:
         raise FormatError("the rows could be `id x y` or `x y z`. Choose with --xy 2,3 or --xy 1,2,3.")
@@ -75,7 +75,7 @@ def _has_column_numbers(table: Table) -> bool:
 
 def _rise(cells: list[str]) -> bool:
     """Whether these look like ids: whole, and either rising or a shuffle of consecutive numbers."""
-    if not (all(cell.isdecimal() and len(cell) < 19 for cell in cells) and are_ids(cells)):
+    numbers = whole_numbers(cells)
+    if numbers is None or not are_ids(cells):
         return False
-    numbers = np.array(cells, dtype=np.int64)
     return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) == len(numbers) - 1)

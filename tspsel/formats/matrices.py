@@ -5,7 +5,7 @@ import numpy as np
 from tspsel.formats.coordinates import are_ids
 from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance
-from tspsel.formats.numbers import is_number, parse_numbers
+from tspsel.formats.numbers import counts_up, is_number, parse_numbers, refuse_doubtful_points
 from tspsel.formats.tables import MISSING, Table
 from tspsel.problems import Tsp
 
@@ -16,53 +16,79 @@ def from_matrix(table: Table) -> Instance | None:
     if not header and len(rows) > 2 and _has_numbered_header(rows):
         header, rows, lines = [cell.strip() for cell in rows[0]], rows[1:], lines[1:]
     size, side = len(rows), [row[0].strip() for row in rows]
-    if len(rows[0]) == size + 1 and _names_rows(side, header):
-        ids, rows, header = side, [row[1:] for row in rows], header[1:]
-        if header and sorted(header) != sorted(ids):
-            return None
-        if header:
-            order = np.argsort(header)[np.argsort(np.argsort(ids))]
-            rows = rows if header == ids else [[row[column] for column in order] for row in rows]
+    if (column := _column_of_names(header, rows)) is not None:
+        ids = [row[column].strip() for row in rows]
+        rows = _in_order_of(ids, column, header, rows, lines)
+    elif not header and len(rows[0]) == size + 1 and _are_names(side):
+        ids, rows = side, [row[1:] for row in rows]
     elif len(rows[0]) == size and all(is_number(cell) or cell.lower() in MISSING for cell in side[1:]):
         ids = header
     else:
         return None
-    if size <= 3 and not all(_is_zero_or_blank(rows[city][city]) for city in range(size)):
+    if size <= 3 and column is None and not all(is_zero_or_blank(rows[city][city]) for city in range(size)):
         return None
-    matrix, notes = _completed(_numbers(rows, lines), lines)
+    matrix, notes = _completed(_numbers(rows, lines, table.separator), lines)
     return Instance(
         Tsp(matrix, "EXPLICIT"), ids=ids if ids and are_ids(ids) else None, notes=notes, format="matrix table"
     )
 
 
-def counts_up(cells: list[str]) -> bool:
-    """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
-    numbers = [int(cell) if cell.isdecimal() and len(cell) < 19 else -1 for cell in map(str.strip, cells)]
-    return bool(numbers) and numbers[0] in (0, 1) and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+def _column_of_names(header: list[str], rows: list[list[str]]) -> int | None:
+    """The first or last column, if most of its cells are also titles, and its own title is not among them."""
+    titles = set(map(_key, header))
+    for column in (0, len(header) - 1) if header else ():
+        names = {_key(row[column]) for row in rows}
+        is_distances = len(header) == len(rows) and all(map(is_number, header))
+        if len(names & titles) > max(len(rows) / 2, 1) and _key(header[column]) not in names and not is_distances:
+            return column
+    return None
+
+
+def _in_order_of(
+    ids: list[str], names: int, header: list[str], rows: list[list[str]], lines: list[int]
+) -> list[list[str]]:
+    """The rows' distances, with the columns in the order of the rows. Other columns of text are left out."""
+    unused = {_key(title): column for column, title in enumerate(header) if column != names}
+    for name, line in zip(ids, lines, strict=True):
+        if _key(name) not in unused:
+            raise FormatError(f"the row {name!r} has no column of its own in the matrix. Spell both alike.", line)
+        del unused[_key(name)]
+    for column in unused.values():
+        if all(is_number(row[column]) for row in rows):
+            raise FormatError(f"the column {header[column]!r} has no row in the matrix. Add it, or remove the column.")
+    columns = {_key(title): column for column, title in enumerate(header) if column != names}
+    order = [columns[_key(name)] for name in ids]
+    return [[row[column] for column in order] for row in rows]
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 def _has_numbered_header(rows: list[list[str]]) -> bool:
     top = rows[0]
     if len(rows) == len(top) + 1:
-        return counts_up(top) and _is_zero_or_blank(rows[1][0]) and _is_zero_or_blank(rows[2][1])
+        return counts_up(top) and is_zero_or_blank(rows[1][0]) and is_zero_or_blank(rows[2][1])
     return (
         len(rows) == len(top) and not top[0].strip() and top[1:] == [row[0] for row in rows[1:]] and counts_up(top[1:])
     )
 
 
-def _names_rows(side: list[str], header: list[str]) -> bool:
-    return are_ids(side) and (bool(header) or (len(side) > 3 and counts_up(side)) or not any(map(is_number, side)))
+def _are_names(side: list[str]) -> bool:
+    return are_ids(side) and ((len(side) > 3 and counts_up(side)) or not any(map(is_number, side)))
 
 
-def _is_zero_or_blank(cell: str) -> bool:
-    return cell.strip().lower() in MISSING or not cell.strip(" 0.,")
+def is_zero_or_blank(cell: str) -> bool:
+    return cell.strip().lower() in MISSING or not cell.strip(" 0.,eE+")
 
 
-def _numbers(rows: list[list[str]], lines: list[int]) -> np.ndarray:
+def _numbers(rows: list[list[str]], lines: list[int], separator: str) -> np.ndarray:
     """Blanks are NaN. Whatever stands on the diagonal is ignored."""
     size = len(rows)
     cells = [cell for row in rows for cell in row]
     cells[:: size + 1] = ["0"] * size
+    if separator == ";":
+        refuse_doubtful_points(cells, lambda cell: lines[cell // size])
     try:
         values = np.array(cells, dtype=np.float64)
     except ValueError:

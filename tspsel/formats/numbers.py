@@ -68,3 +68,32 @@ def format_rows(rows: np.ndarray) -> list[str]:
 def is_number(cell: str) -> bool:
     """In any notation that `parse_numbers` may take."""
     return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def whole_numbers(cells: Sequence[str]) -> np.ndarray | None:
+    """The cells as integers, if all are whole and none is negative. `2.0` and `2.00e+00` count."""
+    try:
+        values = np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64)
+    except ValueError:
+        return None
+    return values.astype(np.int64) if ((values >= 0) & (values < 2**53) & (values == np.rint(values))).all() else None
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
+    numbers = whole_numbers(cells)
+    return numbers is not None and len(numbers) > 0 and numbers[0] <= 1 and bool((np.diff(numbers) == 1).all())
+
+
+def refuse_doubtful_points(cells: Sequence[str], line_of: Callable[[int], int]) -> None:
+    """For files that may come from where a point groups thousands: some cell must show that it does not."""
+    if all(_POINT_GROUPS.fullmatch(cell) or len(cell.lstrip("+-")) <= 3 for cell in cells):
+        marked = [(index, cell) for index, cell in enumerate(cells) if "." in cell or "," in cell]
+        if marked and all(
+            cell.count(".") == 1 and _POINT_GROUPS.fullmatch(cell) and "," not in cell for _, cell in marked
+        ):
+            index, cell = marked[0]
+            advice = "Leave out thousands separators, or separate the columns with commas or tabs."
+            raise FormatError(
+                f"between semicolons, {cell!r} could be {cell.replace('.', '')} or {cell}. {advice}", line_of(index)
+            )

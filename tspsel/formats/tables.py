@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tspsel.formats.files import MAX_BYTES, FormatError
-from tspsel.formats.numbers import is_number, parse_numbers
+from tspsel.formats.numbers import counts_up, is_number, parse_numbers, refuse_doubtful_points
 
 MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "?"}
 _SEPARATORS = "\t;,| "
@@ -75,7 +75,13 @@ class Table:
         cells = [cell for column in columns for cell in self.texts(column)]
         if optional:
             cells = ["nan" if cell.lower() in MISSING else cell for cell in cells]
-        values = parse_numbers(cells, lambda cell: self.lines[cell % len(self.rows)], finite=not optional)
+
+        def line_of(cell: int) -> int:
+            return self.lines[cell % len(self.rows)]
+
+        if self.separator == ";":
+            refuse_doubtful_points(cells, line_of)
+        values = parse_numbers(cells, line_of, finite=not optional)
         return values.reshape(len(columns), -1).T
 
 
@@ -163,7 +169,7 @@ def _split(text: str, separator: str, *, comments: bool = False) -> Iterator[tup
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for row in reader:
         is_comment = row and row[0].startswith("#") and (len(row) == 1 or separator == " " or row[0].startswith("# "))
-        if any(map(str.strip, row)) and (comments or not is_comment):
+        if any(map(str.strip, row)) and (comments or not is_comment) and not row[0].startswith("```"):
             yield reader.line_num, row
 
 
@@ -186,5 +192,7 @@ def _table(text: str, separator: str, first_line: int, header: list[str], width:
     if not rows:
         raise FormatError("there are no rows under the header.", first_line - 1)
     while width > 2 and not any(row[-1].strip() for row in ([header] if header else []) + rows):
+        if width == 3 and not header and counts_up([row[0] for row in rows]):
+            break  # Not a separator too many, but `id x y` with no y.
         width, header, rows = width - 1, header[:-1], [row[:-1] for row in rows]
     return Table([title.strip() for title in header], rows, lines, separator)
