@@ -81,6 +81,14 @@ def test_a_failed_import_changes_nothing(cli, data, option, text, message):
     assert cli.json("status")["instances"] == 0
 
 
+def test_a_table_may_grow_and_a_second_one_keeps_its_timeouts(cli, data):
+    added = []
+    for seconds in ([1, 60], [1, 60, 2], [3, 60]):
+        text = "instance,solver,seconds\n" + "".join(f"2,eax,{value}\n" for value in seconds)
+        added.append(cli.json("import", data, "--runs", cli.write("runs.csv", text), "--cutoff", 60)["runs"])
+    assert added == [2, 1, 2]
+
+
 def test_bad_files_are_all_named(cli, data):
     cli.write("data/cut.tsp", format_tsplib(random_problem(15))[:-60])
     message = cli.error("import", data, "missing.tsp")

@@ -4,6 +4,7 @@ import pytest
 from conftest import random_problem
 from test_running import wait_until
 
+from tspsel import solve
 from tspsel.formats import Instance
 from tspsel.running import Status
 from tspsel.solvers import Solver
@@ -33,7 +34,9 @@ def reference(workspace):
 
 def store(workspace, solver, status, trace, limit, origin=Origin.TIMED, seed=0, version="1"):
     seconds, cost = trace[-1]
-    run = StoredRun(1, origin, solver, status, seconds, seconds, cost, version=version, seed=seed, time_limit=limit)
+    run = StoredRun(
+        1, origin, solver, status, seconds, seconds, cost, version=version, seed=seed, time_limit=limit, target=cost
+    )
     workspace.add_run(run, [(*point, None) for point in trace])
 
 
@@ -75,10 +78,36 @@ def test_runs_that_stopped_at_a_beaten_reference_are_made_again(workspace):
     store(workspace, finder.spec, Status.FINISHED, [(0.1, poor)], 3, Origin.REFERENCE, REFERENCE_SEED, finder.version)
     assert counts(workspace, "faulty", limit=0.1) == (1, 0, 0)
     assert workspace.runs()[1][-1].status is Status.SOLVED
-    counts(workspace, "eax", limit=0.1)
-    assert reference(workspace).cost < poor
+    counts(workspace, "eax", limit=0.3)
+    assert reference(workspace).cost == solve(random_problem(30), "cpsat", time_limit=60).cost  # It did not stop early.
+    assert performance(workspace, Question()).left_out == 1
     assert counts(workspace, "faulty", limit=0.1) == (1, 0, 0)
     assert [run.status for run in workspace.runs()[1] if run.solver == "faulty"] == [Status.TIMEOUT]
+
+
+def test_a_stale_seed_is_not_passed_over(workspace):
+    store(workspace, "a", Status.SOLVED, [(0.1, 100)], limit=1)
+    store(workspace, "a", Status.TIMEOUT, [(0.1, 101)], limit=1, seed=1)
+    store(workspace, "b", Status.TIMEOUT, [(0.1, 99)], limit=1)
+    assert performance(workspace, Question()).left_out == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "found", "expected"), [(7.7544, 7.75443, 7.75443), (7.7544, 7.755, 7.7544), (100, 101, 100)]
+)
+def test_a_rounded_optimum_gives_way_to_the_tour_that_it_stands_for(workspace, given, found, expected):
+    workspace.set_optimum(1, given)
+    store(workspace, "a", Status.TIMEOUT, [(0.1, found)], limit=1)
+    assert reference(workspace).cost == expected
+
+
+def test_groups_that_overlap_are_one_family(workspace):
+    for seed, group in [(1, "g1"), (2, "g1"), (2, "g2"), (3, "g1"), (4, "g3"), (5, random_problem(30).digest)]:
+        workspace.add("one", Instance(random_problem(9, seed)), group)
+    parent, a, b, c, other, cut = (entry.family for entry in workspace.entries())
+    assert a == b == c
+    assert parent == cut
+    assert len({parent, a, other, None}) == 4
 
 
 def test_another_version_is_measured_again(workspace):
@@ -110,6 +139,7 @@ def test_large_instances_compare_by_excess(cli):
     clk, faulty = result["solvers"]
     assert (result["executed"], clk["wins"], clk["par10"], clk["excess"]) == (2, 1, None, 0)
     assert faulty["excess"] > 10
+    assert cli.json("label", "--solvers", "clk", "--runs", 1, "--time-limit", 0.5)["executed"] == 1
 
 
 def test_the_closing_table_by_seconds_and_by_effort(cli):

@@ -63,6 +63,10 @@ def test_only_tours_within_the_limit_count(run):
     assert first.seconds < 0.3 <= second.seconds
 
 
+def test_the_clock_resolves_short_runs(run):
+    assert all(run("stop").trace[0].seconds > 0 for _ in range(10))
+
+
 def test_warming_up_is_off_the_clock_and_children_are_on_it(run):
     assert run("start_slowly", limit=0.3).status is Status.FINISHED
     assert run("delegate").trace[0].seconds >= 0.3

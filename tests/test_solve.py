@@ -50,6 +50,8 @@ def test_open_paths_against_brute_force(kind, start):
         "symmetric": Tsp(weights + weights.T, "EXPLICIT"),
         "asymmetric": Tsp(weights, "EXPLICIT"),
     }[kind]
+    if kind != "plane":
+        problem = Tsp(np.where(np.add.outer(range(8), range(8)) == 5, 1e15, problem.data), "EXPLICIT")  # Missing roads.
     paths = np.array([path for path in itertools.permutations(range(8)) if start in (None, path[0])])
     best = problem.matrix()[paths[:, :-1], paths[:, 1:]].sum(axis=1).min()
     solution = tspsel.solve(problem, "clk", start=start, open=True, target=best * (1 + 1e-12), time_limit=60)

@@ -95,6 +95,14 @@ def test_the_search_depends_on_the_seed_and_not_on_the_limit(run, spec):
     assert short[:3] != other[:3]
 
 
+@pytest.mark.parametrize("spec", with_lkh("eax", "clk", "lkh"))
+def test_a_missing_road_does_not_erase_the_others(run, spec):
+    matrix = np.random.default_rng(0).integers(1, 100, size=(30, 30))
+    optima = [run("cpsat", Tsp(np.where(matrix > 95, no_road, matrix), "EXPLICIT")).cost for no_road in (9999, 1e15)]
+    assert optima[0] == optima[1]
+    assert run(spec, Tsp(np.where(matrix > 95, 1e15, matrix), "EXPLICIT"), optima[0], limit=10).status is Status.SOLVED
+
+
 def test_effort_is_exact_and_compensation_saves_it_between_clusters(run):
     rng = np.random.default_rng(0)
     problem = Tsp(rng.integers(10**6, size=(20, 2)).repeat(15, axis=0) + rng.integers(3000, size=(300, 2)), "EUC_2D")

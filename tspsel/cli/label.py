@@ -14,7 +14,7 @@ from tspsel.cli.options import (
     WorkspaceOption,
     comma_list,
 )
-from tspsel.cli.output import answer, figure, format_table
+from tspsel.cli.output import answer, figure, format_table, log
 from tspsel.errors import TspselError
 
 
@@ -39,16 +39,14 @@ def run(
     chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
     if not chosen:
         raise TspselError("--solvers names none. See `tspsel list solvers`.")
-    campaign = Campaign(list(chosen.values()), runs, time_limit, retry_failed)
+    campaign = Campaign(list(chosen.values()), runs, time_limit, retry_failed, effort=measure is Measure.EFFORT)
     with Workspace.open(workspace) as store:
         tally = label(store, store.entries(set_name), campaign, cores_for(jobs))
-        rows = [] if tally.interrupted else standings(store, set_name, campaign, effort=measure is Measure.EFFORT)
-    counts = {"executed": tally.executed, "reused": tally.reused, "failed": tally.failed}
+        rows = [] if tally.interrupted else standings(store, set_name, campaign)
     text = f"Made {tally.executed} runs, of which {tally.failed} failed, and reused {tally.reused}."
+    answer(as_json, vars(tally) | {"solvers": rows}, "\n\n".join([text, _table(rows, measure)]) if rows else text)
     if tally.interrupted:
-        text += " Interrupted: the same command carries on."
-    answer(as_json, counts | {"solvers": rows}, "\n\n".join([text, _table(rows, measure)]) if rows else text)
-    if tally.interrupted:
+        log.warning("interrupted. The same command carries on from here.")
         raise typer.Exit(130)
 
 

@@ -53,14 +53,18 @@ def run(
     asked_at = time.time()
     from tspsel.formats import read_instance
     from tspsel.formats.files import check_writable
-    from tspsel.formats.writing import write_tour
-    from tspsel.report.plots import check_plottable, plot_instance
+    from tspsel.formats.writing import check_tour_path, write_tour
+    from tspsel.report.plots import PLOT_SUFFIXES, check_plottable, plot_instance
     from tspsel.running import cores_for
     from tspsel.solvers import Solver
     from tspsel.study.solving import Terms, solve
 
     if solver and model:
         raise TspselError("give --solver or --model, not both.")
+    if out and out.suffix.lower() in PLOT_SUFFIXES and not plot:
+        out, plot = None, out
+    if out:
+        check_tour_path(out)
     instance = read_instance(file, reading(xy, latlon, id_column, key, index))
     note_all(instance.notes, file)
     for path in filter(None, (out, plot)):
@@ -94,7 +98,7 @@ def run(
         text += "\nUse --out FILE or --json to get the tour."
     answer(as_json, vars(solution) | {"instance": str(file), "tour": solution.tour.tolist()}, text)
     if out:
-        write_tour(out, instance, solution.tour, solution.cost)
+        write_tour(out, instance, solution.tour, solution.cost, closed=not open_path)
     if plot:
         plot_instance(instance, plot, solution.tour, closed=not open_path)
     if solution.status.failed:

@@ -18,8 +18,8 @@ def _spellings(axis: str) -> tuple[str, ...]:
 
 
 _X, _Y, _Z = (*_spellings("x"), "easting"), (*_spellings("y"), "northing"), _spellings("z")
-_LATITUDE = ("lat", "latitude", "lat_deg", "latitude_deg")
-_LONGITUDE = ("lon", "longitude", "lng", "long", "lon_deg", "longitude_deg")
+_LATITUDE = ("lat", "latitude", "lat_deg", "latitude_deg", "stop_lat")
+_LONGITUDE = ("lon", "longitude", "lng", "long", "lon_deg", "longitude_deg", "stop_lon")
 _SUMMARY = re.compile(r"(?i)(grand )?total|sum|average|mean")
 _ID = ("id", "node", "node_id", "city_id", "cityid")
 
@@ -55,6 +55,7 @@ def from_columns(
     if len(set(columns)) < len(columns):
         raise FormatError("one column is named for two coordinates. Name two.")
     check_size(len(table.rows), matrix=False)
+    table.refuse_units(columns if on_earth else (), "rad|radians", "degrees")
     points = table.numbers(*columns)
     if _ends_in_summary(table, points):
         notes += (f"the summary on line {table.lines[-1]} is no city, and is left out.",)

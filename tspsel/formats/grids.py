@@ -26,6 +26,8 @@ def parse_grid(text: str, reading: Reading) -> Instance:
         return from_table(table, reading)
     if not _is_numbered_points(table) and (instance := from_matrix(table)):
         return instance
+    if len(table.header) in (3, 4) and not table.header[0] and counts_up(table.header[1:]):  # As pandas writes arrays.
+        return from_columns(table, list(range(1, len(table.header))), reading)
     if table.header:
         raise UnknownFormatError(
             f"the columns ({', '.join(table.header[:12])}) are neither a matrix nor x, y or lat, lon. {_ASK}"
@@ -52,12 +54,14 @@ def _from_bare_rows(table: Table, reading: Reading) -> Instance:
         raise FormatError(
             "the first row could be a city, or the numbers of the columns. Title them x and y.", table.lines[0]
         )
+    if [cell.strip() for cell in table.rows[0]] == [str(len(first) - 1), "2"] and len(first) > 3:
+        raise FormatError("the first row could be a city, or the table's shape. Add a header x y.", table.lines[0])
     if width == 2:
         return from_columns(table, [0, 1], reading)
     if width == 3 and (reading.id or not all(map(is_number, first)) or _rise(first)):
         return from_columns(table, [1, 2], reading)
     if width == 4 and counts_up(first) and len(first) != 3:
-        return from_columns(table, [1, 2, 3], reading)
+        return from_columns(table, [1, 2, 3], reading, notes=("the four columns are read as id, x, y and z.",))
     if width == 3 and whole_numbers(first) is None:
         return from_columns(table, [0, 1, 2], reading, notes=("the three columns are read as x, y and z.",))
     if width == 3:

@@ -21,13 +21,16 @@ def from_matrix(table: Table) -> Instance | None:
         rows = _in_order_of(ids, column, header, rows, lines)
     elif not header and len(rows[0]) == size + 1 and _are_names(side):
         ids, rows = side, [row[1:] for row in rows]
-    elif len(rows[0]) == size and all(is_number(cell) or cell.lower() in MISSING for cell in side[1:]):
+    elif len(rows[0]) == size and all(is_number(cell) or cell.lower() in (*MISSING, "inf") for cell in side[1:]):
         ids = header
     else:
         return None
-    if size <= 3 and column is None and not all(is_zero_or_blank(rows[city][city]) for city in range(size)):
-        return None
+    diagonal = {"0" if is_zero_or_blank(rows[city][city]) else rows[city][city].strip() for city in range(size)}
+    if column is None and (diagonal != {"0"} if size <= 3 else bool(header) and len(diagonal) > 1):
+        return None  # Some other table, which happens to be square.
     matrix, notes = _completed(_numbers(rows, lines, table.separator), lines)
+    if len(diagonal) > 1:
+        notes += ("the square table is read as a matrix, and its uneven diagonal is ignored.",)
     return Instance(
         Tsp(matrix, "EXPLICIT"), ids=ids if ids and are_ids(ids) else None, notes=notes, format="matrix table"
     )
@@ -67,11 +70,7 @@ def _key(name: str) -> str:
 
 def _has_numbered_header(rows: list[list[str]]) -> bool:
     top = rows[0]
-    if len(rows) == len(top) + 1:
-        return counts_up(top) and is_zero_or_blank(rows[1][0]) and is_zero_or_blank(rows[2][1])
-    return (
-        len(rows) == len(top) and not top[0].strip() and top[1:] == [row[0] for row in rows[1:]] and counts_up(top[1:])
-    )
+    return len(rows) == len(top) + 1 and counts_up(top) and all(is_zero_or_blank(rows[row + 1][row]) for row in (0, 1))
 
 
 def _are_names(side: list[str]) -> bool:

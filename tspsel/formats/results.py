@@ -13,8 +13,9 @@ from tspsel.formats.files import FormatError, on_line
 from tspsel.formats.tables import Table, column_key, from_text_cell, parse_table
 
 _INSTANCE = ("instance", "instance_id", "path", "file", "name")
+_NOT_SECONDS = "ms|milliseconds|minutes|h|hours|(?<=[(\\[])min"
 _COUNTS = ("seed", "effort", "effort_used")
-_NUMBERS = ("seconds", "limit", "seconds_used", "cost", "bound", *_COUNTS)
+_NUMBERS = ("seconds", "limit", "seconds_used", "cost", "bound", "target", *_COUNTS)
 _STATUSES = {
     **dict.fromkeys(["", "solved", "ok", "optimal", "success"], "solved"),
     **dict.fromkeys(["timeout", "time_out", "timed_out"], "timeout"),
@@ -51,6 +52,7 @@ class RunRow(NamedTuple):
     effort: int | None = None
     effort_used: int | None = None
     bound: float | None = None
+    target: float | None = None
     trace: Sequence[tuple[float, float, float | None]] = ()
     solution: np.ndarray | None = None
 
@@ -118,8 +120,7 @@ def _splits(table: Table) -> list[Fact]:
 
 def _long_runs(table: Table) -> list[RunRow]:
     seconds = table.require("seconds", "runtime", "time")
-    if re.search(r"(?i)\b(ms|min|minutes|h|hours)\b", table.header[seconds]):
-        raise FormatError(f"the column {table.header[seconds]!r} is not in seconds. Convert it.")
+    table.refuse_units([seconds], _NOT_SECONDS, "seconds")
     numbers = table.numbers(seconds, *map(table.find, _NUMBERS[1:]), optional=True)
     _refuse_where(
         (numbers[:, :3] < 0).any(axis=1) | np.isinf(numbers).any(axis=1), table, "a number is negative or infinite"
@@ -180,7 +181,9 @@ def _run(line: int, words: dict[str, str], figures: dict[str, float]) -> RunRow:
 
 def _wide_runs(table: Table, columns: list[str]) -> list[RunRow]:
     named = [(text, text) if table.find(text) is not None else text.rpartition("=")[::2] for text in columns]
-    seconds = table.numbers(*(table.require(title) for _, title in named), optional=True)
+    chosen = [table.require(title) for _, title in named]
+    table.refuse_units(chosen, _NOT_SECONDS, "seconds")
+    seconds = table.numbers(*chosen, optional=True)
     _refuse_where(((seconds < 0) | np.isinf(seconds)).any(axis=1), table, "the seconds are negative or infinite")
     return [
         RunRow(line, instance, solver.strip().lower(), "solved", value)

@@ -64,6 +64,12 @@ class Table:
     def describe(self, column: int) -> str:
         return repr(self.header[column]) if self.header and self.header[column] else f"column {column + 1}"
 
+    def refuse_units(self, columns: Iterable[int], units: str, expected: str) -> None:
+        """`units` is a pattern of those that a title must not state."""
+        for column in columns if self.header else ():
+            if re.search(rf"(?i)[(\[_ ]({units})[)\]]?$", self.header[column]):
+                raise FormatError(f"the column {self.header[column]!r} is not in {expected}. Convert it.")
+
     def texts(self, column: int | None) -> list[str]:
         return [""] * len(self.rows) if column is None else [row[column].strip() for row in self.rows]
 
@@ -114,20 +120,23 @@ def parse_untitled(text: str, most_columns: int) -> Table | None:
             f"rows of {width:,} values are too long: a matrix may have at most {most_columns - 1:,} cities."
         )
     first = next(place for place, (_, row) in enumerate(rows) if _is_numeric(row))
-    # Above it may be the short rows of a triangular matrix, up to a header whose corner is blank.
-    for place, (_, row) in enumerate(rows[:first]):
-        if len(row) == width > 3 and not row[0].strip() and all(map(str.strip, row[1:])):
+    # A header with a blank corner may be numbers itself, or stand above the short rows of a triangular matrix.
+    for place, (_, row) in enumerate(rows[: min(first + 1, len(rows) - 1)]):
+        titles = counts_up(row[1:]) if place == first else width > 3 and all(map(str.strip, row[1:]))
+        if len(row) == width and not row[0].strip() and titles:
             first = place + 1
     above = rows[first - 1] if first else (0, [])
-    if any(map(is_number, above[1])) and len(above[1]) == width and above[1][0].strip() and is_number(above[1][0]):
+    if len(above[1]) == width and is_number(above[1][0]):
         first, above = first - 1, (0, [])  # Not a header, but a first row with a fault in it.
     is_header = len(above[1]) in (width, width - 1) and sum(map(bool, above[1])) > 1
     table = _table(
         text, separator, rows[first][0], [""] * (width - len(above[1])) + above[1] if is_header else [], width
     )
     count = "".join(above[1]).strip()
-    if not is_header and count.isdecimal() and len(table.rows) < int(count) <= len(table.rows) + 1:
-        raise FormatError(f"this line announces {count} rows, but {len(table.rows)} follow. Correct it.", above[0])
+    if not is_header and count.isdecimal() and len(table.rows) < int(count[:18]):
+        raise FormatError(
+            f"this line announces {count} rows, but {len(table.rows)} follow. Correct or remove it.", above[0]
+        )
     return table
 
 
@@ -168,7 +177,7 @@ def _split(text: str, separator: str, *, comments: bool = False) -> Iterator[tup
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for row in reader:
-        is_comment = row and row[0].startswith("#") and (len(row) == 1 or separator == " " or row[0].startswith("# "))
+        is_comment = row and row[0].startswith("#") and (separator == " " or not any(map(is_number, row[1:])))
         if any(map(str.strip, row)) and (comments or not is_comment) and not row[0].startswith("```"):
             yield reader.line_num, row
 
@@ -185,7 +194,7 @@ def _table(text: str, separator: str, first_line: int, header: list[str], width:
                 advice = "Correct the row, and quote any value that holds the separator."
                 raise FormatError(f"the row has {len(row)} values, but the table has {width} columns. {advice}", line)
             row = (row + [""] * width)[:width]
-        if quoted and any("\n" in cell and cell.count(separator) >= width - 1 for cell in row):
+        if quoted and any(_holds_rows(cell, separator) for cell in row if "\n" in cell):
             raise FormatError("a quotation mark is never closed. Close it.", (lines or [first_line - 1])[-1] + 1)
         rows.append(row)
         lines.append(line)
@@ -196,3 +205,7 @@ def _table(text: str, separator: str, first_line: int, header: list[str], width:
             break  # Not a separator too many, but `id x y` with no y.
         width, header, rows = width - 1, header[:-1], [row[:-1] for row in rows]
     return Table([title.strip() for title in header], rows, lines, separator)
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
+    return any(sum(map(is_number, line.split(separator))) >= 2 for line in cell.split("\n"))

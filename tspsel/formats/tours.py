@@ -52,11 +52,11 @@ def tour_ids(instance: Instance) -> Sequence[str]:
     return instance.city_ids if fit else Instance(instance.problem).city_ids
 
 
-def format_tour(instance: Instance, tour: np.ndarray, cost: float) -> str:
+def format_tour(instance: Instance, tour: np.ndarray, cost: float, *, closed: bool = True) -> str:
     ids = tour_ids(instance)
     header = [
         f"NAME : {' '.join(instance.name.split())}.tour",
-        f"COMMENT : Length = {cost}",
+        f"COMMENT : Length = {cost}" + ("" if closed else ", as a path that does not return"),
         "TYPE : TOUR",
         f"DIMENSION : {len(tour)}",
         "TOUR_SECTION",

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +39,14 @@ def is_tsplib(head: str) -> bool:
 
 
 def parse_tsplib(text: str) -> Instance:
-    entries = split_sections(text)
+    instance = replace(_from_entries(split_sections(text)), format="TSPLIB")
+    if text[-1].isdigit():
+        note = "the file ends in a number, with no EOF or line end. If it was cut short, that number is wrong."
+        return replace(instance, notes=(*instance.notes, note))
+    return instance
+
+
+def _from_entries(entries: dict[str, Entry]) -> Instance:
     _refuse_other_problems(entries)
     metric = _metric(entries)
     size = _dimension(entries, metric)
@@ -46,15 +54,15 @@ def parse_tsplib(text: str) -> Instance:
         problem = Tsp(_matrix(entries, size), metric)
         mislabelled = not problem.symmetric and "TYPE" in entries and entries["TYPE"].word == "TSP"
         note = "TYPE is TSP, but the matrix is not symmetric; it is treated as asymmetric."
-        return Instance(problem, notes=(note,) if mislabelled else (), format="TSPLIB")
+        return Instance(problem, notes=(note,) if mislabelled else ())
     ids, coordinates = _coordinates(_section(entries, "NODE_COORD_SECTION"), size, metric)
     if metric.rounds and not metric.on_sphere and _vanishes_when_rounded(coordinates):
         cause = f"the cities are so close that {metric.name} would round most distances to 0 or 1"
         if metric not in _UNROUNDED:
             raise FormatError(f"{cause}. Multiply the coordinates by 1,000,000.")
         note = f"{cause}; real distances are used instead."
-        return Instance(Tsp(coordinates, _UNROUNDED[metric]), ids=ids, notes=(note,), format="TSPLIB")
-    return Instance(Tsp(coordinates, metric), ids=ids, format="TSPLIB")
+        return Instance(Tsp(coordinates, _UNROUNDED[metric]), ids=ids, notes=(note,))
+    return Instance(Tsp(coordinates, metric), ids=ids)
 
 
 def format_tsplib(problem: Tsp, name: str = "instance", ids: Sequence[str] | None = None) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tspsel.errors import TspselError
 from tspsel.formats.files import write_text
 from tspsel.formats.instance import Instance
 from tspsel.formats.jobshop import format_jobshop
@@ -13,6 +14,7 @@ from tspsel.formats.tours import format_tour, tour_ids
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.problems import JobShop
 
+_NOT_WRITTEN = {".gz", ".json", ".npy", ".ods", ".pdf", ".png", ".svg", ".xls", ".xlsx", ".zip"}
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -26,11 +28,16 @@ def write_instance(path: Path, instance: Instance) -> None:
         write_text(path, format_tsplib(problem, path.stem, instance.ids if numbered else None))
 
 
-def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float) -> None:
+def check_tour_path(path: Path) -> None:
+    if path.name == "-" or path.suffix.lower() in _NOT_WRITTEN:
+        raise TspselError(f"cannot write a tour as {path}. Name a .tour, .csv or .tsv file, or use --json.")
+
+
+def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float, *, closed: bool = True) -> None:
     """A `.csv` or `.tsv` file gets the cities' rows in visiting order, and any other a TSPLIB tour."""
     separator, table = _SEPARATORS.get(path.suffix.lower()), instance.table
     if separator is None:
-        write_text(path, format_tour(instance, tour, cost))
+        write_text(path, format_tour(instance, tour, cost, closed=closed))
         return
     header, rows = (table.header, table.rows) if table else _as_rows(instance)
     if table and table.separator == ";" and separator == ",":  # Where commas are decimal marks, a CSV has these.

@@ -7,6 +7,7 @@ import numpy as np
 
 from tspsel.problems.metrics import Metric
 from tspsel.problems.tsp import Tsp
+from tspsel.problems.weights import tamed, tour_ceiling
 
 EXACT_PATH_SIZE = 3000
 """The tour that stands for a path needs a matrix. Above this size, the path is cut from an ordinary tour."""
@@ -23,33 +24,36 @@ class Route:
         return self.open and (self.problem.size <= EXACT_PATH_SIZE or not self.problem.has_coordinates)
 
     @cached_property
-    def _toll(self) -> float:
-        """What any edge of the hub costs but the one to the start. No saving elsewhere can pay for a second."""
-        if self.start is None or not self.through_hub:
-            return 0.0
-        return 2 * float(np.ceil(np.ptp(self._matrix))) * (1 if self.problem.has_coordinates else self.problem.size)
+    def _matrix(self) -> Tsp:
+        return tamed(Tsp(self.problem.matrix(), Metric.EXPLICIT))
 
     @cached_property
-    def _matrix(self) -> np.ndarray:
-        return self.problem.matrix()
+    def _toll(self) -> float:
+        """The cost of an edge from the hub to any city but the start: more than another start could save."""
+        return 0.0 if self.start is None else tour_ceiling(self._matrix) or 1.0
+
+    @cached_property
+    def _paid(self) -> float:
+        """What every tour pays on top of its path. Without directions, the hub's other edge has the toll too."""
+        return self._toll if self.through_hub and self.problem.symmetric else 0.0
 
     @cached_property
     def as_tour(self) -> Tsp:
         """The problem to solve. For a path it has one more city, a hub that joins the two ends."""
         if not self.through_hub:
             return self.problem
-        matrix = np.pad(self._matrix, (0, 1), constant_values=self._toll)
+        matrix = np.pad(self._matrix.data, (0, 1))
         if self.start is not None:
-            matrix[-1, self.start] = 0.0
-            matrix[self.start, -1] *= not self.problem.symmetric
+            matrix[-1] = np.where(np.arange(len(matrix)) == self.start, 0.0, self._toll)
+            matrix[:, -1] = matrix[-1] * self.problem.symmetric
         return Tsp(matrix, Metric.EXPLICIT)
 
     def tour_cost(self, cost: float) -> float:
         """The cost of a tour of `as_tour` whose route has this cost."""
-        return cost + self._toll
+        return cost + self._paid
 
     def route_cost(self, tour_cost: float) -> float:
-        return tour_cost - self._toll if self._toll else tour_cost
+        return tour_cost - self._paid
 
     def stops(self, tour: np.ndarray) -> np.ndarray:
         """A tour of `as_tour` as the route's stops in order."""

@@ -3,6 +3,7 @@
 import math
 import os
 import resource
+import signal
 import sys
 import tempfile
 import time
@@ -52,6 +53,7 @@ def run_child(job: Job, line: Connection, output: int, folder: str) -> NoReturn:
         os.chdir(folder)
         os.environ["TMPDIR"] = tempfile.tempdir = folder
         _limit_resources(job)
+        os.register_at_fork(after_in_child=line.close)  # So that our death shows as the end of the line.
         reporter = _Reporter(line)
         search = Search(
             seed=job.seed,
@@ -74,9 +76,6 @@ def run_child(job: Job, line: Connection, output: int, folder: str) -> NoReturn:
 
 
 def _limit_resources(job: Job) -> None:
-    """A last stop for a run whose supervisor was itself killed."""
-    _, allowed = resource.getrlimit(resource.RLIMIT_CPU)
-    seconds = math.ceil(min(2 * job.time_limit, 1e9)) + 10
-    if allowed == resource.RLIM_INFINITY or seconds < allowed:
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+    # A last stop, should the supervisor be killed. A limit on CPU time would make Linux's CPU clock coarse.
+    signal.alarm(math.ceil(min(100 * job.time_limit + 600, 1e9)))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

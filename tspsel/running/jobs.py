@@ -42,6 +42,8 @@ class Job:
     target: float | None = None
     due: float | None = None
     """For a user who is waiting: the `time.time()` by which to answer, however little CPU was to be had."""
+    doubts_target: bool = False
+    """Whether the target is only thought to be the optimum. A run that beats it then goes on, to find a better one."""
 
 
 class Improvement(NamedTuple):

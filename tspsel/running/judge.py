@@ -45,8 +45,12 @@ class Judge:
         if run.bound is not None and not reaches(run.bound, run.cost):
             self.end(Status.INVALID, f"its lower bound {run.bound} is above its own solution's cost {run.cost}.")
             run.bound = None
-        elif any(goal is not None and reaches(run.cost, goal) for goal in (self.job.target, run.bound)):
+        elif self._meets_target(run.cost) or (run.bound is not None and reaches(run.cost, run.bound)):
             self.end(Status.SOLVED)
+
+    def _meets_target(self, cost: float) -> bool:
+        target = self.job.target
+        return target is not None and reaches(cost, target) and (not self.job.doubts_target or reaches(target, cost))
 
     def _consider(self, message: Message) -> None:
         run, problem = self.run, self.job.problem

@@ -19,6 +19,8 @@ from tspsel.solvers import Solver
 _TICK = 0.2
 _SHORTEST_HANG = 2.0
 """A run that uses next to no CPU for its limit, or for this many seconds if that is more, has hung."""
+_LONGEST_START = 600
+"""Seconds after which a worker that is stuck in a solver's start-up dies, which the pool reports as a crash."""
 _KEPT_OUTPUT = 400
 
 
@@ -26,6 +28,7 @@ def execute(job: Job, control: Connection, on_improvement: Callable[[Improvement
     """Carries out a job. Anything arriving on `control`, or its closing, interrupts the run."""
     judge = Judge(job, on_improvement)
     try:
+        signal.alarm(_LONGEST_START)
         if reason := job.solver.unsupported(job.problem):
             judge.end(Status.NOT_APPLICABLE, reason)
         elif job.problem.size <= 3:
@@ -36,6 +39,7 @@ def execute(job: Job, control: Connection, on_improvement: Callable[[Improvement
             _warm_up(job.solver)
     except Exception as error:
         judge.end(Status.CRASHED, f"it failed to start: {type(error).__name__}: {error}")
+    signal.alarm(0)
     if not judge.decided:
         with tempfile.TemporaryDirectory(prefix="tspsel-", ignore_cleanup_errors=True) as folder:
             _Watch(judge, control, folder).until_decided()

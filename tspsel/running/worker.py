@@ -1,5 +1,6 @@
 """A long-lived process that warms solvers up once, and then supervises one forked run after another."""
 
+import gc
 import logging
 import sys
 from contextlib import suppress
@@ -22,6 +23,7 @@ class _Forward(logging.Handler):
 def serve(control: Connection) -> None:
     """Takes jobs, and sends back notes (text), improvements and runs, until the pool is gone."""
     adopt_orphans()
+    gc.set_threshold(100_000)  # Collecting among all that numba imports is a good part of start-up.
     logging.getLogger("tspsel").addHandler(_Forward(control))
     with suppress(EOFError, ConnectionError):
         while True:

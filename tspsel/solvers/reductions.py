@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from tspsel.problems import Tsp
 from tspsel.problems.metrics import Metric
-from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour, quick_tour
+from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
 from tspsel.problems.twins import group_twins
+from tspsel.problems.weights import tamed
 from tspsel.solvers.contract import Search
 
 SMALL_MATRIX = 1000
@@ -78,7 +79,7 @@ def integer_form(problem: Tsp, longest: float) -> IntegerForm:
     Where distances must be scaled and rounded, its best tour may differ from the true one in near ties.
     """
     if not problem.has_coordinates:
-        tame = _with_tame_weights(problem, longest)
+        tame = ready_to_scale(Tsp(problem.data - problem.data.min(), Metric.EXPLICIT), longest)
         scale = integer_scale(tame, longest)
         exact = scale == 1.0 and problem.integral and problem.data.min() >= 0
         return IntegerForm(Tsp(np.rint(tame.data * scale), Metric.EXPLICIT), exact)
@@ -100,14 +101,6 @@ def as_matrix(problem: Tsp) -> Tsp:
     return Tsp(problem.matrix(), Metric.EXPLICIT)
 
 
-def _with_tame_weights(problem: Tsp, longest: float) -> Tsp:
-    """Lifts negative weights, and lowers the huge ones that mean "no road", lest scaling erase the rest."""
-    matrix = problem.data - min(problem.data.min(), 0.0)
-    highest = matrix.max()
-    if highest > longest or not problem.integral:
-        tour = quick_tour(problem)
-        known_tour = matrix[tour, np.roll(tour, -1)].sum()
-        any_tour_without_highest = problem.size * matrix.max(where=matrix < highest, initial=0.0)
-        ceiling = 2 * min(known_tour, any_tour_without_highest)
-        matrix = np.minimum(matrix, ceiling or highest)
-    return Tsp(matrix, Metric.EXPLICIT)
+def ready_to_scale(problem: Tsp, longest: float) -> Tsp:
+    """A matrix that must be scaled, with its missing roads made no worse than need be."""
+    return problem if problem.has_coordinates or integer_scale(problem, longest) == 1.0 else tamed(problem)

@@ -17,8 +17,9 @@ from tspsel.generators import Order
 from tspsel.problems import Tsp
 from tspsel.running import Job, Pool, Run, Status
 from tspsel.solvers import Solver
-from tspsel.study.performance import LEAST_COST, PENALTY, no_effort
+from tspsel.study.performance import LEAST_COST, penalised
 from tspsel.study.references import REFERENCE_LIMITS, REFERENCE_SEED, REFERENCE_SOLVER, default_limit
+from tspsel.workspace import StoredRun
 
 _QUICK_REFERENCE = "eax:agree=2"
 
@@ -32,7 +33,7 @@ class Contest:
 
 
 class SolverArena:
-    """Implements `Arena` with real runs to a reference, scored as `label` scores them."""
+    """Implements `Arena` with real runs, which stop at the best cost that `eax` finds."""
 
     def __init__(self, contest: Contest, pool: Pool, bar: Any, folder: Path, generator: str, order: Order) -> None:
         self.contest, self.pool, self.bar = contest, pool, bar
@@ -67,6 +68,9 @@ class SolverArena:
             if column >= 0:
                 costs[row, column] += self._cost(job, run) / len(seeds)
                 continue
+            if run.cost is None or not run.status.measured:
+                costs[row] = math.nan
+                continue
             for column, solver in self.sides.items():
                 for seed in seeds:
                     waiting.append(Job(job.problem, solver, seed, self._limit(job.problem), run.cost))
@@ -84,12 +88,9 @@ class SolverArena:
             if self.has_measured or run.status is Status.INTERRUPTED:
                 return math.nan  # A crash is not hardness.
             raise TspselError(f"{job.solver.spec} cannot be measured ({run.status}): {run.message}")
-        solved = run.status is Status.SOLVED
-        if not self.contest.effort:
-            return max(run.trace[-1].seconds, LEAST_COST["seconds"]) if solved else PENALTY * job.time_limit
-        if run.effort is None:
-            raise no_effort(job.solver.spec)
-        return max(run.trace[-1].effort or 0 if solved else PENALTY * run.effort, LEAST_COST["effort"])
+        effort = self.contest.effort
+        cost = penalised(StoredRun.of(job, run), run.status is Status.SOLVED, job.time_limit, effort)
+        return max(cost, LEAST_COST["effort" if effort else "seconds"])
 
     def show(self, done: float, ratio: float) -> None:
         if self.two_sided:

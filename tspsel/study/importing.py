@@ -182,27 +182,35 @@ class _Import:
             self.receipt.optima += before != float(fact.value)
             self.workspace.set_optimum(instance, float(fact.value))
         elif fact.topic == "group":
-            self.workspace.set_family(instance, fact.value)
+            self.workspace.add_to_group(instance, f"{self.delivery.set_name}: {fact.value}")
         else:
             self.workspace.annotate(self.delivery.set_name, instance, fact.topic, fact.value)
             self.receipt.labels += fact.topic != "fold"
 
     def _add_runs(self, rows: list[RunRow]) -> None:
-        """A run that the set already holds is not added again, so a table may be imported twice."""
-        stored = defaultdict(list)
+        """Runs that the set holds are not added again, so a table may be imported twice, or once it has grown."""
+        stored, offered = defaultdict(list), defaultdict(list)
         for runs in self.workspace.runs(self.delivery.set_name).values():
-            for run in runs:
-                if run.set_name:
-                    stored[_identity(run)].append(run.id)
-        seen: Counter[tuple] = Counter()
+            for run in (run for run in runs if run.set_name):
+                stored[run.instance, run.solver].append(run)
         for instance, row in self._matched(rows):
-            run = self._as_run(instance, row)
-            twins, place = stored[_identity(run)], seen[_identity(run)]
-            seen[_identity(run)] += 1
-            self.receipt.runs += place >= len(twins)
-            self.workspace.add_run(
-                run._replace(id=twins[place] if place < len(twins) else None), row.trace, row.solution
-            )
+            offered[instance, row.solver].append((self._as_run(instance, row), row))
+        for key, offers in offered.items():
+            old, new = Counter(map(_identity, stored[key])), Counter(_identity(run) for run, _ in offers)
+            # Without seeds, other repeats can only be told by the whole: their timeouts all look alike.
+            are_other_repeats = not (old <= new or new <= old)
+            if are_other_repeats:
+                log.warning(
+                    "the set already has other runs of %s; both count. To replace them, `remove` them first.", key[1]
+                )
+            unmatched = defaultdict(list)
+            for run in stored[key]:
+                if run.seed is not None or not are_other_repeats:
+                    unmatched[_identity(run)].append(run.id)
+            for run, row in offers:
+                twins = unmatched[_identity(run)]
+                self.receipt.runs += not twins
+                self.workspace.add_run(run._replace(id=twins.pop() if twins else None), row.trace, row.solution)
 
     def _as_run(self, instance: int, row: RunRow) -> StoredRun:
         status, limit, cutoff = Status(row.status), row.limit, self.delivery.cutoff

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tspsel.problems import Tsp, reaches
 from tspsel.running import Job, Pool, Run, Status
 from tspsel.solvers import Solver
+from tspsel.study.performance import no_effort
 from tspsel.study.progress import progress
 from tspsel.study.references import (
     LARGE,
@@ -16,6 +17,7 @@ from tspsel.study.references import (
     REFERENCE_SEED,
     REFERENCE_SOLVER,
     default_limit,
+    outdated,
     reference_of,
     stands_for,
 )
@@ -30,6 +32,8 @@ class Campaign:
     runs: int = 3
     time_limit: float | None = None
     retry_failed: bool = False
+    effort: bool = False
+    """Whether the solvers are to be compared by effort, which they must then report."""
 
     def limit(self, entry: Entry) -> float:
         return self.time_limit or default_limit(entry.size)
@@ -56,13 +60,9 @@ class Labelling:
     def __init__(self, workspace: Workspace, entries: Sequence[Entry], campaign: Campaign) -> None:
         self.workspace, self.entries, self.campaign = workspace, entries, campaign
         stored = workspace.runs()
-        self.runs = {
-            entry.id: [
-                run
-                for run in stored[entry.id]
-                if not run.set_name and not (campaign.retry_failed and run.status.failed)
-            ]
-            for entry in entries
+        self.runs = {entry.id: [run for run in stored[entry.id] if not run.set_name] for entry in entries}
+        self.retried = {
+            run for runs in self.runs.values() for run in runs if campaign.retry_failed and run.status.failed
         }
         self.timed = [solver.spec for solver in campaign.solvers]
         reference_solver = Solver.load(REFERENCE_SOLVER)
@@ -73,6 +73,7 @@ class Labelling:
         self.underway: dict[Job, tuple[Entry, _Need]] = {}
         self.executed: list[tuple[int, _Need]] = []
         self.failures: Counter[tuple[str, str]] = Counter()
+        self.failed = 0
         self.loaded: tuple[int, Tsp] | None = None
 
     def carry_out(self, jobs: int) -> Tally:
@@ -86,11 +87,12 @@ class Labelling:
             for job, run in pool.results(self._next_job):
                 entry, need = self.underway.pop(job)
                 if run.status is not Status.INTERRUPTED:
-                    self._store(entry, need, run)
+                    self._store(entry, need, job, run)
                     self.waiting.appendleft(entry)
                     before, left[entry.id] = left[entry.id], len(self._needs(entry))
                     bar.total += left[entry.id] + 1 - before
                     bar.update()
+        self._warn()
         return self._tally(needs, pool.interrupted)
 
     def _needs(self, entry: Entry) -> list[_Need]:
@@ -103,6 +105,7 @@ class Labelling:
                 (run.origin, run.solver, run.seed)
                 for run in runs
                 if run.version == self.versions.get(run.solver)
+                and run not in self.retried
                 and stands_for(run, needs[0].limit, reference, anytime=self.solvers[run.solver].anytime)
             }
             return [need for need in needs if need[:3] not in held]
@@ -110,7 +113,7 @@ class Labelling:
         timed = lacking(
             [_Need(Origin.TIMED, spec, seed, limit) for seed in range(self.campaign.runs) for spec in self.timed]
         )
-        if not timed or entry.size > LARGE or (reference and reference.proven):
+        if entry.size > LARGE or (reference and reference.proven):
             return timed
         return (
             lacking([_Need(Origin.REFERENCE, self.reference_solver, REFERENCE_SEED, REFERENCE_LIMITS * limit)]) + timed
@@ -124,12 +127,9 @@ class Labelling:
                 needs = needs[:1]  # The timed runs wait for their target.
             started = {need for other, need in self.underway.values() if other.id == entry.id}
             if need := next((need for need in needs if need not in started), None):
+                target = self._target(entry, need)
                 job = Job(
-                    self._problem(entry),
-                    self.solvers[need.solver],
-                    need.seed,
-                    need.limit,
-                    self._target(entry, need),
+                    self._problem(entry), self.solvers[need.solver], need.seed, need.limit, target, doubts_target=True
                 )
                 self.underway[job] = (entry, need)
                 return job
@@ -143,37 +143,44 @@ class Labelling:
 
     def _target(self, entry: Entry, need: _Need) -> float | None:
         reference = reference_of(entry, self.runs[entry.id])
-        if reference and (reference.proven or (need.origin is Origin.TIMED and entry.size <= LARGE)):
+        if reference and (reference.proven or (need.origin is Origin.TIMED and reference.taken_as_optimum)):
             return reference.cost
         return None
 
-    def _store(self, entry: Entry, need: _Need, run: Run) -> None:
-        seconds, cost, effort = run.trace[-1] if run.trace else (run.seconds, None, None)
-        record = StoredRun(
-            entry.id, need.origin, need.solver, run.status, seconds, run.seconds, cost,
-            version=self.versions[need.solver], seed=need.seed, time_limit=need.limit, effort=effort,
-            effort_used=run.effort, bound=run.bound, message=run.message, machine=run.machine,
-        )  # fmt: skip
-        if entry.optimum is not None and cost is not None and not reaches(entry.optimum, cost):
-            log.warning(
-                "%s: %s found %s, below the given optimum %s, which is ignored.",
-                entry.name,
-                need.solver,
-                cost,
-                entry.optimum,
-            )
+    def _store(self, entry: Entry, need: _Need, job: Job, run: Run) -> None:
+        record = StoredRun.of(job, run, entry.id, need.origin, self.versions[need.solver])
         self.runs[entry.id].append(self.workspace.add_run(record, run.trace, run.solution))
         if need.origin is Origin.TIMED:
             self.executed.append((entry.id, need))
-            if run.status.failed:
-                self.failures[need.solver, run.message] += 1
+            self.failed += run.status.failed
+            if self.campaign.effort and run.status.measured and run.seconds and run.effort is None:
+                raise no_effort(need.solver)
+        if run.status.failed:
+            self.failures[need.solver, run.message] += 1
 
-    def _tally(self, needs: dict[Entry, list[_Need]], interrupted: bool) -> Tally:
+    def _warn(self) -> None:
         for (solver, message), count in self.failures.most_common(5):
             log.warning("%s failed in %d runs: %s", solver, count, message)
+        stale: set[str] = set()
+        for entry in self.entries:
+            reference = reference_of(entry, self.runs[entry.id])
+            if reference and entry.optimum not in (None, reference.cost):
+                log.warning(
+                    "%s: runs contradict the given optimum %s; using %s.", entry.name, entry.optimum, reference.cost
+                )
+            costs = sorted(run.cost for run in self.runs[entry.id] if run.cost is not None)
+            if reference and len(costs) > 2 and costs[0] == costs[2] and not reaches(costs[0], reference.cost):
+                log.warning(
+                    "%s: runs agree on %s, so its given optimum %s may be too low.", entry.name, costs[0], entry.optimum
+                )
+            stale |= outdated(self.runs[entry.id], reference) - set(self.timed)
+        if stale:
+            log.warning("a reference was beaten, so run `tspsel label --solvers %s` again.", ",".join(sorted(stale)))
+
+    def _tally(self, needs: dict[Entry, list[_Need]], interrupted: bool) -> Tally:
         missing = {(entry.id, need) for entry in needs for need in needs[entry] if need.origin is Origin.TIMED}
         wanted = len(self.entries) * len(self.timed) * self.campaign.runs
-        return Tally(len(self.executed), wanted - len(missing.union(self.executed)), self.failures.total(), interrupted)
+        return Tally(len(self.executed), wanted - len(missing.union(self.executed)), self.failed, interrupted)
 
 
 def label(workspace: Workspace, entries: Sequence[Entry], campaign: Campaign, jobs: int) -> Tally:

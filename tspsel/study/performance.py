@@ -14,7 +14,7 @@ import numpy as np
 from tspsel.errors import TspselError
 from tspsel.running import Status
 from tspsel.solvers import Solver
-from tspsel.study.references import LARGE, Reference, horizon, reached, reference_of, stands_for
+from tspsel.study.references import LARGE, Reference, horizon, is_stale, reached, reference_of, stands_for
 from tspsel.workspace import Entry, Origin, StoredRun, Workspace
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ def performance(workspace: Workspace, question: Question, source: str | None = N
         try:
             tables.append(read())
         except _NoResults as fault:
-            faults += fault.args
+            faults += [fault.reason] if fault.reason else []
     if not tables:
         raise (
             faults[0]
@@ -116,7 +116,10 @@ def performance(workspace: Workspace, question: Question, source: str | None = N
 
 
 class _NoResults(Exception):
-    """A source has nothing for the question. Any argument is an error that says why."""
+    """A source has nothing for the question."""
+
+    def __init__(self, reason: TspselError | None = None) -> None:
+        self.reason = reason
 
 
 def _chosen(wanted: Sequence[str], present: set[str]) -> list[str]:
@@ -130,6 +133,15 @@ def _chosen(wanted: Sequence[str], present: set[str]) -> list[str]:
 
 def no_effort(solver: str) -> TspselError:
     return TspselError(f"{solver} reports no search effort. Use --measure seconds, or other solvers.")
+
+
+def penalised(run: StoredRun, solved: bool, limit: float, effort: bool) -> float:
+    """The seconds or effort to the reference, or for a miss, ten times what the limit allows."""
+    if not effort:
+        return run.seconds if solved else PENALTY * limit
+    if run.effort_used is None and run.seconds_used:  # Up to three cities, no solver is even asked.
+        raise no_effort(run.solver)
+    return run.effort or 0 if solved else PENALTY * (run.effort_used or 0) * limit / max(limit, run.seconds_used)
 
 
 _Rows = dict[Entry, list[list[Score]] | None]
@@ -159,22 +171,23 @@ def _measured(
     rows: _Rows = {}
     for entry in entries:
         reference = reference_of(entry, runs[entry.id], imported_into)
-        usable = [
+        wanted = [
             run
             for run in timed[entry.id]
             if run.solver in anytime
             and run.version == versions[run.solver]
-            and run.status.measured
-            and horizon(run, reference) > 0
             and (question.seeds is None or (run.seed or 0) < question.seeds)
         ]
+        usable = [run for run in wanted if run.status.measured and not is_stale(run, reference)]
         limit = question.limit(entry) if question.limit else _common_limit(usable, reference, anytime)
         standing: dict[str, dict[int | None, StoredRun]] = defaultdict(dict)
         for run in usable:
             if stands_for(run, limit, reference, anytime=anytime[run.solver]):
                 standing[run.solver][run.seed] = run
         score = _Scorer(workspace, entry, reference, limit, question.effort).score
-        complete = len(standing) == len(solvers)
+        # Scoring a solver without its stale runs would leave it only those that missed the old target.
+        seeds = {(run.solver, run.seed) for run in wanted if run.status.measured}
+        complete = len(standing) == len(solvers) and seeds == {(run.solver, run.seed) for run in usable}
         rows[entry] = [list(map(score, standing[solver].values())) for solver in solvers] if complete else None
     table = _table(
         "imported" if imported_into else "measured", "effort" if question.effort else "seconds", solvers, rows
@@ -201,14 +214,10 @@ class _Scorer:
     def score(self, run: StoredRun) -> Score:
         solved = reached(run, self.reference) and run.seconds <= self.limit
         excess = 0.0 if solved else self._excess(run)
-        if self.effort:
-            if run.effort_used is None:
-                raise no_effort(run.solver)
-            cost: float = run.effort or 0 if solved else PENALTY * run.effort_used
-        elif self.entry.size > LARGE:  # Each percent of excess counts as one more limit.
+        if self.entry.size > LARGE and not self.effort:  # Each percent of excess counts as one more limit.
             cost = self.limit * min(1 + 100 * excess, PENALTY)
         else:
-            cost = run.seconds if solved else PENALTY * self.limit
+            cost = penalised(run, solved, self.limit, self.effort)
         return Score(cost, solved, excess, self.limit)
 
     def _excess(self, run: StoredRun) -> float:

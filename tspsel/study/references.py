@@ -1,6 +1,7 @@
 """The cost that runs aim at, and which stored runs still say what they said."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tspsel.problems import reaches
@@ -20,6 +21,8 @@ REFERENCE_LIMITS = 3
 class Reference(NamedTuple):
     cost: float
     proven: bool
+    taken_as_optimum: bool
+    """Whether a run that reaches it has nothing left to find."""
 
 
 def default_limit(size: int) -> float:
@@ -28,16 +31,26 @@ def default_limit(size: int) -> float:
 
 
 def reference_of(entry: Entry, runs: Iterable[StoredRun], imported_into: str | None = None) -> Reference | None:
-    """The known optimum or else the best cost found here. A given optimum that a run has beaten is dropped."""
+    """The given optimum, unless runs contradict it, or else the best cost found."""
     measured = [run for run in runs if run.set_name == imported_into and run.origin is not Origin.GIVEN]
     best = min((run.cost for run in measured if run.cost is not None), default=None)
-    if entry.optimum is not None and (best is None or reaches(entry.optimum, best)):
-        return Reference(entry.optimum, proven=True)
     if best is None:
-        return None
+        return None if entry.optimum is None else Reference(entry.optimum, True, True)
     # A bound above a real tour is wrong, and proves nothing.
-    bounds = (run.bound for run in measured if run.bound is not None and reaches(run.bound, best))
-    return Reference(best, proven=any(reaches(best, bound) for bound in bounds))
+    bound = max(
+        (run.bound for run in measured if run.bound is not None and reaches(run.bound, best)), default=-math.inf
+    )
+    if entry.optimum is not None and _is_credible(entry.optimum, best, bound):
+        return Reference(entry.optimum, True, True)
+    proven = reaches(best, bound)
+    return Reference(best, proven, proven or entry.size <= LARGE)
+
+
+def _is_credible(optimum: float, best: float, bound: float) -> bool:
+    """Not beaten, not below a proven bound, and not merely a real cost cut to fewer digits, which no run can reach."""
+    digits = len(repr(float(optimum)).removesuffix(".0").partition(".")[2])
+    is_rounded = not reaches(best, optimum) and round(best, digits) == optimum
+    return reaches(optimum, best) and (bound == -math.inf or reaches(bound, optimum)) and not is_rounded
 
 
 def reached(run: StoredRun, reference: Reference | None) -> bool:
@@ -46,12 +59,27 @@ def reached(run: StoredRun, reference: Reference | None) -> bool:
 
 def horizon(run: StoredRun, reference: Reference | None) -> float:
     """The longest limit for which this run shows what the solver would have done."""
-    if reached(run, reference) or (run.status is Status.SOLVED and run.bound is not None and run.bound == run.cost):
-        return float("inf")
-    if run.status is Status.SOLVED:  # It stopped at a reference that has since been beaten.
-        return 0.0
-    return (run.time_limit or 0.0) if run.status is Status.TIMEOUT else float("inf")
+    if run.status is Status.TIMEOUT:
+        at_optimum = reference and reference.taken_as_optimum and reached(run, reference) and run.origin is Origin.TIMED
+        return math.inf if at_optimum else run.time_limit or 0.0
+    return 0.0 if is_stale(run, reference) else math.inf
+
+
+def is_stale(run: StoredRun, reference: Reference | None) -> bool:
+    """Whether it stopped at a target that has since been beaten."""
+    if run.status is not Status.SOLVED or run.cost is None or run.target is None:
+        return False
+    proved = run.bound is not None and reaches(run.cost, run.bound)
+    return not proved and not reached(run, reference)
+
+
+def outdated(runs: Sequence[StoredRun], reference: Reference | None) -> set[str]:
+    """The solvers with a seed whose latest timed run is stale."""
+    latest = {(run.solver, run.seed): run for run in runs if run.origin is Origin.TIMED}
+    return {run.solver for run in latest.values() if is_stale(run, reference)}
 
 
 def stands_for(run: StoredRun, limit: float, reference: Reference | None, *, anytime: bool) -> bool:
+    if run.status.failed and limit < run.seconds_used:  # It would have been stopped before it failed.
+        return False
     return horizon(run, reference) >= limit and (anytime or run.time_limit == limit)

@@ -57,7 +57,7 @@ class Selector:
             )
         if not card.smallest / _FAMILIAR <= problem.size <= card.largest * _FAMILIAR:
             notes.append(
-                f"{instance.name} has {problem.size:,} cities, unlike the training data of {trained.name} "
+                f"a size of {problem.size:,} cities is unlike the training data of {trained.name} "
                 f"({card.smallest:,} to {card.largest:,})."
             )
         return Selection(

@@ -69,7 +69,7 @@ def solve(instance: Instance, solver: Solver, terms: Terms, asked_at: float) -> 
     notes = [f"{solver.spec}: {best.message}"] if best.message else []
     if best.solution is None and best.status not in (Status.TIMEOUT, Status.INTERRUPTED):
         verdict = "does not apply" if best.status is Status.NOT_APPLICABLE else "failed"
-        raise TspselError(f"{solver.spec} {verdict}: {best.message} Try another --solver.")
+        raise TspselError(f"{solver.spec} {verdict}: {best.message.rstrip('.')}. Try another --solver.")
     if best.solution is None:
         notes.append(
             f"{solver.spec} had no tour yet, so this is only a rough one. Allow more time, or try another solver."

@@ -13,12 +13,12 @@ from tspsel.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-def standings(workspace: Workspace, set_name: str | None, campaign: Campaign, *, effort: bool) -> list[dict[str, Any]]:
+def standings(workspace: Workspace, set_name: str | None, campaign: Campaign) -> list[dict[str, Any]]:
     """Each solver's wins, PAR10, share of runs solved, and mean excess over the reference."""
     if not any(entry.is_tsp for entry in workspace.entries(set_name)):
         return []
     versions = {solver.spec: solver.version for solver in campaign.solvers}
-    question = Question(set_name, list(versions), effort, campaign.limit, campaign.runs, versions)
+    question = Question(set_name, list(versions), campaign.effort, campaign.limit, campaign.runs, versions)
     table = performance(workspace, question, "measured")
     if table.left_out:
         log.warning(
@@ -27,7 +27,7 @@ def standings(workspace: Workspace, set_name: str | None, campaign: Campaign, *,
         )
     if not table.entries:
         return []
-    timed = np.array([effort or entry.size <= LARGE for entry in table.entries])
+    timed = np.array([campaign.effort or entry.size <= LARGE for entry in table.entries])
     cost, solved, excess = table.scores.T[:3]
     return [
         {

@@ -57,7 +57,7 @@ def train(workspace: Workspace, model: Model, recipe: Recipe) -> tuple[Trained, 
         )
     if whole.left_out:
         log.warning(
-            "%d instances lack a result for one of %s, and are left out.",
+            "%d instances lack a current result for one of %s, and are left out.",
             whole.left_out,
             ", ".join(whole.solvers),
         )

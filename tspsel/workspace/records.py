@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from tspsel.running import Status
+from tspsel.running import Job, Run, Status
 
 
 class Origin(StrEnum):
@@ -22,9 +22,10 @@ class Entry(NamedTuple):
     kind: str
     size: int
     metric: str
-    family: str | None
     optimum: float | None
     name: str
+    family: str | None
+    """The same for related instances."""
 
     @property
     def is_tsp(self) -> bool:
@@ -46,9 +47,19 @@ class StoredRun(NamedTuple):
     version: str = ""
     seed: int | None = None
     time_limit: float | None = None
+    target: float | None = None
     effort: int | None = None
     effort_used: int | None = None
     bound: float | None = None
     message: str = ""
     machine: str = ""
     id: int | None = None
+
+    @classmethod
+    def of(cls, job: Job, run: Run, instance: int = 0, origin: Origin = Origin.TIMED, version: str = "") -> "StoredRun":
+        seconds, cost, effort = run.trace[-1] if run.trace else (run.seconds, None, None)
+        return cls(
+            instance, origin, job.solver.spec, run.status, seconds, run.seconds, cost,
+            version=version, seed=job.seed, time_limit=job.time_limit, target=job.target, effort=effort,
+            effort_used=run.effort, bound=run.bound, message=run.message, machine=run.machine,
+        )  # fmt: skip

@@ -6,14 +6,20 @@ CREATE TABLE instances (
     kind    TEXT NOT NULL,
     size    INTEGER NOT NULL,
     metric  TEXT NOT NULL,
-    family  TEXT,  -- Shared by related instances, which stay in one fold.
-    optimum REAL   -- As given by the user.
+    optimum REAL  -- As given by the user.
 );
 
 CREATE TABLE contents (
     instance INTEGER PRIMARY KEY REFERENCES instances ON DELETE CASCADE,
     array    BLOB NOT NULL,  -- In NumPy's .npy form.
     ids      TEXT            -- A JSON list, unless the cities are numbered from 1.
+);
+
+-- Instances that are connected through groups are a family, which stays in one fold.
+CREATE TABLE kinship (
+    instance   INTEGER NOT NULL REFERENCES instances ON DELETE CASCADE,
+    group_name TEXT NOT NULL,
+    PRIMARY KEY (instance, group_name)
 );
 
 -- An instance may be in several sets, and in one set under several names.
@@ -43,6 +49,7 @@ CREATE TABLE runs (
     version      TEXT NOT NULL,
     seed         INTEGER,
     time_limit   REAL,
+    target       REAL,           -- The cost at which it was to stop.
     status       TEXT NOT NULL,
     cost         REAL,
     seconds      REAL NOT NULL,  -- CPU time to the best solution.

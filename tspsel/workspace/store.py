@@ -18,6 +18,7 @@ from tspsel.problems import restore
 from tspsel.running import Status
 from tspsel.running.jobs import Improvement
 from tspsel.workspace.database import FILE_NAME, connect, from_blob, to_blob
+from tspsel.workspace.families import families
 from tspsel.workspace.records import Entry, Origin, StoredRun
 
 _NO_INSTANCES = "Make some with `tspsel generate`, or bring your own with `tspsel import`."
@@ -31,6 +32,8 @@ class Workspace:
 
     @staticmethod
     def exists(folder: Path) -> bool:
+        if folder.is_file():
+            raise TspselError(f"{folder} is a file. Give --workspace a folder.")
         return (folder / FILE_NAME).exists()
 
     @classmethod
@@ -85,7 +88,7 @@ class Workspace:
             row = execute("SELECT id FROM instances WHERE digest = ?", [problem.digest]).fetchone()
             key = row[0] if row else self._insert(instance)
             if family:
-                self.set_family(key, family)
+                self.add_to_group(key, family)
             known = execute("SELECT 1 FROM members WHERE instance = ? AND +set_name = ?", [key, set_name]).fetchone()
             name = instance.name.encode(errors="replace").decode()
             holder = execute(
@@ -124,7 +127,10 @@ class Workspace:
             raise unknown("set", set_name, self.sets())
         if not rows:
             raise TspselError(f"{self.folder} holds no instances. {_NO_INSTANCES}")
-        entries = list(map(Entry._make, rows))
+        related = families(
+            self._database.execute("SELECT digest, group_name FROM kinship JOIN instances ON instance = id")
+        )
+        entries = [Entry._make([*row, related.get(row[1])]) for row in rows]
         if not all(entry.digest.isalnum() for entry in entries):  # Digests name files.
             raise TspselError(f"{self.folder / FILE_NAME} is damaged. Restore it from a copy.")
         return entries
@@ -139,13 +145,8 @@ class Workspace:
     def set_optimum(self, instance: int, optimum: float) -> None:
         self._database.execute("UPDATE instances SET optimum = ? WHERE id = ?", [optimum, instance])
 
-    def set_family(self, instance: int, family: str) -> None:
-        """An instance that is in two families joins them into one."""
-        (current,) = self._database.execute("SELECT family FROM instances WHERE id = ?", [instance]).fetchone()
-        if current is None:
-            self._database.execute("UPDATE instances SET family = ? WHERE id = ?", [family, instance])
-        elif current != family:
-            self._database.execute("UPDATE instances SET family = ? WHERE family = ?", [family, current])
+    def add_to_group(self, instance: int, group: str) -> None:
+        self._database.execute("INSERT OR IGNORE INTO kinship VALUES (?, ?)", [instance, group])
 
     def remove_set(self, set_name: str) -> None:
         """With its labels and imported runs, and the instances that no other set holds."""

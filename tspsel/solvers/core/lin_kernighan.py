@@ -54,7 +54,7 @@ def new_optimiser(size: int, breadth: tuple[int, ...], depth: int, clusters: Clu
     widths[: len(breadth)] = breadth[:depth]
     return Optimiser(
         breadth=widths,
-        moves=np.empty((depth, widths.max() + 1, 6), np.int64),
+        moves=np.empty((depth, widths.max(), 6), np.int64),
         untried=np.empty(depth, np.int64),
         paths=np.empty((depth + 2, 2 * depth + 6, 2), np.int64),
         queue=np.empty(size, np.int32),

@@ -11,7 +11,7 @@ import numpy as np
 from tspsel.jit import inline, step
 from tspsel.problems import Tsp
 from tspsel.problems.metrics import Metric, measure
-from tspsel.solvers.reductions import integer_scale
+from tspsel.solvers.reductions import integer_scale, ready_to_scale
 
 PLANE, MATRIX, DIRECTED = int(Metric.EUC_2D), int(Metric.EXPLICIT), -1
 _measure = inline(measure)
@@ -30,6 +30,7 @@ class Space(NamedTuple):
 
 def new_space(problem: Tsp) -> Space:
     longest = 2**50 // problem.size  # Keeps a tour of prohibitive edges within 64 bits.
+    problem = ready_to_scale(problem, longest)
     scale = integer_scale(problem, longest)
     size, metric = problem.size, int(problem.metric)
     points, matrix = np.empty((0, 3)), np.empty((0, 0), np.int64)
