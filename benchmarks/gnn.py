@@ -1,5 +1,6 @@
 """Times MP-GE training, graph building and start-up beside plain PyTorch Geometric, on one thread."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -26,12 +27,20 @@ rng = np.random.default_rng(0)
 
 
 def compare(what, ours, theirs):
-    print_row(what, f"{1000 * ours:.3g}", f"{1000 * theirs:.4g}", f"{theirs / ours:.1f}x")
+    print_row(what, f"{1000 * ours:.4g}", f"{1000 * theirs:.4g}", f"{theirs / ours:.1f}x")
 
 
-def largest_difference(network, reference, graphs):
-    """Between the two forms, over outputs and gradients, relative to the largest value of each."""
-    outputs = network.eval()(graphs), reference.eval()(Batch.from_data_list(list(map(to_data, graphs))))
+def largest_difference(network, graphs):
+    """Between the two forms' outputs and gradients, relative to the largest value of each.
+
+    In double precision, since in single a near tie for a maximum can send its gradient to another node.
+    """
+    network = copy.deepcopy(network).double()
+    reference = Reference(network)
+    outputs = (
+        network.eval()(graphs),
+        reference.eval()(Batch.from_data_list([to_data(graph, torch.float64) for graph in graphs])),
+    )
     for output in outputs:
         output.square().sum().backward()
     pairs = [outputs, *gradient_pairs(network, reference)]
@@ -45,7 +54,7 @@ def time_epoch(cities, width, count):
     targets = Outputs(np.eye(2)[labels], np.empty((count, 0)))
     predictor = Predictor(model.network, 2, 0)
     reference = Reference(predictor.network)
-    difference = largest_difference(predictor.network, reference, graphs[:32])
+    difference = largest_difference(predictor.network, graphs[:32])
     data = [to_data(graph, y=int(label)) for graph, label in zip(graphs, labels, strict=True)]
     loader = DataLoader(data, batch_size=32, shuffle=True)
     optimisers = [torch.optim.Adam(module.parameters(), fused=True) for module in (predictor, reference)]

@@ -40,6 +40,7 @@ class Lkh3(LkhFamily):
         return f"1+{hashlib.sha256(_PROGRAM.read_bytes() if _PROGRAM else b'').hexdigest()[:8]}"
 
     def warm_up(self) -> None:
+        super().warm_up()
         import_module("lkh")
 
     def call(self, settings: Settings, problem_text: str) -> list[int]:

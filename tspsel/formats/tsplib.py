@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +31,7 @@ _TRIANGLES = {
     "LOWER_DIAG_ROW": (False, True),
     "UPPER_DIAG_COL": (False, True),
 }
+_QUICKEST_FIRST = (np.int64, np.float64)
 _READ_SECTIONS = {"NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION"}
 _UNROUNDED = {Metric.EUC_2D: Metric.EXACT_2D, Metric.CEIL_2D: Metric.EXACT_2D, Metric.EUC_3D: Metric.EXACT_3D}
 
@@ -133,7 +135,20 @@ def _wrong_count(section: Entry, found: int, expected: int, what: str) -> Format
     )
 
 
-def _coordinates(section: Entry, size: int, metric: Metric) -> tuple[list[str], np.ndarray]:
+def _coordinates(section: Entry, size: int, metric: Metric) -> tuple[list[str] | None, np.ndarray]:
+    """NumPy reads a clean section with rising ids quickly, but knows no decimal comma and names no line."""
+    for dtype in _QUICKEST_FIRST if section.text.strip() else ():
+        with suppress(ValueError):
+            rows = np.loadtxt(
+                section.lines, [("id", np.int64), ("point", dtype, (metric.axes,))], comments=None, ndmin=1
+            )
+            if len(rows) == size and (np.diff(rows["id"]) > 0).all() and np.isfinite(rows["point"]).all():
+                from_one = rows["id"][[0, -1]].tolist() == [1, size] and section.text.lstrip()[0] == "1"
+                return None if from_one else section.text.split()[:: metric.axes + 1], rows["point"]
+    return _coordinates_with_care(section, size, metric)
+
+
+def _coordinates_with_care(section: Entry, size: int, metric: Metric) -> tuple[list[str], np.ndarray]:
     width = metric.axes + 1
     text = section.text.replace(";", " ")
     if "," in text and re.match(r"\s*[^\s,]+\s*,", text):  # A comma after the id is no decimal mark.
@@ -196,10 +211,10 @@ def _stream(section: Entry) -> np.ndarray:
     """All numbers of a section, wherever its lines wrap."""
     if not section.text.strip():
         return np.empty(0)
-    try:
-        return np.fromstring(section.text, sep=" ")
-    except ValueError:
-        return parse_numbers(section.text.split(), lambda cell: _line_of(section, cell), finite=False)
+    for dtype in _QUICKEST_FIRST:
+        with suppress(ValueError):
+            return np.fromstring(section.text, dtype, sep=" ")
+    return parse_numbers(section.text.split(), lambda cell: _line_of(section, cell), finite=False)
 
 
 def _line_of(section: Entry, cell: int) -> int:

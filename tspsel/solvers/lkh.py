@@ -23,6 +23,7 @@ class Lkh(LkhFamily):
         return f"1+elkai{version('elkai')}"
 
     def warm_up(self) -> None:
+        super().warm_up()
         import_module("elkai")
 
     def call(self, settings: Settings, problem_text: str) -> list[int]:

@@ -8,6 +8,7 @@ import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Literal
@@ -51,6 +52,9 @@ class LkhFamily(Solver):
     @abstractmethod
     def call(self, settings: Settings, problem_text: str) -> list[int]:
         """Runs LKH once and returns its tour, counted from 1. Each call has a process to itself."""
+
+    def warm_up(self) -> None:
+        import_module("multiprocessing.popen_fork")
 
     def solve(self, problem: Tsp, search: Search) -> None:
         solve_without_twins(self._restart, problem, search)
