@@ -68,7 +68,7 @@ class SolverArena:
             if column >= 0:
                 costs[row, column] += self._cost(job, run) / len(seeds)
                 continue
-            if run.cost is None or not run.status.measured:
+            if not self._is_measured(job, run) or run.cost is None:
                 costs[row] = math.nan
                 continue
             for column, solver in self.sides.items():
@@ -83,11 +83,15 @@ class SolverArena:
     def _limit(self, problem: Tsp) -> float:
         return self.contest.time_limit or default_limit(problem.size)
 
-    def _cost(self, job: Job, run: Run) -> float:
-        if not run.status.measured:
-            if self.has_measured or run.status is Status.INTERRUPTED:
-                return math.nan  # A crash is not hardness.
+    def _is_measured(self, job: Job, run: Run) -> bool:
+        """A solver that fails on the ancestors is a mistake to report. Later, a failure only rules out a child."""
+        if not (run.status.measured or self.has_measured or run.status is Status.INTERRUPTED):
             raise TspselError(f"{job.solver.spec} cannot be measured ({run.status}): {run.message}")
+        return run.status.measured
+
+    def _cost(self, job: Job, run: Run) -> float:
+        if not self._is_measured(job, run):
+            return math.nan  # A crash is not hardness.
         effort = self.contest.effort
         cost = penalised(StoredRun.of(job, run), run.status is Status.SOLVED, job.time_limit, effort)
         return max(cost, LEAST_COST["effort" if effort else "seconds"])

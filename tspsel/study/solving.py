@@ -16,8 +16,10 @@ from tspsel.solvers import Solver
 from tspsel.study.progress import progress
 from tspsel.study.references import default_limit
 
-_START_UP = 0.7
+_START_UP = 0.6
 """Seconds of start-up that a user waits on top of the limit. Any more are taken from it."""
+_FINISH = 7e-7
+"""Seconds a city to hand over and write a tour, which are taken from it too."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,9 @@ def solve(instance: Instance, solver: Solver, terms: Terms, asked_at: float) -> 
     limit = terms.time_limit or default_limit(instance.tsp.size)
     target = None if terms.target is None else route.tour_cost(terms.target)
     seeds = [terms.seed, *np.random.SeedSequence(terms.seed).generate_state(terms.jobs - 1).tolist()]
+    due = asked_at + _START_UP + limit - _FINISH * instance.tsp.size
     runs = _race(
-        [Job(route.as_tour, solver, seed, limit, target, asked_at + _START_UP + limit) for seed in seeds],
+        [Job(route.as_tour, solver, seed, limit, target, due) for seed in seeds],
         route,
     )
     best = min(runs, key=lambda run: (run.status is not Status.SOLVED, np.inf if run.cost is None else run.cost))

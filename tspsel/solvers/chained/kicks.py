@@ -11,7 +11,6 @@ from tspsel.solvers.contract import Search
 from tspsel.solvers.core.candidates import Candidates
 from tspsel.solvers.core.chance import below
 from tspsel.solvers.core.clusters import find_clusters
-from tspsel.solvers.core.construction import begin_tour
 from tspsel.solvers.core.draft import Tour, View, node_at, offset_of, write
 from tspsel.solvers.core.lin_kernighan import (
     EFFORT,
@@ -28,7 +27,6 @@ from tspsel.solvers.core.terrain import Terrain
 _NEIGHBOURS = 10
 _BREADTH = (5, 3, 2)
 _WALK = 30
-_LOOKS_BETWEEN_REPORTS = 50_000
 _KICKS_BETWEEN_REPORTS = 1000
 
 
@@ -43,23 +41,17 @@ def chain(problem: Tsp, search: Search, depth: int, kicks: int, compensated: boo
     space, candidates, size = terrain.space, terrain.candidates, terrain.space.size
     optimiser = new_optimiser(size, _BREADTH, depth, find_clusters(candidates) if compensated else None)
     state = Chain(Tour(np.empty(size, np.int32), np.empty(size, np.int32)), np.empty(size, np.int32))
-    ring, counters = np.empty((size, 2), np.int32), optimiser.counters
     # A report costs time in proportion to the size, so on large problems several improvements share one.
     fewest_kicks = min(1 + size // 200, _KICKS_BETWEEN_REPORTS)
 
     def report(length: int) -> None:
-        search.report_effort(counters[EFFORT])
+        search.report_effort(optimiser.counters[EFFORT])
         terrain.offer(state.tour.order, length)
 
     kicks_left = sys.maxsize if kicks < 0 else kicks
     while True:
-        length = begin_tour(space, candidates, optimiser, state.tour, terrain.rng, 0, ring)
-        report(length)
-        settled = False
-        while not settled:
-            settled = descend(space, candidates, optimiser, state.tour, _LOOKS_BETWEEN_REPORTS)
-            report(length - counters[GAINED])
-        length -= counters[GAINED]
+        for length in terrain.new_tour(optimiser, state.tour, stray_percent=0):
+            report(length)
         state.kept[:] = state.tour.order
         fruitless = 0
         while fruitless < 10 * size and kicks_left:

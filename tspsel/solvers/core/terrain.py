@@ -1,5 +1,7 @@
 """The set-up that all built-in heuristics share."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tspsel.problems import Tsp
@@ -7,7 +9,12 @@ from tspsel.problems.tours import quick_tour
 from tspsel.solvers.contract import Search
 from tspsel.solvers.core.candidates import new_candidates
 from tspsel.solvers.core.chance import new_rng
+from tspsel.solvers.core.construction import begin_tour
+from tspsel.solvers.core.draft import Tour
+from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, descend
 from tspsel.solvers.core.space import cities_of, new_space
+
+_LOOKS_BETWEEN_REPORTS = 50_000
 
 
 class Terrain:
@@ -22,7 +29,17 @@ class Terrain:
         self.space = new_space(problem)
         self.candidates = new_candidates(problem, self.space, neighbours)
         self.rng = new_rng(search.seed)
+        self._ring = np.empty((self.space.size, 2), np.int32)
         self.best_length = np.iinfo(np.int64).max
+
+    def new_tour(self, optimiser: Optimiser, tour: Tour, stray_percent: int) -> Iterator[int]:
+        """Builds a tour and brings it to a local optimum. Yields its length now and then, so that it can be offered."""
+        length = begin_tour(self.space, self.candidates, optimiser, tour, self.rng, stray_percent, self._ring)
+        yield length
+        settled = False
+        while not settled:
+            settled = descend(self.space, self.candidates, optimiser, tour, _LOOKS_BETWEEN_REPORTS)
+            yield length - optimiser.counters[GAINED]
 
     def offer(self, order: np.ndarray, length: int) -> None:
         """Reports a tour if it is the best so far."""

@@ -5,9 +5,8 @@ import numpy as np
 from tspsel.jit import kernel
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search
-from tspsel.solvers.core.construction import begin_tour
 from tspsel.solvers.core.draft import Tour, write
-from tspsel.solvers.core.lin_kernighan import descend, new_optimiser
+from tspsel.solvers.core.lin_kernighan import new_optimiser
 from tspsel.solvers.core.space import Space, tour_length
 from tspsel.solvers.core.terrain import Terrain
 from tspsel.solvers.eax.generation import breed, new_nursery
@@ -49,25 +48,15 @@ class Breeder:
         self.nursery = new_nursery(size)
         # One link, so 2-opt and Or-opt. Better founders cost more than they save, and are too much alike.
         self.optimiser = new_optimiser(size, breadth=(2,), depth=1)
-        self.ring = np.empty((size, 2), np.int32)
 
     def found(self, count: int) -> Population:
         terrain = self.terrain
         population = new_population(count, terrain.space.size)
         for member in range(count):
             tour = Tour(population.order[member], population.position[member])
-            begin_tour(
-                terrain.space,
-                terrain.candidates,
-                self.optimiser,
-                tour,
-                terrain.rng,
-                _STRAY_PERCENT,
-                self.ring,
-            )
-            descend(terrain.space, terrain.candidates, self.optimiser, tour, 2**62)
+            for length in terrain.new_tour(self.optimiser, tour, _STRAY_PERCENT):
+                terrain.offer(tour.order, length)
             _admit(terrain.space, population, member, tour.order)
-            terrain.offer(tour.order, population.length[member])
         return population
 
     def gather(self, tours: np.ndarray) -> Population:
