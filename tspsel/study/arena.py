@@ -2,10 +2,11 @@
 
 import hashlib
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -62,11 +63,11 @@ class SolverArena:
             for row, problem in enumerate(problems)
         }
         waiting, costs = deque(jobs), np.ones((len(problems), 2))
-        costs[:, list(self.sides)] = 0
+        samples = defaultdict(list)
         for job, run in self.pool.results(lambda: waiting.popleft() if waiting else None):
             row, column = jobs.pop(job)
             if column >= 0:
-                costs[row, column] += self._cost(job, run) / len(seeds)
+                samples[row, column].append(self._cost(job, run))
                 continue
             if not self._is_measured(job, run) or run.cost is None:
                 costs[row] = math.nan
@@ -77,6 +78,8 @@ class SolverArena:
                     jobs[waiting[-1]] = row, column
         if self.pool.interrupted:
             raise KeyboardInterrupt
+        for cell, values in samples.items():
+            costs[cell] = fmean(values)  # Exact, so the order in which runs end leaves no mark.
         self.has_measured = True
         return costs
 
