@@ -1,4 +1,4 @@
-"""Times MP-GE training, graph building and start-up beside plain PyTorch Geometric, on one thread."""
+"""Times the geometric models, graph building and start-up beside plain PyTorch Geometric, on one thread."""
 
 import copy
 import os
@@ -9,15 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pyg_reference import Reference, gradient_pairs
+from pyg_reference import Reference, outputs_and_gradients
 from timing import print_header, print_row, race
 from torch_geometric.data import Batch
 from torch_geometric.loader import DataLoader
 from torch_geometric.transforms import AddRandomWalkPE
 
 from tspsel.graphs.pyg import to_data
-from tspsel.models import Outputs
-from tspsel.models.mp_ge import MpGe
+from tspsel.models import Model, Outputs
 from tspsel.models.network import Predictor
 from tspsel.models.training import train_epoch
 from tspsel.problems import Tsp
@@ -36,25 +35,19 @@ def largest_difference(network, graphs):
     In double precision, since in single a near tie for a maximum can send its gradient to another node.
     """
     network = copy.deepcopy(network).double()
-    reference = Reference(network)
-    outputs = (
-        network.eval()(graphs),
-        reference.eval()(Batch.from_data_list([to_data(graph, torch.float64) for graph in graphs])),
-    )
-    for output in outputs:
-        output.square().sum().backward()
-    pairs = [outputs, *gradient_pairs(network, reference)]
+    batch = Batch.from_data_list([to_data(graph, torch.float64) for graph in graphs])
+    pairs = zip(outputs_and_gradients(network, graphs), outputs_and_gradients(Reference(network), batch), strict=True)
     return max(((ours - theirs).abs().max() / theirs.abs().max()).item() for ours, theirs in pairs)
 
 
-def time_epoch(cities, width, count):
-    model = MpGe(hidden=width)
+def time_epoch(spec, cities, width, count):
+    model = Model.load(f"{spec}:hidden={width}")
     graphs = [model.encode(Tsp.from_array(rng.random((cities, 2)))) for _ in range(count)]
     labels = rng.integers(2, size=count)
     targets = Outputs(np.eye(2)[labels], np.empty((count, 0)))
     predictor = Predictor(model.network, 2, 0)
-    reference = Reference(predictor.network)
-    difference = largest_difference(predictor.network, graphs[:32])
+    reference = Reference(copy.deepcopy(predictor.network))
+    difference = largest_difference(predictor.network, graphs[:8])
     data = [to_data(graph, y=int(label)) for graph, label in zip(graphs, labels, strict=True)]
     loader = DataLoader(data, batch_size=32, shuffle=True)
     optimisers = [torch.optim.Adam(module.parameters(), fused=True) for module in (predictor, reference)]
@@ -69,17 +62,17 @@ def time_epoch(cities, width, count):
             torch.nn.functional.cross_entropy(reference(batch), batch.y).backward()
             optimisers[1].step()
 
-    what = f"training, a graph of {cities:,} cities, width {width} (outputs and gradients agree to {difference:.0e})"
-    compare(what, *(seconds / count for seconds in race(ours, theirs, rounds=5)))
+    what = f"`{spec}`, {cities:,} cities, width {width} (agree to {difference:.0e})"
+    compare(what, *(seconds / count for seconds in race(ours, theirs, rounds=3)))
 
 
 def time_graph():
-    problem = Tsp.from_array(rng.random((1000, 2)))
-    edges, encode = to_data(MpGe().encode(problem)), AddRandomWalkPE(5)
+    model, problem = Model.load("mp-ge"), Tsp.from_array(rng.random((1000, 2)))
+    edges, encode = to_data(model.encode(problem)), AddRandomWalkPE(5)
     edges.edge_weight = None
     compare(
         "building a 1,000-city graph; PyG is given its edges",
-        *race(lambda: MpGe().encode(problem), lambda: encode(edges), rounds=20),
+        *race(lambda: model.encode(problem), lambda: encode(edges), rounds=20),
     )
 
 
@@ -108,7 +101,8 @@ def time_start_up():
 if __name__ == "__main__":
     torch.set_num_threads(1)
     print_header("one thread", "tspsel, ms", "PyG, ms", "ratio")
-    time_epoch(100, 16, 1280)
-    time_epoch(1000, 32, 128)
+    for spec in ("gine-gi", "mp-gi", "gine-ge", "mp-ge", "gine-ge:aggregation=max"):
+        time_epoch(spec, 100, 16, 640)
+        time_epoch(spec, 1000, 32, 64)
     time_graph()
     time_start_up()

@@ -1,76 +1,139 @@
-"""MP-GE written the usual way, as PyG `MessagePassing` layers: the baseline for speed, and an oracle for tests."""
+"""Our networks written the usual way, in PyTorch Geometric: the baseline for speed, and an oracle for tests.
+
+Each layer reads the parameters of one of ours, so that both forms leave their gradients in the same places.
+"""
 
 import torch
 from torch import nn
-from torch_geometric.nn import MessagePassing, PairNorm, global_max_pool
+from torch_geometric.nn import MessagePassing, PairNorm, global_max_pool, global_mean_pool
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import scatter
 
-
-def linear(weight, bias):
-    layer = nn.Linear(weight.shape[1], weight.shape[0])
-    layer.weight, layer.bias = nn.Parameter(weight.detach().clone()), nn.Parameter(bias.detach().clone())
-    return layer
-
-
-def as_linear_maps(layer, part=lambda parameter: parameter):
-    """The (weight, bias) of each linear map in one of our layers, or with `part`, their gradients."""
-    pair, edge = part(layer.pair), part(layer.edge)
-    maps = {
-        "send": (torch.cat([*pair.chunk(2, dim=1), edge[:1]]).T, edge[1]),
-        "combine": (torch.cat([part(layer.keep), part(layer.take)]).T, part(layer.bias)),
-    }
-    if layer.gate is not None:
-        maps["pull"] = (part(layer.gate)[None, :-1], part(layer.gate)[-1:])
-    return maps
+from tspsel.models.knn import layers
 
 
 class Layer(MessagePassing):
+    """Subclasses say what is sent along an edge, and how a node combines that with its own features."""
+
     def __init__(self, ours):
         super().__init__(aggr=None)
-        self.reduce = ours.aggregation
-        self.maps = nn.ModuleDict({name: linear(*pair) for name, pair in as_linear_maps(ours).items()})
+        self.ours = ours
+        self.greatest = ours.rule.greatest if hasattr(ours, "rule") else not isinstance(ours, layers.GcnLayer)
+        self.moves = getattr(ours, "gate", None) is not None
 
     def forward(self, x, pos, edge_index, edge_weight):
-        received, moves = self.propagate(edge_index, x=x, pos=pos, edge_weight=edge_weight)
-        return self.maps["combine"](torch.cat([x, received], dim=1)).relu(), pos + moves
+        received, moves = self.propagate(edge_index, x=x, pos=pos, edge_weight=edge_weight[:, None])
+        return (self.combine(x, received) + self.ours.bias).relu(), pos + moves
 
     def message(self, x_i, x_j, pos_i, pos_j, edge_weight):
         offset = pos_j - pos_i
-        message = self.maps["send"](torch.cat([x_i, x_j, offset.norm(dim=1, keepdim=True)], dim=1)).relu()
-        move = edge_weight * offset * self.maps["pull"](message) if "pull" in self.maps else None
+        message = self.send(x_i, x_j, offset)
+        move = edge_weight * offset * (message @ self.ours.gate[:-1, None] + self.ours.gate[-1]) if self.moves else None
         return edge_weight * message, move
 
     def aggregate(self, inputs, index, dim_size):
         message, move = inputs
-        received = scatter(message, index, dim=0, dim_size=dim_size, reduce=self.reduce)
-        return received, 0 if move is None else scatter(move, index, dim=0, dim_size=dim_size)
+        received = scatter(message, index, dim=0, dim_size=dim_size, reduce="max" if self.greatest else "sum")
+        moved = 0 if move is None else scatter(move, index, dim=0, dim_size=dim_size)
+        return received.relu() if self.greatest else received, moved
+
+
+def length(offset):
+    return offset.norm(dim=1, keepdim=True)
+
+
+class Mp(Layer):
+    def send(self, x_i, x_j, offset):
+        weight = torch.cat([*self.ours.pair.chunk(2, dim=1), self.ours.edge[:1]])
+        return torch.addmm(self.ours.edge[1], torch.cat([x_i, x_j, length(offset)], dim=1), weight).relu()
+
+    def combine(self, x, received):
+        return torch.cat([x, received], dim=1) @ torch.cat([self.ours.keep, self.ours.take])
+
+
+class Concat(Layer):
+    def send(self, x_i, x_j, offset):
+        return torch.cat([x_i, x_j, length(offset)], dim=1)
+
+    def combine(self, x, received):
+        ours = self.ours
+        return torch.cat([x, received], dim=1) @ torch.cat([ours.keep, ours.echo, ours.take, ours.span])
+
+
+class Gine(Layer):
+    def send(self, x_i, x_j, offset):
+        return (x_j + torch.addmm(self.ours.edge[1], length(offset), self.ours.edge[:1])).relu()
+
+    def combine(self, x, received):
+        return ((x if self.ours.epsilon is None else (1 + self.ours.epsilon) * x) + received) @ self.ours.mix
+
+
+class Gcn(Layer):
+    def forward(self, x, pos, edge_index, edge_weight):
+        return super().forward(x, pos, *gcn_norm(edge_index, edge_weight, len(x)))
+
+    def send(self, x_i, x_j, offset):
+        return x_j
+
+    def combine(self, x, received):
+        return received @ self.ours.mix
+
+
+class PointNet(Layer):
+    def send(self, x_i, x_j, offset):
+        weight = torch.cat([self.ours.feature, self.ours.offset])
+        return (torch.cat([x_j, offset], dim=1) @ weight + self.ours.message_bias).relu()
+
+    def combine(self, x, received):
+        return received @ self.ours.mix
+
+
+class Edge(PointNet):
+    def send(self, x_i, x_j, offset):
+        return super().send(x_i, x_i, x_j - x_i)
+
+
+FORMS = {
+    layers.MpLayer: Mp,
+    layers.ConcatLayer: Concat,
+    layers.GineLayer: Gine,
+    layers.GcnLayer: Gcn,
+    layers.PointNetLayer: PointNet,
+    layers.EdgeLayer: Edge,
+}
+
+
+def nearest_by_features(x, batch, k):
+    gaps = torch.cdist(x, x).masked_fill(batch[:, None] != batch, torch.inf).topk(k, largest=False)
+    nodes, columns = gaps.values.isfinite().nonzero(as_tuple=True)
+    return torch.stack([gaps.indices[nodes, columns], nodes]), x.new_ones(len(nodes))
 
 
 class Reference(nn.Module):
-    """Starts from the weights of one of our networks."""
-
-    def __init__(self, ours):
+    def __init__(self, ours, k=10):
         super().__init__()
-        self.layers = nn.ModuleList(map(Layer, ours.layers))
+        self.ours, self.k = ours, k
+        self.layers = nn.ModuleList(FORMS[type(layer)](layer) for layer in ours.layers)
         self.norm = PairNorm()
-        first, relu, dropout, last = ours.head
-        self.head = nn.Sequential(linear(first.weight, first.bias), relu, dropout, linear(last.weight, last.bias))
 
     def forward(self, batch):
-        x, pos, features = batch.x, batch.pos, []
+        sizes = batch.ptr.diff().to(batch.x.dtype)[:, None]
+        x = batch.pos / sizes[batch.batch].sqrt() if self.ours.source == "coordinates" else batch.x
+        x = self.ours.embedding(x * 0 if self.ours.source == "none" else x)
+        pos, edges, readings = batch.pos, (batch.edge_index, batch.edge_weight), [(sizes / 200).log()]
         for layer in self.layers:
-            x, pos = layer(x, pos, batch.edge_index, batch.edge_weight[:, None])
-            x = self.norm(x, batch.batch, batch.num_graphs)
-            features.append(x)
-        log_sizes = (batch.ptr.diff().to(x.dtype)[:, None] / 200).log()
-        return self.head(torch.cat([log_sizes, global_max_pool(torch.cat(features, dim=1), batch.batch)], dim=1))
+            if getattr(layer.ours, "rewires", False):
+                edges = nearest_by_features(x.detach(), batch.batch, self.k)
+            x, pos = layer(x, pos, *edges)
+            raw, x = x, self.norm(x, batch.batch, batch.num_graphs)
+            readings.append(global_max_pool(raw if self.ours.full else x, batch.batch))
+            if self.ours.full:
+                means = global_mean_pool(raw, batch.batch)
+                spread = global_mean_pool((raw - means[batch.batch]).square().sum(dim=1, keepdim=True), batch.batch)
+                readings += [means, -(spread + self.norm.eps).log() / 2]
+        return self.ours.head(torch.cat(readings, dim=1))
 
 
-def gradient_pairs(ours, reference):
-    """Each of our gradients beside the reference's, after a backward pass through both."""
-    for layer, other in zip(ours.layers, reference.layers, strict=True):
-        for name, (weight, bias) in as_linear_maps(layer, lambda parameter: parameter.grad).items():
-            yield weight, other.maps[name].weight.grad
-            yield bias, other.maps[name].bias.grad
-    for parameter, other in zip(ours.head.parameters(), reference.head.parameters(), strict=True):
-        yield parameter.grad, other.grad
+def outputs_and_gradients(network, inputs):
+    outputs = network.eval()(inputs)
+    return [outputs, *torch.autograd.grad(outputs.sin().sum(), list(network.parameters()))]

@@ -89,7 +89,7 @@ def test_bad_model_files_are_refused_and_never_unpickled(study, tmp_path):
     path = tmp_path / "model.npz"
     weights, header = read_arrays(study.folder / study.trained["path"])
     cases = {
-        "Upgrade tspsel": lambda: write_arrays(path, weights, header | {"format": 2}),
+        "Upgrade tspsel": lambda: write_arrays(path, weights, header | {"format": 99}),
         "not a tspsel model": lambda: write_arrays(path, weights, {}),
         "do not fit": lambda: write_arrays(path, weights, header | {"model": "mp-ge:hidden=7"}),
         "damaged": lambda: np.savez(path, weights=np.array([print])),

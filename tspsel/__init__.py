@@ -1,4 +1,4 @@
-"""Which solver should I run on this TSP instance? See `read`, `select` and `solve`."""
+"""Which solver should I run on this TSP instance? See `read`, `select`, `predict` and `solve`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,20 @@ from typing import TYPE_CHECKING, Any
 from tspsel.errors import TspselError
 
 if TYPE_CHECKING:
-    from tspsel.api import Instance, Selection, Solution, Tsp, read, select, solve
+    from tspsel.api import Instance, Prediction, Selection, Solution, Tsp, predict, read, select, solve
 
-__all__ = ["Instance", "Selection", "Solution", "Tsp", "TspselError", "read", "select", "solve"]
+__all__ = [
+    "Instance",
+    "Prediction",
+    "Selection",
+    "Solution",
+    "Tsp",
+    "TspselError",
+    "predict",
+    "read",
+    "select",
+    "solve",
+]
 
 
 def __getattr__(name: str) -> Any:

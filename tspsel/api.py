@@ -8,15 +8,17 @@ from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
-from tspsel.errors import TspselError
+from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance, Reading, read_instance
 from tspsel.problems import Tsp
 from tspsel.solvers import Solver
-from tspsel.study import solving
-from tspsel.study.selecting import Selection, Selector
+from tspsel.study import predicting, selecting, solving
+from tspsel.study.advisers import Advisers
+from tspsel.study.predicting import Prediction
+from tspsel.study.selecting import Selection
 from tspsel.study.solving import Solution, Terms
 
-__all__ = ["Instance", "Selection", "Solution", "Tsp", "read", "select", "solve"]
+__all__ = ["Instance", "Prediction", "Selection", "Solution", "Tsp", "predict", "read", "select", "solve"]
 
 Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | ArrayLike
 
@@ -46,8 +48,20 @@ def read(
 
 def select(source: Source, *, model: str | Path | None = None, workspace: str | Path | None = None) -> Selection:
     """The solver with the lowest expected cost, by a model's name or path, or else the workspace's latest."""
-    folder = workspace or os.environ.get("TSPSEL_WORKSPACE") or "tspsel-workspace"
-    return Selector(Path(folder), model).select(read(source))
+    return selecting.select(_advisers("select", workspace, model), read(source))
+
+
+def predict(
+    source: Source, task: str = "hardness", *, model: str | Path | None = None, workspace: str | Path | None = None
+) -> Prediction:
+    """How hard an instance is, by a model's name or path, or else the workspace's latest for the task."""
+    if task != "hardness":
+        raise unknown("task", task, ["hardness"])
+    return predicting.predict(_advisers(task, workspace, model), read(source))
+
+
+def _advisers(task: str, workspace: str | Path | None, model: str | Path | None) -> Advisers:
+    return Advisers(task, Path(workspace or os.environ.get("TSPSEL_WORKSPACE") or "tspsel-workspace"), model)
 
 
 def solve(

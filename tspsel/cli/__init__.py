@@ -8,7 +8,22 @@ from typing import Annotated
 
 import typer
 
-from tspsel.cli import dataset, export, generate, import_, inspect, label, list_, remove, select, solve, status, train
+from tspsel.cli import (
+    dataset,
+    evaluate,
+    export,
+    generate,
+    import_,
+    inspect,
+    label,
+    list_,
+    predict,
+    remove,
+    select,
+    solve,
+    status,
+    train,
+)
 from tspsel.cli.output import complain, show_notes
 from tspsel.errors import TspselError
 
@@ -19,7 +34,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (generate, import_, label, dataset, train, select, solve, inspect, list_, status, export, remove):
+_STUDY, _ONE_FILE = (generate, import_, label, dataset, train, evaluate), (select, predict, solve, inspect)
+for command in (*_STUDY, *_ONE_FILE, list_, status, export, remove):
     app.command(command.__name__.rpartition(".")[2].rstrip("_"))(command.run)
 
 
@@ -37,7 +53,7 @@ def _top(
 ) -> None:
     """Which solver should I run on this TSP instance?
 
-    A study goes: generate or import, label, train. For one file: select, solve, inspect.
+    A study goes: generate or import, label, train, evaluate. For one file: select, predict, solve, inspect.
     """
     show_notes()
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, SetOption, Task, TaskOption, WorkspaceOption
+from tspsel.cli.options import DEFAULT_WORKSPACE, JobsOption, JsonOption, SetOption, Task, TaskOption, WorkspaceOption
 from tspsel.cli.output import answer
 
 
@@ -10,17 +10,19 @@ def run(
     set_name: SetOption = None,
     task: TaskOption = Task.SELECT,
     model: Annotated[str, typer.Option(metavar="NAME", help="The model whose inputs to build.")] = "mp-ge",
+    jobs: JobsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Build and cache the instances' graphs. `train` does this by itself when needed."""
     from tspsel.models import Model
-    from tspsel.study.training import model_inputs
+    from tspsel.running import cores_for
+    from tspsel.study.inputs import model_inputs
     from tspsel.workspace import Workspace
-    from tspsel.workspace.cache import cache_folder
+    from tspsel.workspace.cache import input_folder
 
     plugin = Model.load(model)
     with Workspace.open(workspace) as store:
-        graphs = sum(1 for _ in model_inputs(store, plugin, store.entries(set_name)))
-        path = cache_folder(store, plugin).resolve()
+        graphs = len(model_inputs(store, plugin, store.entries(set_name), cores_for(jobs)))
+        path = input_folder(store, plugin).resolve()
     answer(as_json, {"graphs": graphs, "path": str(path)}, f"{graphs} graphs are in {path}.")

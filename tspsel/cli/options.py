@@ -31,6 +31,7 @@ def comma_list(text: str | None) -> list[str]:
 
 class Task(StrEnum):
     SELECT = "select"
+    HARDNESS = "hardness"
 
 
 class Source(StrEnum):
@@ -64,7 +65,14 @@ TimeLimitOption = Annotated[
 ]
 TaskOption = Annotated[Task, typer.Option(help="What to learn.")]
 MeasureOption = Annotated[Measure, typer.Option(help="What a run costs. Search effort is the same on any machine.")]
-SolversOption = Annotated[str | None, typer.Option(metavar="A,B", help="Compare these.  [default: all labelled]")]
+EpochsOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Run exactly N.  [default: stop when it stops improving]")
+]
+DeviceOption = Annotated[str, typer.Option(metavar="cpu|cuda|mps", help="Where to train.")]
+TrainedModelOption = Annotated[
+    str | None, typer.Option("--model", metavar="NAME|PATH", help="[default: the workspace's latest]")
+]
+SolversOption = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these.  [default: all labelled]")]
 SourceOption = Annotated[Source | None, typer.Option(help="The results to use.  [default: those that cover most]")]
 XyOption = Annotated[str | None, typer.Option(metavar="X,Y[,Z]", help="A table's coordinate columns.")]
 LatLonOption = Annotated[str | None, typer.Option(metavar="LAT,LON", help="A table's latitude and longitude columns.")]

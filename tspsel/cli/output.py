@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from tspsel.errors import TspselError
 
 if TYPE_CHECKING:
     from tspsel.formats import Instance, Reading
+    from tspsel.study.advisers import Advisers
 
 log = logging.getLogger("tspsel")
 
@@ -89,3 +91,18 @@ def for_each_instance(paths: Sequence[Path], reading: "Reading", handle: Callabl
             failed = True
     if failed:
         raise typer.Exit(1)
+
+
+def for_each_advised(
+    paths: Sequence[Path],
+    reading: "Reading",
+    wanted: tuple[str, Path, str | None],
+    handle: Callable[["Advisers", str, "Instance"], None],
+) -> None:
+    """As `for_each_instance`, with the models for a task, a workspace and perhaps a name."""
+    from tspsel.study.advisers import Advisers
+
+    advisers = cache(lambda: Advisers(*wanted))
+    if any(path.exists() or str(path) == "-" for path in paths):  # Otherwise the file is the first thing to mend.
+        advisers()
+    for_each_instance(paths, reading, lambda label, instance: handle(advisers(), label, instance))

@@ -10,14 +10,16 @@ from tspsel.cli.options import (
     JsonOption,
     KeyOption,
     LatLonOption,
+    TrainedModelOption,
     WorkspaceOption,
     XyOption,
     reading,
 )
-from tspsel.cli.output import answer, figure, for_each_instance, note_all
+from tspsel.cli.output import answer, figure, for_each_advised, note_all
 
 if TYPE_CHECKING:
     from tspsel.formats import Instance
+    from tspsel.study.advisers import Advisers
 
 _MEANINGS = {
     "seconds": "expected PAR10 seconds",
@@ -28,7 +30,7 @@ _MEANINGS = {
 
 def run(
     files: Annotated[list[Path], typer.Argument(show_default=False)],
-    model: Annotated[str | None, typer.Option(metavar="NAME|PATH", help="[default: the workspace's latest]")] = None,
+    model: TrainedModelOption = None,
     xy: XyOption = None,
     latlon: LatLonOption = None,
     id_column: IdOption = None,
@@ -39,22 +41,15 @@ def run(
 ) -> None:
     """Say which solver to run on each file."""
     from dataclasses import asdict
-    from functools import cache
 
-    from tspsel.study.selecting import Selector
+    from tspsel.study.selecting import select
 
-    selector = cache(lambda: Selector(workspace, model))
-
-    def select(label: str, instance: "Instance") -> None:
-        selection = selector().select(instance)
+    def show(advisers: "Advisers", label: str, instance: "Instance") -> None:
+        selection = select(advisers, instance)
         note_all(selection.notes)
         ranking = sorted(selection.scores.items(), key=lambda item: item[1])
         scores = ", ".join(f"{solver} {figure(score)}" for solver, score in ranking)
         text = f"{label}: run {selection.solver}  ({_MEANINGS[selection.unit]} by {selection.model}: {scores})"
         answer(as_json, asdict(selection) | {"instance": label}, text)
 
-    if any(
-        path.exists() or str(path) == "-" for path in files
-    ):  # Otherwise the missing file is the first thing to mend.
-        selector()
-    for_each_instance(files, reading(xy, latlon, id_column, key, index), select)
+    for_each_advised(files, reading(xy, latlon, id_column, key, index), ("select", workspace, model), show)

@@ -72,9 +72,10 @@ def run(
     if plot:
         check_plottable(instance, plot)
     if model:
-        from tspsel.study.selecting import Selector
+        from tspsel.study.advisers import Advisers
+        from tspsel.study.selecting import select
 
-        selection = Selector(workspace, model).select(instance)
+        selection = select(Advisers("select", workspace, model), instance)
         note_all(selection.notes)
         solver = selection.solver
     terms = Terms(

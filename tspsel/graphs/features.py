@@ -4,20 +4,15 @@ Lengths are in units of the mean distance between cities. A feature that a probl
 """
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array, csgraph
-from scipy.spatial import ConvexHull, Delaunay
+from scipy.spatial import ConvexHull
 
+from tspsel.graphs.survey import SAMPLE, Survey
 from tspsel.problems import Tsp
-from tspsel.problems.neighbours import nearest_in_matrix, nearest_points
-from tspsel.problems.twins import group_twins
 
 Features = dict[str, float]
-_SAMPLE = 500
-"""Features of all pairs look at this many cities at most."""
-_NEIGHBOURS = 7
 _STATISTICS = ("mean", "sd", "var", "median", "cv", "min", "max", "span", "skew")
 
 
@@ -38,73 +33,6 @@ def summary(name: str, values: np.ndarray) -> Features:
         skew,
     )
     return {f"{name}_{statistic}": float(figure) for statistic, figure in zip(_STATISTICS, figures, strict=True)}
-
-
-class Survey:
-    """What several groups of features share, each computed when first needed. Duplicate points count once."""
-
-    def __init__(self, problem: Tsp) -> None:
-        self.cities = problem.size
-        if problem.has_coordinates:
-            order, rank = group_twins(problem.data)
-            problem = problem.subset(order[rank == 0])
-        self.problem, self.size = problem, problem.size
-
-    def lengths(self, origins: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """The mean of both directions."""
-        return (self.problem.distances(origins, ends) + self.problem.distances(ends, origins)) / 2
-
-    @cached_property
-    def sample_matrix(self) -> np.ndarray:
-        cities = np.sort(np.random.default_rng(0).permutation(self.size)[:_SAMPLE])
-        return self.problem.subset(cities).matrix()
-
-    @cached_property
-    def pairs(self) -> np.ndarray:
-        matrix = self.sample_matrix
-        return (matrix + matrix.T)[np.triu_indices(len(matrix), 1)] / 2
-
-    @cached_property
-    def unit(self) -> float:
-        return float(np.abs(self.pairs).sum() / max(len(self.pairs), 1)) or 1.0
-
-    @cached_property
-    def neighbours(self) -> np.ndarray:
-        count = min(_NEIGHBOURS, self.size - 1)
-        if not count:
-            return np.empty((1, 0), int)
-        if self.problem.has_coordinates:
-            return nearest_points(self.problem.points, count)[1]
-        nearest = nearest_in_matrix(self.problem.data, count)
-        return np.take_along_axis(
-            nearest, np.take_along_axis(self.problem.data, nearest, axis=1).argsort(axis=1), axis=1
-        )
-
-    @cached_property
-    def plane(self) -> np.ndarray:
-        """The cities in their own plane, or the one that fits them best, within a unit box. Empty for a matrix."""
-        if not self.problem.has_coordinates or self.size < 4:
-            return np.empty((0, 2))
-        points = self.problem.points - self.problem.points.mean(axis=0)
-        if points.shape[1] > 2:
-            points = points @ np.linalg.svd(points, full_matrices=False)[2][:2].T
-        return (points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1.0)
-
-    @cached_property
-    def tree(self) -> tuple[np.ndarray, np.ndarray]:
-        """The ends of the edges of a minimum spanning tree."""
-        if len(self.plane):
-            corners = Delaunay(self.plane, qhull_options="QJ").simplices
-            near = np.column_stack([np.repeat(np.arange(self.size), self.neighbours.shape[1]), self.neighbours.ravel()])
-            ends = np.sort(np.concatenate([corners[:, :2], corners[:, 1:], corners[:, ::2], near]), axis=1).astype(
-                np.int64
-            )
-            low, high = np.divmod(np.unique(ends[:, 0] * self.size + ends[:, 1]), self.size)
-        else:
-            low, high = np.triu_indices(self.size, 1)
-        lengths = self.lengths(low, high)
-        positive = lengths - lengths.min(initial=0) + self.unit  # SciPy takes a weight of 0 for no edge.
-        return csgraph.minimum_spanning_tree(coo_array((positive, (low, high)), (self.size, self.size))).nonzero()
 
 
 def _spanning_tree(survey: Survey) -> Features:
@@ -185,7 +113,7 @@ def _shape(survey: Survey) -> Features:
     if len(points):
         hull = ConvexHull(points, qhull_options="QJ")
         edges = np.linalg.norm(points[hull.vertices] - points[np.roll(hull.vertices, 1)], axis=1)
-        sample = points[:: len(points) // (10 * _SAMPLE) + 1]
+        sample = points[:: len(points) // (10 * SAMPLE) + 1]
         depths = np.abs(sample @ hull.equations[:, :2].T + hull.equations[:, 2]).min(axis=1)
         radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
         in_box = points / np.maximum(points.max(axis=0), 1e-300)
@@ -227,6 +155,7 @@ GROUPS: dict[str, Callable[[Survey], Features]] = {
 }
 
 
-def features_of(problem: Tsp) -> Features:
+def features_of(problem: Tsp, group: str | None = None) -> Features:
+    """Those of one group, or all."""
     survey = Survey(problem)
-    return {name: value for group in GROUPS.values() for name, value in group(survey).items()}
+    return {name: value for key in ([group] if group else GROUPS) for name, value in GROUPS[key](survey).items()}

@@ -11,6 +11,8 @@ from tspsel.plugins import Plugin
 from tspsel.problems import Tsp
 
 Arrays = dict[str, np.ndarray]
+NO_COORDINATES = "it needs coordinates, and this is a distance matrix"
+MISFIT = "the stored weights do not fit the model. Train it again."
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,14 @@ class Outputs:
 
     It has no columns where there are only labels. A model that learns only classes may also predict none.
     """
+    cut_off: np.ndarray | None = None
+    """(n, values) shares of runs that a limit cut off. Only a model that `censors` gets them, and only if any was.
+
+    Values are then what runs spent within their limits, without a penalty.
+    """
 
     def __getitem__(self, rows: np.ndarray | list[int]) -> "Outputs":
-        return Outputs(self.classes[rows], self.values[rows])
+        return Outputs(self.classes[rows], self.values[rows], None if self.cut_off is None else self.cut_off[rows])
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,17 @@ class Training:
     jobs: int = 1
     device: str = "cpu"
     on_epoch: Callable[[], object] = lambda: None
+    oversample: bool = False
+    """Whether the classes are labels, of which the rarer should be shown as often as the commonest."""
+
+    def draw(self, rows: np.ndarray, targets: Outputs, rng: np.random.Generator) -> np.ndarray:
+        """These rows in random order, with repeats if they are to be oversampled."""
+        if self.oversample:
+            labels = targets.classes[rows].argmax(axis=1)
+            counts = np.bincount(labels)
+            repeats = [rng.choice(rows[labels == label], counts.max() - counts[label]) for label in np.unique(labels)]
+            rows = np.concatenate([rows, *repeats])
+        return rng.permutation(rows)
 
 
 @dataclass(frozen=True)
@@ -48,9 +66,11 @@ class Model(Plugin, ABC):
     role: ClassVar[str] = "model"
     version: ClassVar[str] = "1"
     """Change it when stored weights or cached inputs lose their meaning."""
+    censors: ClassVar[bool] = False
+    """Whether it learns and predicts `Outputs.cut_off`. If not, its values count a timeout as ten limits."""
 
     @property
-    def encoding(self) -> str:
+    def input_key(self) -> str:
         """Names all that `encode` depends on. Models with the same text share cached inputs."""
         return f"{self.full_spec} {self.version}"
 

@@ -9,74 +9,88 @@ import torch
 from torch import Tensor, nn
 
 from tspsel.errors import TspselError
-from tspsel.models.contract import Arrays, Outputs
+from tspsel.models.contract import MISFIT, Arrays, Outputs
+from tspsel.models.trend import fit_trend
 
 _CACHED_NODES = 4000
 """On a CPU, about this many nodes' activations stay in cache between the forward and the backward pass."""
 
 
 class Network(nn.Module, ABC):
-    @abstractmethod
-    def size(self, example: Arrays) -> int:
-        """The number of nodes in an input."""
+    head: nn.Module
 
     @abstractmethod
+    def size(self, example: Arrays) -> int:
+        """The number of cities in an input."""
+
+    def bulk(self, example: Arrays) -> int:
+        """The memory that an input needs, as a number of nodes."""
+        return self.size(example)
+
+    @abstractmethod
+    def embed(self, examples: Sequence[Arrays]) -> Tensor:
+        """A row for each example, on the device and in the precision of the parameters."""
+
     def forward(self, examples: Sequence[Arrays]) -> Tensor:
-        """(examples, outputs), on the device and in the precision of the parameters."""
+        return self.head(self.embed(examples))
 
 
 class Predictor(nn.Module):
-    """A network whose first outputs are class logits, and whose others correct a power law in the size."""
+    """A network whose outputs are class logits, corrections to a power law in the size, and logits of cut-offs."""
 
     trend: Tensor
-    """(2, values): the intercept and slope of each log value over the log size."""
+    tilt: Tensor
+    """What oversampling adds to the logits. Adding it in the loss keeps it out of what the network learns."""
 
-    def __init__(self, build: Callable[[int], Network], classes: int, values: int) -> None:
+    def __init__(self, build: Callable[[int], Network], classes: int, values: int, censored: bool = False) -> None:
         super().__init__()
-        self.classes = classes
-        self.network = build(classes + values)
+        self.parts = classes, values, values * censored
+        self.network = build(sum(self.parts))
         self.register_buffer("trend", torch.zeros(2, values))
+        self.register_buffer("tilt", torch.zeros(classes), persistent=False)
 
     @classmethod
     def restore(cls, build: Callable[[int], Network], weights: Arrays) -> Self:
         """For prediction, in double precision, where rounding noise stays far below the digits shown."""
         try:
             with torch.random.fork_rng(devices=[]):
-                predictor = cls(build, int(weights["classes"]), weights["trend"].shape[1])
-            predictor.load_state_dict({name: torch.tensor(weights[name]) for name in weights.keys() - {"classes"}})
+                predictor = cls(build, int(weights["classes"]), weights["trend"].shape[1], "censored" in weights)
+            names = weights.keys() - {"classes", "censored"}
+            predictor.load_state_dict({name: torch.tensor(weights[name]) for name in names})
         except (KeyError, IndexError, TypeError, RuntimeError):
-            raise TspselError("the stored weights do not fit the model. Train it again.") from None
+            raise TspselError(MISFIT) from None
         return predictor.double().eval()
 
     def weights(self) -> Arrays:
         state = {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
-        return state | {"classes": np.array(self.classes)}
+        return state | {"classes": np.array(self.parts[0])} | ({"censored": np.array(True)} if self.parts[2] else {})
 
     def fit_trend(self, inputs: Sequence[Arrays], values: np.ndarray) -> None:
-        log_sizes = np.log([self.network.size(example) for example in inputs])
-        centred = log_sizes - log_sizes.mean()
-        # Drawn towards a slope of 1, which is what remains where all sizes are alike.
-        slopes = (centred @ np.log(values) + 1) / (centred @ centred + 1)
-        intercepts = np.log(np.mean(values / np.exp(np.outer(log_sizes, slopes)), axis=0))
-        self.trend.copy_(torch.from_numpy(np.stack([intercepts, slopes])))
+        self.trend.copy_(torch.from_numpy(fit_trend([self.network.size(example) for example in inputs], values)))
 
-    def forward(self, examples: Sequence[Arrays]) -> tuple[Tensor, Tensor]:
-        """Class logits and log values."""
-        outputs = self.network(examples)
-        log_sizes = outputs.new_tensor([[self.network.size(example)] for example in examples]).log()
-        return outputs[:, : self.classes], outputs[:, self.classes :] + (self.trend[0] + self.trend[1] * log_sizes)
+    def forward(self, examples: Sequence[Arrays]) -> tuple[Tensor, Tensor, Tensor]:
+        """Class logits, log values, and the logits of being cut off."""
+        logits, log_values, cut_logits = self.network(examples).split(self.parts, dim=1)
+        if self.parts[1]:
+            log_sizes = logits.new_tensor([[self.network.size(example)] for example in examples]).log()
+            log_values = log_values + (self.trend[0] + self.trend[1] * log_sizes)
+        return logits, log_values, cut_logits
 
     def loss(self, examples: Sequence[Arrays], targets: Outputs) -> Tensor:
         """Summed over the examples.
 
         Values use the gamma deviance, which is least at the mean. An error on logs would aim at the
-        typical run, and overlook the rare timeouts that decide which solver is best.
+        typical run, and overlook the rare slow ones that decide which solver is best.
         """
-        logits, log_values = self(examples)
-        loss = nn.functional.cross_entropy(logits, logits.new_tensor(targets.classes), reduction="sum")
+        logits, log_values, cut_logits = self(examples)
+        loss = nn.functional.cross_entropy(logits + self.tilt, logits.new_tensor(targets.classes), reduction="sum")
         if targets.values.size:
             excess = (logits.new_tensor(np.log(targets.values)) - log_values).clamp(max=30)
-            loss = loss + (excess.exp() - excess - 1).sum() / excess.shape[1]
+            misfit = excess.exp() - excess - 1
+            if targets.cut_off is not None:
+                shares = logits.new_tensor(targets.cut_off)
+                misfit = misfit + nn.functional.binary_cross_entropy_with_logits(cut_logits, shares, reduction="none")
+            loss = loss + misfit.sum() / misfit.shape[1]
         return loss
 
     def chunks(self, inputs: Sequence[Arrays], rows: Sequence[int]) -> Iterator[list[int]]:
@@ -86,15 +100,23 @@ class Predictor(nn.Module):
         nodes = 0
         for row in rows:
             chunk.append(row)
-            nodes += self.network.size(inputs[row])
+            nodes += self.network.bulk(inputs[row])
             if nodes >= room:
                 yield chunk
                 chunk, nodes = [], 0
         if chunk:
             yield chunk
 
+    def _batches(self, inputs: Sequence[Arrays]) -> Iterator[list[Arrays]]:
+        return ([inputs[row] for row in chunk] for chunk in self.chunks(inputs, range(len(inputs))))
+
     @torch.no_grad()
     def predict(self, inputs: Sequence[Arrays]) -> Outputs:
-        parts = [self([inputs[row] for row in chunk]) for chunk in self.chunks(inputs, range(len(inputs)))]
-        logits, log_values = (torch.cat(side).cpu() for side in zip(*parts, strict=True))
-        return Outputs(logits.softmax(dim=1).numpy(), log_values.exp().numpy())
+        parts = zip(*map(self, self._batches(inputs)), strict=True)
+        logits, log_values, cut_logits = (torch.cat(part).cpu() for part in parts)
+        cut_off = cut_logits.sigmoid().numpy() if self.parts[2] else None
+        return Outputs(logits.softmax(dim=1).numpy(), log_values.exp().numpy(), cut_off)
+
+    @torch.no_grad()
+    def embed(self, inputs: Sequence[Arrays]) -> np.ndarray:
+        return torch.cat([self.network.embed(batch) for batch in self._batches(inputs)]).cpu().numpy()

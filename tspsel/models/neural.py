@@ -3,7 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
 
 from tspsel.models.contract import Arrays, Model, Outputs, Training
 
@@ -13,8 +15,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class NeuralModel(Model):
+    censors: ClassVar[bool] = True
+
     rate: float = 0.003
     """Adam's learning rate."""
+    decay: Literal["cosine", "none"] = "cosine"
+    """Whether that falls to 0 by the last epoch."""
     batch: int = 32
 
     def __post_init__(self) -> None:
@@ -28,9 +34,15 @@ class NeuralModel(Model):
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         from tspsel.models.training import fit
 
-        return fit(self.network, inputs, targets, training, rate=self.rate, batch=self.batch)
+        return fit(self, inputs, targets, training)
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
         from tspsel.models.network import Predictor
 
         return Predictor.restore(self.network, weights).predict(inputs)
+
+    def embed(self, weights: Arrays, inputs: Sequence[Arrays]) -> np.ndarray:
+        """What the network's head sees of each input."""
+        from tspsel.models.network import Predictor
+
+        return Predictor.restore(self.network, weights).embed(inputs)

@@ -1,6 +1,6 @@
 """The training loop of every network."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -8,22 +8,15 @@ import torch
 
 from tspsel.errors import TspselError
 from tspsel.models.contract import Arrays, Outputs, Training
-from tspsel.models.network import Network, Predictor
+from tspsel.models.network import Predictor
+from tspsel.models.neural import NeuralModel
 
 MOST_EPOCHS = 150
 _PATIENCE = 40
 _FEWEST_TO_VALIDATE = 4
 
 
-def fit(
-    build: Callable[[int], Network],
-    inputs: Sequence[Arrays],
-    targets: Outputs,
-    training: Training,
-    *,
-    rate: float,
-    batch: int,
-) -> Arrays:
+def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
     """Runs the epochs asked for on all examples, or else keeps the epoch that does best on the validation ones."""
     device = _usable_device(training.device)
     validating = training.epochs is None and training.validation.sum() >= _FEWEST_TO_VALIDATE
@@ -31,12 +24,20 @@ def fit(
     rows = np.flatnonzero(~(training.validation & validating))
     rng = np.random.default_rng(training.seed)
     with _isolated(training):
-        predictor = Predictor(build, targets.classes.shape[1], targets.values.shape[1]).to(device)
+        shape = targets.classes.shape[1], targets.values.shape[1], targets.cut_off is not None
+        predictor = Predictor(model.network, *shape).to(device)
         predictor.fit_trend(inputs, targets.values)
-        optimiser = torch.optim.Adam(predictor.parameters(), lr=rate, fused=True)
+        counts = np.maximum(targets.classes[rows].sum(axis=0), 1)
+        tilt = torch.from_numpy(np.log(counts.max() / counts) * training.oversample)
+        optimiser = torch.optim.Adam(predictor.parameters(), lr=model.rate, fused=True)
         least, best_epoch, weights = np.inf, 0, predictor.weights()
-        for epoch in range(training.epochs or MOST_EPOCHS):
-            train_epoch(predictor, optimiser, inputs, targets, rng.permutation(rows).tolist(), batch)
+        epochs = training.epochs or MOST_EPOCHS
+        for epoch in range(epochs):
+            if model.decay == "cosine":
+                optimiser.param_groups[0]["lr"] = model.rate * (1 + np.cos(np.pi * epoch / epochs)) / 2
+            predictor.tilt.copy_(tilt)
+            train_epoch(predictor, optimiser, inputs, targets, training.draw(rows, targets, rng).tolist(), model.batch)
+            predictor.tilt.zero_()
             training.on_epoch()
             loss = _validation_loss(predictor, inputs, targets, validation)
             if loss <= least:
@@ -75,6 +76,8 @@ def _validation_loss(predictor: Predictor, inputs: Sequence[Arrays], targets: Ou
 @contextmanager
 def _isolated(training: Training) -> Iterator[None]:
     """Seeds torch and bounds its threads, and leaves the caller's settings as they were."""
+    # Freeing one large block makes glibc keep smaller ones, rather than fault their pages in again at every step.
+    np.empty(30 << 20, np.uint8)
     threads = torch.get_num_threads()
     torch.set_num_threads(training.jobs)
     try:

@@ -24,3 +24,11 @@ def nearest_in_matrix(matrix: np.ndarray, count: int) -> np.ndarray:
         others = np.concatenate([row[city + 1 :], row[:city]])
         nearest[city] = (np.argpartition(others, count - 1)[:count] + city + 1) % size
     return nearest
+
+
+def nearest_in_order(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `nearest_points`, for the rows of a matrix."""
+    nearest = nearest_in_matrix(matrix, count)
+    distances = np.take_along_axis(matrix, nearest, axis=1)
+    order = distances.argsort(axis=1, kind="stable")
+    return np.take_along_axis(distances, order, axis=1), np.take_along_axis(nearest, order, axis=1)

@@ -17,11 +17,11 @@ from tspsel.formats.writing import write_instance
 from tspsel.models import Model
 from tspsel.problems import Tsp
 from tspsel.study.folds import given_folds, stratified_folds
+from tspsel.study.inputs import model_inputs
 from tspsel.study.names import file_name
 from tspsel.study.performance import Performance, Question, performance
 from tspsel.study.progress import progress
 from tspsel.study.references import LARGE
-from tspsel.study.training import model_inputs
 from tspsel.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -186,8 +186,8 @@ class _Exporter:
             pass
         unlabelled = {"y": -1, "costs": [math.nan] * len(solvers)} if solvers else {}
         graphs = {
-            self.entries[row].id: graph
-            for row, graph in model_inputs(self.workspace, Model.load("mp-ge"), self.entries)
+            self.entries[row].id: graph.arrays
+            for row, graph in model_inputs(self.workspace, Model.load("mp-ge"), self.entries).items()
         }
         if not graphs:
             raise _Unavailable("only instances with coordinates have neighbour graphs.")

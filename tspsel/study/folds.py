@@ -18,6 +18,15 @@ def given_folds(workspace: Workspace, set_name: str | None, entries: Sequence[En
     return numbers if len(names) > 1 else None
 
 
+def family_numbers(entries: Sequence[Entry]) -> np.ndarray:
+    """Numbers from 0 that only related instances share."""
+    return np.unique([entry.family or entry.digest for entry in entries], return_inverse=True)[1]
+
+
+def count_families(entries: Sequence[Entry]) -> int:
+    return len(set(family_numbers(entries).tolist()))
+
+
 def stratified_folds(entries: Sequence[Entry], classes: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Deals whole families, largest first, each to the fold that has least of its classes."""
     families = defaultdict(list)

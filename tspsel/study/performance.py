@@ -19,6 +19,7 @@ from tspsel.workspace import Entry, Origin, StoredRun, Workspace
 
 log = logging.getLogger(__name__)
 PENALTY = 10
+HARDNESS_LABELS = ["easy", "hard"]
 LEAST_COST = {"seconds": 1e-4, "effort": 1.0}
 """Below this a cost is noise, which would dominate a ratio or a logarithm."""
 
@@ -30,6 +31,13 @@ class Score(NamedTuple):
     solved: float = math.nan
     excess: float = math.nan
     limit: float = 0.0
+    """In the unit of the cost, or 0 if it is not known."""
+    cut_off: bool = False
+    """Whether all that is known is that it needs more than the limit. The cost is then a penalty."""
+
+    @property
+    def spent(self) -> float:
+        return self.cost / PENALTY if self.cut_off else self.cost
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,20 @@ class Performance:
     def costs(self) -> np.ndarray:
         return self.scores[:, :, 0]
 
+    @property
+    def cut_off(self) -> np.ndarray:
+        return self.scores[:, :, Score._fields.index("cut_off")]
+
+    @cached_property
+    def spent(self) -> np.ndarray:
+        """As `costs`, without penalties."""
+        means = [[fmean(run.spent for run in own) for own in row] for row in self.runs]
+        return np.array(means).reshape(self.costs.shape)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.array([entry.size for entry in self.entries])
+
     @cached_property
     def winners(self) -> np.ndarray:
         """Each instance's win, shared among ties. Where costs are equal, as when all time out, the better tour wins."""
@@ -79,6 +101,7 @@ class Question:
     seeds: int | None = None
     versions: dict[str, str] = field(default_factory=dict)
     """By default, each solver's most recently run."""
+    task: str = "select"
 
 
 def performance(workspace: Workspace, question: Question, source: str | None = None) -> Performance:
@@ -109,7 +132,10 @@ def performance(workspace: Workspace, question: Question, source: str | None = N
                 "or bring yours with `tspsel import --runs` or `--labels`."
             )
         )
-    table = max(tables, key=lambda table: (len(table.solvers) > 1, len(table.entries)))
+    if question.task == "hardness":  # Labels say nothing of any solver, so naming one asks for its runs.
+        table = max(tables, key=lambda table: (len(table.entries), (table.unit == "error") != bool(question.solvers)))
+    else:
+        table = max(tables, key=lambda table: (len(table.solvers) > 1, len(table.entries)))
     if len(tables) > 1:
         log.warning("there are results from several sources, which never mix; using --source %s.", table.source)
     return table
@@ -215,10 +241,9 @@ class _Scorer:
         solved = reached(run, self.reference) and run.seconds <= self.limit
         excess = 0.0 if solved else self._excess(run)
         if self.entry.size > LARGE and not self.effort:  # Each percent of excess counts as one more limit.
-            cost = self.limit * min(1 + 100 * excess, PENALTY)
-        else:
-            cost = penalised(run, solved, self.limit, self.effort)
-        return Score(cost, solved, excess, self.limit)
+            return Score(self.limit * min(1 + 100 * excess, PENALTY), solved, excess)
+        cost = penalised(run, solved, self.limit, self.effort)
+        return Score(cost, solved, excess, 0.0 if self.effort else self.limit, cut_off=not solved)
 
     def _excess(self, run: StoredRun) -> float:
         cost = run.cost
@@ -242,7 +267,7 @@ def _given(entries: list[Entry], runs: dict[int, list[StoredRun]], question: Que
             if run.origin is Origin.GIVEN and run.status.measured and run.solver in solvers:
                 solved, limit = run.status is not Status.TIMEOUT, run.time_limit or 0.0
                 by_set[run.set_name][run.solver].append(
-                    Score(run.seconds if solved else PENALTY * limit, solved, limit=limit)
+                    Score(run.seconds if solved else PENALTY * limit, solved, limit=limit, cut_off=not solved)
                 )
         # Sets may have been timed on different machines, so one of them supplies the whole row.
         complete = next((scores for scores in by_set.values() if len(scores) == len(solvers)), None)
@@ -251,9 +276,12 @@ def _given(entries: list[Entry], runs: dict[int, list[StoredRun]], question: Que
 
 
 def _labelled(workspace: Workspace, entries: list[Entry], question: Question) -> Performance:
-    labels = workspace.annotations(question.set_name, "select")
+    labels = workspace.annotations(question.set_name, question.task)
     present = {label for given in labels.values() for label in given.values()}
-    solvers = _chosen(question.solvers, set() if question.effort else present)
+    if question.task == "hardness":
+        solvers = _chosen((), set(HARDNESS_LABELS if present else ()))
+    else:
+        solvers = _chosen(question.solvers, set() if question.effort else present)
     rows: _Rows = {}
     for entry in entries:
         given = labels.get(entry.id, {})

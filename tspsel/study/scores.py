@@ -1,33 +1,88 @@
-"""From a model's outputs to picks, and from picks to scores."""
+"""How a model did on each held-out instance, and what that comes to."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from tspsel.models import Outputs
+from tspsel.models.trend import fit_trend, trend_at
 from tspsel.study.performance import LEAST_COST, Performance
+from tspsel.study.plans import replay
+from tspsel.study.targets import Codec, durations
+
+Verdicts = dict[str, np.ndarray]
+"""Columns with a row for each instance."""
 
 
-def targets_of(table: Performance) -> Outputs:
-    values = table.costs[:, :0] if table.unit == "error" else np.maximum(table.costs, LEAST_COST[table.unit])
-    return Outputs(table.winners, values)
+def judge(
+    codec: Codec, learning: Performance, test: Performance, outputs: Outputs, seconds: np.ndarray | float = 0.0
+) -> Verdicts:
+    """Baselines are chosen on `learning`. The `seconds` that predicting took are charged to the model."""
+    rows, truth, names = np.arange(len(test.entries)), codec.truth(test), np.array(codec.classes)
+    selecting = codec.task == "select"
+    fixed = learning.costs.mean(axis=0).argmin() if selecting else codec.truth(learning).sum(axis=0).argmax()
+    likeliest = outputs.classes.argmax(axis=1)
+    verdicts = {
+        "truth": names[truth.argmax(axis=1)],
+        "predicted": names[likeliest],
+        **{f"chance {name}": chances for name, chances in zip(names, outputs.classes.T, strict=True)},
+        "accuracy": (truth[rows, likeliest] > 0).astype(float),
+        "sbs": names[[fixed] * len(rows)],
+        "sbs_accuracy": (truth[:, fixed] > 0).astype(float),
+    }
+    if codec.unit == "error":
+        return verdicts
+    if selecting:
+        return verdicts | _costs(codec, test, outputs, fixed, seconds if codec.unit == "seconds" else 0.0)
+    return verdicts | (_duration_errors(codec, learning, test, outputs) if outputs.values.size else {})
 
 
-def expected_costs(outputs: Outputs, cost_by_winner: np.ndarray) -> np.ndarray:
-    """(instances, solvers). A model that only says who wins is given each solver's mean cost when that one wins."""
-    return outputs.values if outputs.values.size else outputs.classes @ cost_by_winner
+def _costs(codec: Codec, test: Performance, outputs: Outputs, sbs: int, charge: np.ndarray | float) -> Verdicts:
+    expected = codec.expected_costs(outputs, test.sizes)
+    picks, equal = expected.argmin(axis=1), np.full((1, len(test.solvers)), 1 / len(test.solvers))
+    return {
+        **{f"expected {solver}": costs for solver, costs in zip(test.solvers, expected.T, strict=True)},
+        "pick": np.array(test.solvers)[picks],
+        "pick_par10": test.costs[np.arange(len(picks)), picks] + charge,
+        "sbs_par10": test.costs[:, sbs],
+        "split_par10": np.array([replay(runs, equal)[0] for runs in test.runs]),
+        "vbs_par10": test.costs.min(axis=1),
+    }
 
 
-def cost_by_winner(table: Performance) -> np.ndarray:
-    """(winners, solvers). A solver that never won is taken to change nothing by winning."""
-    wins = table.winners.sum(axis=0)[:, None]
-    means = table.winners.T @ table.costs / np.maximum(wins, 1e-12)
-    return 1 - np.eye(len(wins)) if table.unit == "error" else np.where(wins > 0, means, table.costs.mean(axis=0))
+def _duration_errors(codec: Codec, learning: Performance, test: Performance, outputs: Outputs) -> Verdicts:
+    """Squared errors in powers of ten. Where every run was cut off, only a guess below the limit is an error."""
+
+    def measured(table: Performance) -> np.ndarray:
+        return np.maximum(table.spent, LEAST_COST[codec.unit]) / np.where(table.cut_off < 1, 1 - table.cut_off, 1)
+
+    def errors(guesses: np.ndarray) -> np.ndarray:
+        gaps = np.log10(guesses / measured(test))
+        return np.square(np.where(test.cut_off < 1, gaps, np.minimum(gaps, 0))).mean(axis=1)
+
+    predicted = durations(outputs)
+    return {
+        **{f"{codec.unit} {solver}": column for solver, column in zip(test.solvers, predicted.T, strict=True)},
+        "mse": errors(predicted),
+        "baseline_mse": errors(trend_at(fit_trend(learning.sizes, measured(learning)), test.sizes)),
+    }
+
+
+def losses(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What the model, the single best answer and the oracle lose on each instance: costs if any, or else errors."""
+    if "pick_par10" in verdicts:
+        return verdicts["pick_par10"], verdicts["sbs_par10"], verdicts["vbs_par10"]
+    return 1 - verdicts["accuracy"], 1 - verdicts["sbs_accuracy"], np.zeros(len(verdicts["accuracy"]))
+
+
+def gap_closed(cost: float, sbs_cost: float, vbs_cost: float) -> float | None:
+    return (sbs_cost - cost) / (sbs_cost - vbs_cost) if sbs_cost > vbs_cost else None
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Costs are means in the table's unit. The single best solver is chosen on the training instances."""
+    """The means of `losses` on one split."""
 
     instances: int
     accuracy: float
@@ -39,27 +94,25 @@ class HeldOut:
     standard_error: float
     """Of the difference between `pick_cost` and `sbs_cost`."""
 
+    @classmethod
+    def of(cls, verdicts: Verdicts) -> Self:
+        picked, fixed, least = losses(verdicts)
+        gains = fixed - picked
+        return cls(
+            instances=len(gains),
+            accuracy=float(verdicts["accuracy"].mean()),
+            sbs=str(verdicts["sbs"][0]),
+            sbs_accuracy=float(verdicts["sbs_accuracy"].mean()),
+            pick_cost=float(picked.mean()),
+            sbs_cost=float(fixed.mean()),
+            vbs_cost=float(least.mean()),
+            standard_error=float(gains.std(ddof=1) / len(gains) ** 0.5 if len(gains) > 1 else abs(gains[0])),
+        )
+
     @property
     def beats_baseline(self) -> bool:
         return self.pick_cost < self.sbs_cost
 
     @property
     def gap_closed(self) -> float | None:
-        gap = self.sbs_cost - self.vbs_cost
-        return (self.sbs_cost - self.pick_cost) / gap if gap > 0 else None
-
-
-def score_held_out(training: Performance, test: Performance, outputs: Outputs) -> HeldOut:
-    rows, best = np.arange(len(test.entries)), int(training.costs.mean(axis=0).argmin())
-    picked = test.costs[rows, expected_costs(outputs, cost_by_winner(training)).argmin(axis=1)]
-    won, gains = test.winners > 0, test.costs[:, best] - picked
-    return HeldOut(
-        instances=len(rows),
-        accuracy=float(won[rows, outputs.classes.argmax(axis=1)].mean()),
-        sbs=test.solvers[best],
-        sbs_accuracy=float(won[:, best].mean()),
-        pick_cost=float(picked.mean()),
-        sbs_cost=float(test.costs[:, best].mean()),
-        vbs_cost=float(test.costs.min(axis=1).mean()),
-        standard_error=float(gains.std(ddof=1) / len(rows) ** 0.5 if len(rows) > 1 else abs(gains[0])),
-    )
+        return gap_closed(self.pick_cost, self.sbs_cost, self.vbs_cost)

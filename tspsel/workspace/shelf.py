@@ -14,7 +14,7 @@ from tspsel.formats.files import FormatError, about
 from tspsel.models import Arrays
 
 log = logging.getLogger(__name__)
-FORMAT = 1
+FORMAT = 2
 _SUFFIX = ".npz"
 
 
@@ -39,6 +39,11 @@ class Card:
     held_out: dict[str, Any]
     beats_baseline: bool
     created: str
+    # Format 1 lacks the rest, and means these defaults.
+    penalties: list[list[float]] = dataclasses.field(default_factory=list)
+    """What a timeout adds to each solver's cost, as a power law in the size. Empty if no run timed out."""
+    hard_above: float | None = None
+    """For hardness learned from runs, the best solver's cost that divides easy from hard."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +65,8 @@ def load_model(path: Path) -> Trained:
                 raise FormatError(
                     f"it has format {header['format']}, but this tspsel reads up to {FORMAT}. Upgrade tspsel."
                 )
-            return Trained(
-                path, Card(**{field.name: header[field.name] for field in dataclasses.fields(Card)}), weights
-            )
+            names = header.keys() & {field.name for field in dataclasses.fields(Card)}
+            return Trained(path, Card(**{name: header[name] for name in names}), weights)
         except (KeyError, TypeError):
             raise FormatError("this is not a tspsel model. Give a file that `tspsel train` wrote.") from None
 

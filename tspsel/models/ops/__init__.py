@@ -6,18 +6,29 @@
 from torch import Tensor
 
 from tspsel.models.ops import fused, plain
-from tspsel.models.ops.graphs import Graphs
+from tspsel.models.ops.graphs import Graphs, Rule
 
-__all__ = ["Graphs", "exchange", "settle"]
+__all__ = ["Graphs", "Rule", "exchange", "move", "nearest", "settle"]
 
 
 def exchange(
-    pair: Tensor, edge: Tensor, gate: Tensor | None, positions: Tensor, graphs: Graphs, aggregation: str
-) -> tuple[Tensor, Tensor]:
-    if pair.is_cpu and aggregation == "sum":
-        return fused.Exchange.apply(pair, edge, gate, positions, graphs)
-    return plain.exchange(pair, edge, gate, positions, graphs, aggregation)
+    terms: Tensor, edge: Tensor, gate: Tensor | None, graphs: Graphs, rule: Rule
+) -> tuple[Tensor, Tensor | None]:
+    if terms.is_cpu:
+        return fused.Exchange.apply(terms, edge, gate, graphs.lengths, graphs, rule)
+    return plain.exchange(terms, edge, gate, graphs, rule)
 
 
-def settle(features: Tensor, bias: Tensor, graphs: Graphs) -> tuple[Tensor, Tensor]:
+def move(pulls: Tensor, graphs: Graphs) -> Graphs:
+    if pulls.is_cpu:
+        positions, lengths = fused.Move.apply(graphs.positions, pulls, graphs.neighbours)
+        return graphs._replace(positions=positions, lengths=lengths)
+    return plain.move(pulls, graphs)
+
+
+def settle(features: Tensor, bias: Tensor, graphs: Graphs) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     return fused.Settle.apply(features, bias, graphs) if features.is_cpu else plain.settle(features, bias, graphs)
+
+
+def nearest(features: Tensor, graphs: Graphs) -> Tensor:
+    return fused.nearest(features, graphs) if features.is_cpu else plain.nearest(features, graphs)

@@ -1,8 +1,7 @@
 """Several neighbour tables as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -16,23 +15,33 @@ NORM_FLOOR = 1e-5
 """Added to the variance in PairNorm."""
 
 
-@dataclass(frozen=True)
-class Graphs:
+class Rule(NamedTuple):
+    """How messages are made and aggregated."""
+
+    greatest: bool
+    """Whether a node takes the greatest message in each channel, or 0 if that is more. Otherwise it sums them."""
+    rectified: bool = True
+
+
+class Graphs(NamedTuple):
     encoding: Tensor
     positions: Tensor
     neighbours: Tensor
     weights: Tensor
+    lengths: Tensor
     starts: Tensor
     """The first node of each graph, and last the number of nodes."""
+    sizes: list[int]
 
     @classmethod
     def stack(cls, examples: Sequence[Arrays], like: Tensor) -> Self:
         precision = np.float64 if like.dtype == torch.float64 else np.float32
-        starts = np.cumsum([0, *(len(example["positions"]) for example in examples)])
+        sizes = [len(example["neighbours"]) for example in examples]
+        starts = np.cumsum([0, *sizes])
         arrays = {
             name: np.concatenate([example[name] for example in examples], dtype=precision)
-            for name in ("encoding", "positions", "weights")
+            for name in ("encoding", "positions", "weights", "lengths")
         }
         shifted = [example["neighbours"] + start for example, start in zip(examples, starts.tolist(), strict=False)]
         arrays |= {"neighbours": np.concatenate(shifted), "starts": starts}
-        return cls(**{name: torch.from_numpy(array).to(like.device) for name, array in arrays.items()})
+        return cls(sizes=sizes, **{name: torch.from_numpy(array).to(like.device) for name, array in arrays.items()})

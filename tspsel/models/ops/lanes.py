@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from tspsel.jit import inline
+
 Width = tuple[int, ...]
 _FUSABLE = ["contract"]
 
@@ -126,3 +128,13 @@ _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub], "fsub")
 _define([operator.mul], "fmul")
 _define([operator.truediv], "fdiv")
+
+
+@inline
+def relu(lanes: Any) -> Any:
+    return where_above(lanes, 0, lanes, 0)
+
+
+@inline
+def accumulate(array: Any, row: int, lanes: Any, width: Width) -> None:
+    store(array, row, load(array, row, width) + lanes)

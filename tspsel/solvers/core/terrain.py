@@ -45,4 +45,8 @@ class Terrain:
         """Reports a tour if it is the best so far."""
         if length < self.best_length:
             self.best_length = length
-            self._search.report(self._cities.take(cities_of(self.space, order)))
+            self._search.report(self.cities(order))
+
+    def cities(self, order: np.ndarray) -> np.ndarray:
+        """A tour of nodes as one of the problem's cities."""
+        return self._cities.take(cities_of(self.space, order))

@@ -1,5 +1,7 @@
 """The outer loop: breed a population until it stalls, cross its best with those of earlier ones, and begin again."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tspsel.jit import kernel
@@ -66,6 +68,12 @@ class Breeder:
         return population
 
     def mature(self, population: Population) -> Population:
+        for _ in self.generations(population):
+            pass
+        return population
+
+    def generations(self, population: Population) -> Iterator[bool]:
+        """Breeds until the population stalls. After each generation, yields whether that used blocks."""
         terrain = self.terrain
         ring = np.arange(len(population.length), dtype=np.int32)
         record = population.length.min()
@@ -86,7 +94,7 @@ class Breeder:
                 stalled = 0 if population.length[best] < record else stalled + 1
                 record = population.length[best]
                 terrain.offer(population.order[best], record)
-        return population
+                yield in_blocks
 
 
 @kernel

@@ -1,0 +1,249 @@
+"""Reproduces Song, Bliek and Zhang, "Geometrically Invariant and Equivariant Graph Neural Networks for TSP Algorithm
+Selection and Hardness Prediction": Tables 1 to 6, the feature importances and the t-SNE figure.
+
+DATA_DIR is the folder `data` of github.com/lurenyi233/GE_GI_GNN_TSP. It takes about two hours on two cores, and
+carries on where it was stopped.
+"""
+
+import argparse
+import csv
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Folds run side by side, each on one core.
+
+import numpy as np
+from matplotlib.figure import Figure
+from sklearn.manifold import TSNE
+
+from tspsel import TspselError
+from tspsel.cli.output import show_notes
+from tspsel.models import Model
+from tspsel.running import cores_for
+from tspsel.study.comparison import compare
+from tspsel.study.course import Recipe
+from tspsel.study.evaluation import cross_validate
+from tspsel.study.importing import Delivery, import_delivery
+from tspsel.study.performance import Question
+from tspsel.workspace import Workspace
+
+SEED, EPOCHS = 41, 150
+TITLES = {"isa": "ISA selection", "clk": "CLK hardness", "lkcc": "LKCC hardness", "cnn": "TSP-CNN"}
+ISA_LABELS = {
+    "isa": {
+        "lkcc": ["CLKeasy", "CLKhard", "LKCCeasy", "hardCLK-easyLKCC", "random"],
+        "clk": ["LKCChard", "easyCLK-hardLKCC"],
+    },
+    "clk": {"easy": ["CLKeasy", "easyCLK-hardLKCC"], "hard": ["CLKhard", "hardCLK-easyLKCC"]},
+    "lkcc": {"easy": ["LKCCeasy", "hardCLK-easyLKCC"], "hard": ["LKCChard", "easyCLK-hardLKCC"]},
+}
+BASELINES = ["gcn", "gine", "pointnet", "dgcnn"]
+GEOMETRIC = ["gine-gi", "mp-gi", "gine-ge", "mp-ge"]
+PUBLISHED = {  # Accuracy in the order of TITLES.
+    "rf": (95.94, 98.82, 97.50, 73.30),
+    "rf:features=top15": (87.22, 97.76, 87.24, 73.40),
+    "rf:features=mst": (87.82, 98.29, 95.66, 73.90),
+    "rf:features=knn": (74.21, 96.45, 70.53, 72.80),
+    "cnn:channels=points+mst+knn": (None, None, None, 70.50),
+    "cnn:channels=points+mst": (None, None, None, 72.00),
+    "cnn:channels=points": (None, 77.50, 92.37, 71.80),
+    "gcn": (97.52, 85.79, 92.63, 71.80),
+    "gine": (98.65, 97.11, 95.13, 72.10),
+    "pointnet": (99.33, 91.71, 95.92, 68.60),
+    "dgcnn": (99.03, 93.68, 95.66, 64.10),
+    "gine-gi": (98.87, 99.61, 97.76, 74.30),
+    "mp-gi": (99.25, 97.89, 97.63, 74.20),
+    "gine-ge": (99.48, 98.82, 98.29, 73.80),
+    "mp-ge": (99.17, 98.95, 96.97, 75.40),
+}
+PUBLISHED_WITHOUT_ENCODING = {
+    "gine-gi": (98.68, 97.11),
+    "mp-gi": (98.82, 96.97),
+    "gine-ge": (98.55, 97.76),
+    "mp-ge": (99.08, 97.24),
+}
+
+
+@dataclass
+class Study:
+    workspace: Workspace
+    options: argparse.Namespace
+
+    def protocol(self, name, task):
+        """A model's parameters and epochs. The widths and cuts are what two cores allow."""
+        family, full = name.partition(":")[0], self.options.full
+        if family in ("rf", "hybrid"):
+            return name, None
+        if family == "cnn":
+            spec = f"{name}:resolution=512" if full else f"{name}:hidden=8"
+            epochs = EPOCHS if full else 4 if task == "cnn" else 15
+        else:
+            spec = f"{name}:hidden={32 if full and task == 'cnn' else 16}"
+            spec += ":aggregation=max" * (family in GEOMETRIC and task != "cnn")
+            epochs = 10 if family in BASELINES and task == "cnn" and not full else EPOCHS
+        return spec, self.options.epochs or epochs
+
+    def evaluate(self, name, task, seed=SEED):
+        """Returns the evaluation and its model."""
+        spec, epochs = self.protocol(name, task)
+        question = Question(task, task="select" if task in ("isa", "cnn") else "hardness")
+        recipe = Recipe(question, "labels", seed, epochs, cores_for(self.options.jobs), self.options.device)
+        model, folds = Model.load(spec), self.options.folds or (10 if question.task == "select" else 5)
+        return cross_validate(self.workspace, [model], recipe, folds), model
+
+    def record(self, name, task, seed=SEED):
+        evaluation, model = self.evaluate(name, task, seed)
+        return compare(evaluation, {name: evaluation.verdicts(model)})[0]
+
+    def accuracy(self, name, task):
+        if name == "hybrid":
+            means = [100 * self.record(name, task, SEED + more)["accuracy"] for more in range(3)]
+            return f"{np.mean(means):.2f} (seeds: {', '.join(f'{mean:.2f}' for mean in means)})"
+        record = self.record(name, task)
+        return f"{100 * record['accuracy']:.2f} ± {100 * record['accuracy_std']:.2f}"
+
+    def beside_paper(self, name, task):
+        published = published_accuracy(name, task)
+        return [self.accuracy(name, task), f"{published:.2f}" if published else ""]
+
+
+def published_accuracy(name, task):
+    return PUBLISHED[name][list(TITLES).index(task)] if name in PUBLISHED else None
+
+
+def import_tasks(workspace, data):
+    """A set for each task, with its labels. Models never see the folder names that these come from."""
+    isa, cnn, table = data / "tsp-instances from ISA", data / "tsp-instances from CNN", workspace.folder / "labels.csv"
+    deliveries = {}
+    for task, classes in ISA_LABELS.items():
+        groups = {isa / group: label for label, groups in classes.items() for group in groups}
+        rows = [(file.relative_to(isa), label, "") for group, label in groups.items() for file in group.glob("*.tsp")]
+        deliveries[task] = list(groups), rows
+    with (cnn / "sophisticated_1000_folds.csv").open() as file:
+        deliveries["cnn"] = (
+            [cnn / "TSP"],
+            [
+                (row["Path"], "eax" if float(row["EAX.PAR10"]) < float(row["LKH.PAR10"]) else "lkh", row["Fold"])
+                for row in csv.DictReader(file)
+            ],
+        )
+    for task in [task for task in deliveries if task not in workspace.sets()]:
+        paths, rows = deliveries[task]
+        with table.open("w", newline="") as file:
+            csv.writer(file).writerows([("instance", "label", "fold"), *rows])
+        import_delivery(workspace, Delivery(task, paths, labels=table))
+
+
+def accuracy_table(study, tasks, names=None):
+    names = names or [*(name for name in PUBLISHED if published_accuracy(name, tasks[0])), "hybrid"]
+    yield ["model", *(cell for task in tasks for cell in (TITLES[task], "paper"))]
+    for name in names:
+        yield [f"`{name}`", *(cell for task in tasks for cell in study.beside_paper(name, task))]
+
+
+def encoding_table(study):
+    tasks = ("clk", "lkcc")
+    yield ["model", *(cell for task in tasks for cell in (f"{TITLES[task]}, none", "paper", "with RWPE", "paper"))]
+    for name, published in PUBLISHED_WITHOUT_ENCODING.items():
+        row = [f"`{name}`"]
+        for task, figure in zip(tasks, published, strict=True):
+            row += [study.accuracy(f"{name}:encoding=none", task), f"{figure:.2f}", *study.beside_paper(name, task)]
+        yield row
+
+
+def rotation_table(study):
+    angles = (0, 45, 90, 180)
+    yield ["model", *(f"{side}, {angle}°" for side in ("training", "test") for angle in angles)]
+    for name in BASELINES + GEOMETRIC:
+        evaluation, model = study.evaluate(name, "clk")
+        turned, folds = [evaluation.rotated_inputs(model, angle) for angle in angles], list(evaluation.folds(model))
+        training = [
+            np.mean([evaluation.judge(fold, fold.learning_rows, inputs)["accuracy"].mean() for fold in folds])
+            for inputs in turned
+        ]
+        test = [evaluation.verdicts(model, inputs)["accuracy"].mean() for inputs in turned]
+        yield [f"`{name}`", *(f"{100 * accuracy:.2f}" for accuracy in training + test)]
+
+
+def draw_importances(study):
+    figure = Figure((11, 6), layout="constrained")
+    for task, axes in zip(TITLES, figure.subplots(2, 2).flat, strict=True):
+        evaluation, model = study.evaluate("rf", task)
+        folds = [model.importances(evaluation.weights(fold)) for fold in evaluation.folds(model)]
+        means = {name: np.mean([fold[name] for fold in folds]) for name in folds[0]}
+        names = sorted(means, key=means.get)[-10:]
+        axes.barh(names, [means[name] for name in names])
+        axes.set(title=TITLES[task], xlabel="share of the impurity removed")
+    return figure
+
+
+def draw_embeddings(study):
+    """One map for each model, of a fold's test instances before and after a turn, so that places compare."""
+    figure = Figure((12, 4.2), layout="constrained")
+    for name, axes in zip(("gine", "gine-gi", "gine-ge"), figure.subplots(1, 3), strict=True):
+        evaluation, model = study.evaluate(name, "clk")
+        fold = next(evaluation.folds(model))
+        turned = (evaluation.rotated_inputs(model, angle) for angle in (0, 45))
+        examples = [inputs[row].arrays for inputs in turned for row in fold.test_rows]
+        embeddings = model.embed(evaluation.weights(fold), examples)
+        places = TSNE(perplexity=min(30, len(examples) / 3), random_state=SEED).fit_transform(embeddings)
+        before, after = np.split(places, 2)
+        hard = evaluation.course.table.winners[fold.test_rows, 1] > 0
+        for label, rows, colour in (("easy", ~hard, "C0"), ("hard", hard, "C1")):
+            axes.scatter(*before[rows].T, s=45, facecolors="none", edgecolors=colour, label=label)
+            axes.scatter(*after[rows].T, s=7, color=colour, label=f"{label}, turned by 45°")
+        axes.set(title=name, xticks=[], yticks=[])
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return figure
+
+
+TABLES = {
+    "1": ("Selection on TSP-ISA", lambda study: accuracy_table(study, ["isa"])),
+    "2": ("Selection on TSP-CNN", lambda study: accuracy_table(study, ["cnn"])),
+    "3": ("Hardness", lambda study: accuracy_table(study, ["clk", "lkcc"])),
+    "4": ("GINE made geometric", lambda study: accuracy_table(study, list(TITLES), ["gine", "gine-gi", "gine-ge"])),
+    "5": ("The random-walk encoding", encoding_table),
+    "6": ("CLK hardness on rotated instances", rotation_table),
+}
+FIGURES = {"importances": draw_importances, "tsne": draw_embeddings}
+
+
+def produce(study, part):
+    out = study.options.out
+    if part in FIGURES:
+        FIGURES[part](study).savefig(out / f"{part}.png", dpi=80)
+        return
+    title, table = TABLES[part]
+    header, *rows = table(study)
+    lines = ["| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)]
+    text = "\n".join([f"### Table {part}: {title}", "", *lines, ""])
+    (out / f"table{part}.md").write_text(text)
+    print(text, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA_DIR")
+    parser.add_argument("--out", type=Path, default=Path("paper-results"), help="for tables, figures and a workspace")
+    parser.add_argument("--only", nargs="+", choices=[*TABLES, *FIGURES], default=[*TABLES, *FIGURES])
+    parser.add_argument("--full", action="store_true", help="no cuts, which needs a GPU for the CNN")
+    parser.add_argument("--epochs", type=int, help="for a quick look")
+    parser.add_argument("--folds", type=int, help="for a quick look")
+    parser.add_argument("--jobs", type=int)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    if not all((options.data / f"tsp-instances from {name}").is_dir() for name in ("ISA", "CNN")):
+        parser.error(f"{options.data} must hold the folders 'tsp-instances from ISA' and 'tsp-instances from CNN'.")
+    show_notes()
+    try:
+        with Workspace.open(options.out / "workspace", create=True) as workspace:
+            import_tasks(workspace, options.data)
+            for part in options.only:
+                produce(Study(workspace, options), part)
+    except TspselError as error:
+        parser.exit(1, f"error: {error}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""Short searches with our own solvers' parts. They count steps, never seconds, so any machine sees the same."""
+
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tspsel.problems import Tsp
+from tspsel.solvers import Search
+from tspsel.solvers.core.clusters import find_clusters
+from tspsel.solvers.core.draft import Tour
+from tspsel.solvers.core.lin_kernighan import EFFORT, new_optimiser
+from tspsel.solvers.core.terrain import Terrain
+from tspsel.solvers.eax.restarts import Breeder
+
+_NEIGHBOURS, _CHILDREN = 12, 30
+_POPULATION = 32
+_SNAPSHOTS = (4, 10, 20)
+_DESCENT_CITIES = 1500
+"""Descents are repeated until they have covered this many cities, up to 20 times."""
+
+
+class Probes(NamedTuple):
+    """Excesses are over the length of `best`."""
+
+    best: np.ndarray
+    """Of one EAX population."""
+    snapshots: list[np.ndarray]
+    """Its tours at the start and after a few generations, while they still differ."""
+    excesses: list[np.ndarray]
+    generations: int
+    block_generations: int
+    descents: dict[str, tuple[np.ndarray, np.ndarray]]
+    """The edge exchanges a city and the excess of each Lin-Kernighan descent, for `clk` and `lkcc`."""
+
+
+def probe(problem: Tsp) -> Probes:
+    def ignore(_: object) -> None:
+        pass
+
+    terrain = Terrain(problem, Search(0, 1.0, None, ignore, ignore, ignore), _NEIGHBOURS)
+    breeder = Breeder(terrain, _CHILDREN)
+    population = breeder.found(_POPULATION)
+    generations, stages = breeder.generations(population), []
+    snapshots, lengths = [], []
+    for moment in (0, *_SNAPSHOTS):
+        stages += islice(generations, moment - len(stages))
+        snapshots.append(np.array(list(map(terrain.cities, population.order))))
+        lengths.append(population.length.copy())
+    stages += generations
+    best, shortest = terrain.cities(population.order[population.length.argmin()]), population.length.min()
+
+    def excess(lengths: ArrayLike) -> np.ndarray:
+        return (np.array(lengths) - shortest) / (terrain.space.scale * max(problem.cost(best), 1))
+
+    descents = {name: _descents(terrain, problem.size, compensated=name == "lkcc") for name in ("clk", "lkcc")}
+    outcomes = {name: (efforts, excess(ends)) for name, (efforts, ends) in descents.items()}
+    return Probes(best, snapshots, list(map(excess, lengths)), len(stages), sum(stages), outcomes)
+
+
+def _descents(terrain: Terrain, cities: int, compensated: bool) -> tuple[np.ndarray, list[int]]:
+    size = terrain.space.size
+    optimiser = new_optimiser(size, (5, 3, 2), 25, find_clusters(terrain.candidates) if compensated else None)
+    tour, efforts, lengths = Tour(np.empty(size, np.int32), np.empty(size, np.int32)), [0], []
+    for _ in range(min(max(_DESCENT_CITIES // cities, 1), 20)):
+        lengths.append(min(terrain.new_tour(optimiser, tour, stray_percent=15)))
+        efforts.append(optimiser.counters[EFFORT])
+    return np.diff(efforts) / cities, lengths

@@ -1,0 +1,195 @@
+"""Networks on the nearest-neighbour graph: the four of the geometric GNN paper, and its four baselines."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from tspsel.models.contract import NO_COORDINATES, Arrays
+from tspsel.models.neural import NeuralModel
+from tspsel.problems import Tsp
+
+if TYPE_CHECKING:
+    from tspsel.models.knn.layers import Layer
+    from tspsel.models.network import Network
+
+_MOST_DYNAMIC_CITIES = 10_000
+
+
+@dataclass(frozen=True)
+class KnnModel(NeuralModel):
+    """One architecture, in which subclasses choose the layers and the nodes' first features."""
+
+    takes_matrices: ClassVar[bool] = False
+    keeps_width: ClassVar[bool] = False
+    """Whether its layers add their input to their messages, so that the first features must be embedded."""
+
+    hidden: int = 32
+    layers: int = 2
+    k: int = 10
+    """Neighbours of each city."""
+    readout: Literal["max", "full"] = "max"
+    """The maxima after PairNorm, as in the paper, or those before it with the means and the scale that it removes."""
+    dropout: float = 0.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, most in (("hidden", 256), ("layers", 16), ("k", 100)):
+            self.require(1 <= getattr(self, name) <= most, f"{name} must be from 1 to {most}.")
+        self.require(0 <= self.dropout < 1, "dropout must be at least 0 and below 1.")
+
+    @property
+    def first_features(self) -> tuple[str, int]:
+        """What the nodes begin with, and its width."""
+        return "coordinates", 3
+
+    @property
+    def walk_length(self) -> int:
+        return 0
+
+    @property
+    def input_key(self) -> str:
+        return f"knn graph 2, k={self.k}, steps={self.walk_length}"
+
+    def unsupported(self, problem: Tsp) -> str | None:
+        return None if problem.has_coordinates or self.takes_matrices else NO_COORDINATES
+
+    def encode(self, problem: Tsp) -> Arrays:
+        from tspsel.graphs.knn import knn_graph
+
+        return knn_graph(problem, self.k, self.walk_length)
+
+    @abstractmethod
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        """The layer at this depth, counted from 0."""
+
+    def network(self, outputs: int) -> "Network":
+        from tspsel.models.knn.network import KnnNetwork
+
+        return KnnNetwork(self, outputs)
+
+
+@dataclass(frozen=True)
+class Geometric(KnnModel):
+    """Nodes carry only what no motion of the cities changes."""
+
+    encoding: Literal["rwpe", "none"] = "rwpe"
+    """The chances that random walks return, or zeros."""
+    steps: int = 5
+    """Length of those walks."""
+    aggregation: Literal["sum", "max"] = "sum"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require(1 <= self.steps <= 32, "steps must be from 1 to 32.")
+
+    @property
+    def first_features(self) -> tuple[str, int]:
+        return self.encoding, self.steps
+
+    @property
+    def walk_length(self) -> int:
+        return self.steps
+
+    def moves_at(self, depth: int) -> bool:
+        """Nothing reads the positions after the last layer."""
+        return depth < self.layers - 1
+
+
+@dataclass(frozen=True)
+class GineGi(Geometric):
+    """Geometrically invariant GINE on the nearest-neighbour graph. It also takes matrices."""
+
+    takes_matrices: ClassVar[bool] = True
+    keeps_width: ClassVar[bool] = True
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import GineLayer
+
+        return GineLayer(self.hidden, self.aggregation, moves=False, weighs_self=True)
+
+
+@dataclass(frozen=True)
+class GineGe(Geometric):
+    """Geometrically equivariant GINE on the nearest-neighbour graph."""
+
+    keeps_width: ClassVar[bool] = True
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import GineLayer
+
+        return GineLayer(self.hidden, self.aggregation, self.moves_at(depth), weighs_self=False)
+
+
+@dataclass(frozen=True)
+class MpGi(Geometric):
+    """Geometrically invariant message passing on the nearest-neighbour graph. It also takes matrices."""
+
+    takes_matrices: ClassVar[bool] = True
+
+    messages: Literal["concat", "mlp"] = "concat"
+    """Plain concatenations, as the paper's Eq. 3 has them, or those of `mp-ge`."""
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import ConcatLayer, MpLayer
+
+        if self.messages == "concat":
+            return ConcatLayer(inputs, self.hidden, self.aggregation)
+        return MpLayer(inputs, self.hidden, self.aggregation, moves=False)
+
+
+@dataclass(frozen=True)
+class MpGe(Geometric):
+    """Geometrically equivariant message passing on the nearest-neighbour graph."""
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import MpLayer
+
+        return MpLayer(inputs, self.hidden, self.aggregation, self.moves_at(depth))
+
+
+@dataclass(frozen=True)
+class Gcn(KnnModel):
+    """Baseline: graph convolutions, with coordinates as features."""
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import GcnLayer
+
+        return GcnLayer(inputs, self.hidden)
+
+
+@dataclass(frozen=True)
+class Gine(KnnModel):
+    """Baseline: GINE, with coordinates as features."""
+
+    keeps_width: ClassVar[bool] = True
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import GineLayer
+
+        return GineLayer(self.hidden, "sum", moves=False, weighs_self=True)
+
+
+@dataclass(frozen=True)
+class PointNet(KnnModel):
+    """Baseline: PointNet layers, which see the offsets to a city's neighbours."""
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import PointNetLayer
+
+        return PointNetLayer(inputs, self.hidden)
+
+
+@dataclass(frozen=True)
+class Dgcnn(KnnModel):
+    """Baseline: edge convolutions, each on the nearest neighbours by the features so far."""
+
+    def unsupported(self, problem: Tsp) -> str | None:
+        if problem.size > _MOST_DYNAMIC_CITIES:
+            return f"it compares all pairs of cities, and takes at most {_MOST_DYNAMIC_CITIES:,}"
+        return super().unsupported(problem)
+
+    def layer(self, inputs: int, depth: int) -> "Layer":
+        from tspsel.models.knn.layers import EdgeLayer
+
+        # The first features are the coordinates, whose neighbours are known.
+        return EdgeLayer(inputs, self.hidden, rewires=depth > 0)

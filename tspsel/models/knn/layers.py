@@ -1,0 +1,137 @@
+"""The layers, by the equations of the geometric GNN paper. Each MLP has one layer.
+
+A linear map of an edge's concatenated ends is a sum of maps of each end, and those are made once a node.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from tspsel.models import ops
+from tspsel.models.ops import Graphs, Rule
+
+
+def _uniform(*shape: int, inputs: int) -> nn.Parameter:
+    """Part of a linear layer with this many inputs, initialised as torch would the whole."""
+    return nn.Parameter((2 * torch.rand(shape) - 1) / inputs**0.5)
+
+
+def _gate(width: int, moves: bool) -> nn.Parameter | None:
+    """Small at first, as in EGNN, so that early steps do not scatter the cities."""
+    return _uniform(width + 1, inputs=10_000 * width) if moves else None
+
+
+class Layer(nn.Module):
+    """Returns new (nodes, width) features before their `bias`, ReLU and PairNorm, and the graphs, perhaps moved."""
+
+    bias: nn.Parameter
+
+
+class MpLayer(Layer):
+    """Eq. 4 to 7."""
+
+    def __init__(self, inputs: int, width: int, aggregation: str, moves: bool) -> None:
+        super().__init__()
+        self.rule = Rule(greatest=aggregation == "max")
+        self.pair = _uniform(inputs, 2 * width, inputs=2 * inputs + 1)
+        self.edge = _uniform(2, width, inputs=2 * inputs + 1)
+        self.gate = _gate(width, moves)
+        self.keep = _uniform(inputs, width, inputs=inputs + width)
+        self.take = _uniform(width, width, inputs=inputs + width)
+        self.bias = _uniform(width, inputs=inputs + width)
+
+    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+        received, pulls = ops.exchange(features @ self.pair, self.edge, self.gate, graphs, self.rule)
+        features = (features @ self.keep).addmm_(received, self.take)
+        return features, graphs if pulls is None else ops.move(pulls, graphs)
+
+
+class GineLayer(Layer):
+    """Eq. 2, or with moves Eq. 8 to 11. As in GINE, a linear map spreads the distance over the channels."""
+
+    def __init__(self, width: int, aggregation: str, moves: bool, weighs_self: bool) -> None:
+        super().__init__()
+        self.rule = Rule(greatest=aggregation == "max")
+        self.edge = _uniform(2, width, inputs=1)
+        self.gate = _gate(width, moves)
+        self.epsilon = nn.Parameter(torch.zeros(())) if weighs_self else None
+        self.mix = _uniform(width, width, inputs=width)
+        self.bias = _uniform(width, inputs=width)
+
+    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+        received, pulls = ops.exchange(features, self.edge, self.gate, graphs, self.rule)
+        summed = received + features if self.epsilon is None else received.addcmul(features, 1 + self.epsilon)
+        return summed @ self.mix, graphs if pulls is None else ops.move(pulls, graphs)
+
+
+class ConcatLayer(Layer):
+    """Eq. 3, whose messages are [s_i, s_j, distance] as they are."""
+
+    def __init__(self, inputs: int, width: int, aggregation: str) -> None:
+        super().__init__()
+        self.rule = Rule(greatest=aggregation == "max", rectified=False)
+        self.keep, self.echo, self.take = (_uniform(inputs, width, inputs=3 * inputs + 1) for _ in range(3))
+        self.span = _uniform(1, width, inputs=3 * inputs + 1)
+        self.bias = _uniform(width, inputs=3 * inputs + 1)
+
+    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+        others, _ = ops.exchange(features, features.new_zeros(2, features.shape[1]), None, graphs, self.rule)
+        reduce = torch.amax if self.rule.greatest else torch.sum
+        reach, spans = (reduce(table, 1, True) for table in (graphs.weights, graphs.weights * graphs.lengths))
+        own = reach * (features.relu() if self.rule.greatest else features)
+        mapped = (features @ self.keep).addmm_(own, self.echo).addmm_(others, self.take).addmm_(spans, self.span)
+        return mapped, graphs
+
+
+class GcnLayer(Layer):
+    """Kipf and Welling's convolution: a sum over a node and its neighbours, scaled by both degrees."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.mix = _uniform(inputs, width, inputs=inputs)
+        self.bias = _uniform(width, inputs=inputs)
+
+    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+        scales = (1 + graphs.weights.sum(dim=1, keepdim=True)).rsqrt()
+        sent = (features @ self.mix) * scales
+        received, _ = ops.exchange(sent, sent.new_zeros(2, sent.shape[1]), None, graphs, Rule(False, rectified=False))
+        return (received + sent) * scales, graphs
+
+
+class _PointCloudLayer(Layer):
+    """Messages of [features, an offset], of which a node maps the greatest."""
+
+    def __init__(self, inputs: int, offsets: int, width: int) -> None:
+        super().__init__()
+        self.feature = _uniform(inputs, width, inputs=inputs + offsets)
+        self.offset = _uniform(offsets, width, inputs=inputs + offsets)
+        self.message_bias = _uniform(width, inputs=inputs + offsets)
+        self.mix = _uniform(width, width, inputs=width)
+        self.bias = _uniform(width, inputs=width)
+
+    def gather(self, terms: Tensor, graphs: Graphs) -> Tensor:
+        edge = torch.stack([torch.zeros_like(self.message_bias), self.message_bias])
+        return ops.exchange(terms, edge, None, graphs, Rule(greatest=True))[0] @ self.mix
+
+
+class PointNetLayer(_PointCloudLayer):
+    """Messages of [s_j, p_j - p_i]."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(inputs, 3, width)
+
+    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+        placed = graphs.positions @ self.offset
+        return self.gather(torch.cat([-placed, placed.addmm(features, self.feature)], dim=1), graphs), graphs
+
+
+class EdgeLayer(_PointCloudLayer):
+    """DGCNN's messages of [s_i, s_j - s_i]."""
+
+    def __init__(self, inputs: int, width: int, rewires: bool) -> None:
+        super().__init__(inputs, inputs, width)
+        self.rewires = rewires
+
+    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+        if self.rewires:
+            graphs = graphs._replace(neighbours=ops.nearest(features, graphs), weights=torch.ones_like(graphs.weights))
+        return self.gather(features @ torch.cat([self.feature - self.offset, self.offset], dim=1), graphs), graphs

@@ -1,0 +1,46 @@
+"""Figure 1 of the geometric GNN paper: layers with PairNorm, the maxima of each, and a head."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from tspsel.models import ops
+from tspsel.models.contract import Arrays
+from tspsel.models.knn import KnnModel
+from tspsel.models.network import Network
+from tspsel.models.ops import Graphs
+
+
+class KnnNetwork(Network):
+    def __init__(self, model: KnnModel, outputs: int) -> None:
+        super().__init__()
+        (self.source, inputs), width, self.full = model.first_features, model.hidden, model.readout == "full"
+        layers = [model.layer(width if depth or model.keeps_width else inputs, depth) for depth in range(model.layers)]
+        self.embedding = nn.Linear(inputs, width) if model.keeps_width else nn.Identity()
+        self.layers = nn.ModuleList(layers)
+        readings = 1 + len(layers) * (2 * width + 1 if self.full else width)
+        self.head = nn.Sequential(
+            nn.Linear(readings, width), nn.ReLU(), nn.Dropout(model.dropout), nn.Linear(width, outputs)
+        )
+
+    def size(self, example: Arrays) -> int:
+        return len(example["neighbours"])
+
+    def first_features(self, graphs: Graphs) -> Tensor:
+        if self.source == "coordinates":  # In units of the RMS radius, whatever the size.
+            sizes = graphs.starts.diff()
+            return graphs.positions / sizes.repeat_interleave(sizes, output_size=len(graphs.positions)).sqrt()[:, None]
+        return graphs.encoding if self.source == "rwpe" else torch.zeros_like(graphs.encoding)
+
+    def embed(self, examples: Sequence[Arrays]) -> Tensor:
+        like = next(self.parameters())
+        graphs = Graphs.stack(examples, like)
+        features = self.embedding(self.first_features(graphs))
+        # Pooled features do not show a graph's size, on which running times depend most.
+        readings = [(graphs.starts.diff().to(like.dtype)[:, None] / 200).log()]
+        for layer in self.layers:
+            features, graphs = layer(features, graphs)
+            features, maxima, means, scales = ops.settle(features, layer.get_parameter("bias"), graphs)
+            readings += [maxima / scales[:, None] + means, means, scales[:, None].log()] if self.full else [maxima]
+        return torch.cat(readings, dim=1)

@@ -1,0 +1,81 @@
+"""Scores with their spread, paired tests between models, and the table of predictions that they come from."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tspsel.formats.files import write_text
+from tspsel.formats.tables import as_text_cell, format_table
+from tspsel.study.evaluation import Evaluation
+from tspsel.study.folds import family_numbers
+from tspsel.study.scores import Verdicts, gap_closed, losses
+
+_SCORES = (
+    "accuracy", "sbs_accuracy", "mse", "baseline_mse", "par10", "pick_par10", "sbs_par10", "split_par10", "vbs_par10",
+)  # fmt: skip
+_TESTED = ("accuracy", "mse", "par10", "pick_par10")
+_RESAMPLES = 9999
+
+
+def paired_p(differences: np.ndarray, families: np.ndarray) -> float:
+    """The chance of so large a total if either side were as likely to be ahead on each family of instances.
+
+    A two-sided permutation test, which for right and wrong answers is McNemar's exact one.
+    """
+    totals = np.bincount(families, differences)
+    totals, rng = totals[totals != 0], np.random.default_rng(0)
+    blocks = np.array_split(np.arange(_RESAMPLES), min(len(totals) // 200 + 1, _RESAMPLES))
+    sums = np.concatenate([rng.choice([-1.0, 1.0], (len(block), len(totals))) @ totals for block in blocks])
+    return float((1 + (np.abs(sums) >= abs(totals.sum()) * (1 - 1e-12)).sum()) / (1 + _RESAMPLES))
+
+
+def compare(evaluation: Evaluation, results: Mapping[str, Verdicts]) -> list[dict[str, Any]]:
+    """A record for each model. A spread is the standard deviation of the folds' means."""
+    table = evaluation.course.table
+    families = family_numbers(table.entries)
+    records = {model: _summary(verdicts, families) for model, verdicts in results.items()}
+    for (one, ours), (other, theirs) in combinations(results.items(), 2):
+        tested = [score for score in _TESTED if score in ours and score in theirs]
+        chances = {score: paired_p(ours[score] - theirs[score], families) for score in tested}
+        records[one]["p_values"][other] = records[other]["p_values"][one] = chances
+    shared = {"task": evaluation.course.recipe.question.task, "solvers": table.solvers, "unit": table.unit}
+    shared_counts = {"instances": len(table.entries), "left_out": table.left_out}
+    return [{"model": model} | shared | shared_counts | record for model, record in records.items()]
+
+
+def _summary(verdicts: Verdicts, families: np.ndarray) -> dict[str, Any]:
+    folds = [verdicts["fold"] == number for number in np.unique(verdicts["fold"])]
+    record: dict[str, Any] = {"folds": len(folds)}
+    for score in filter(verdicts.__contains__, _SCORES):
+        record[score] = float(verdicts[score].mean())
+        record[f"{score}_std"] = float(np.std([verdicts[score][fold].mean() for fold in folds]))
+    ours, fixed, least = losses(verdicts)
+    names, counts = np.unique(verdicts["sbs"], return_counts=True)
+    return record | {
+        "sbs": str(names[counts.argmax()]),
+        "gap_closed": gap_closed(*(float(loss.mean()) for loss in (verdicts.get("par10", ours), fixed, least))),
+        "p_baseline": paired_p(verdicts.get("par10", ours) - fixed, families),
+        "prediction_seconds": float(verdicts["prediction_seconds"].mean()),
+        "p_values": {},
+    }
+
+
+def keep_predictions(evaluation: Evaluation, model: str, verdicts: Verdicts, variant: object = None) -> Path:
+    """Writes a row for each instance, to a file that only the same evaluation replaces."""
+    table, recipe = evaluation.course.table, evaluation.course.recipe
+    terms = model, variant, recipe.seed, recipe.epochs, table.entries, table.runs, evaluation.numbers.tolist()
+    name = "-".join([re.sub(r"\W+", "-", model)[:80], recipe.question.task, _digest(terms)])
+    columns = {"instance": np.array([entry.name for entry in table.entries])} | verdicts
+    rows = [list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)]
+    path = evaluation.workspace.folder / "evaluations" / f"{name}.csv"
+    write_text(path, format_table([as_text_cell(c) if isinstance(c, str) else c for c in row] for row in rows))
+    return path.resolve()
+
+
+def _digest(terms: object) -> str:
+    return hashlib.sha256(repr(terms).encode()).hexdigest()[:8]

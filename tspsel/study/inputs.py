@@ -1,0 +1,72 @@
+"""Model inputs for the instances of a workspace, each built once."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
+
+import numpy as np
+
+from tspsel.models import Model
+from tspsel.problems import Tsp
+from tspsel.running.parallel import in_parallel
+from tspsel.study.progress import progress
+from tspsel.workspace import Entry, Workspace
+from tspsel.workspace.cache import Cached, input_path, load, save
+
+log = logging.getLogger(__name__)
+_TRIAL = 4
+_WORTH_WORKERS = 10.0
+"""Seconds of work below which starting other processes does not pay."""
+
+
+def model_inputs(workspace: Workspace, model: Model, entries: Sequence[Entry], jobs: int = 1) -> dict[int, Cached]:
+    """The input of each instance that the model can take, by position. The others are counted in a note."""
+    paths = [input_path(workspace, model, entry) for entry in entries]
+    found = {row: cached for row, path in enumerate(paths) if (cached := load(path))}
+    missing = [row for row in range(len(entries)) if row not in found]
+    refusals: Counter[str] = Counter()
+
+    def problems() -> Iterator[tuple[int, Tsp]]:
+        for row in missing:
+            problem = workspace.instance(entries[row]).problem
+            if reason := model.unsupported(problem) if isinstance(problem, Tsp) else "they are job shops":
+                refusals[reason] += 1
+            elif isinstance(problem, Tsp):
+                yield row, problem
+
+    for row, cached in encode_all(model, problems(), len(missing), jobs):
+        save(paths[row], cached)
+        found[row] = cached
+    for reason, count in refusals.items():
+        log.warning("%s leaves out %d instances: %s.", model.name, count, reason)
+    return dict(sorted(found.items()))
+
+
+def encode_all(
+    model: Model, problems: Iterable[tuple[int, Tsp]], count: int, jobs: int
+) -> Iterator[tuple[int, Cached]]:
+    """In any order. The first few show whether the rest are worth spreading over the cores."""
+    calls = ((row, (model, problem)) for row, problem in problems)
+    with progress(f"inputs of {model.name}", total=count, unit=" instances") as bar:
+        first = list(in_parallel(_encode, islice(calls, _TRIAL), 1))
+        slow = count * sum(cached.seconds for _, cached in first) > _WORTH_WORKERS * _TRIAL
+        for result in chain(first, in_parallel(_encode, calls, jobs if slow else 1)):
+            bar.update()
+            yield result
+
+
+def _encode(model: Model, problem: Tsp) -> Cached:
+    _warm_up(model)
+    began = time.process_time()
+    return Cached(model.encode(problem), time.process_time() - began)
+
+
+@cache
+def _warm_up(model: Model) -> None:
+    """Imports and compilation stay off the clock, as they do for solvers."""
+    problem = Tsp.from_array(np.random.default_rng(0).random((30, 2)))
+    if not model.unsupported(problem):
+        model.encode(problem)
