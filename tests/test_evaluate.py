@@ -23,6 +23,7 @@ from tspsel.workspace import Entry, Workspace
 ALL_MODELS = [
     *("gine-gi", "mp-gi", "gine-ge", "mp-ge", "gcn", "gine", "pointnet", "dgcnn"),
     *("cnn:hidden=8:resolution=16", "rf:trees=20", "hybrid:trees=20"),
+    *("matrix-cnn:hidden=8", *(f"{name}:hidden=4:layers=1" for name in ("gin", "sage", "gat", "gatv2", "gps"))),
 ]
 
 
@@ -63,7 +64,7 @@ def test_scores_come_from_the_kept_predictions_and_nothing_is_fitted_twice(study
     assert (blind["accuracy"], blind["accuracy_std"]) == pytest.approx((np.mean(by_fold), np.std(by_fold)))
     assert [record["fitted"] for record in study(*command).records] == [0, 0]
     text = study(*command[:-1]).out
-    assert all(word in text for word in ("always b", "equal split", "oracle", "100.00 ± 0.00", "p between"))
+    assert all(word in text for word in ("always b", "equal split", "oracle", "100.00 ± 0.00%", "p between"))
 
 
 def test_a_killed_evaluation_leaves_no_process_and_carries_on(study, cli):
@@ -84,7 +85,7 @@ def test_a_killed_evaluation_leaves_no_process_and_carries_on(study, cli):
 def test_with_shuffled_labels_every_model_scores_chance(study):
     """The real labels are easy to learn, so any path from them to a test prediction would show."""
     models = list(map(Model.load, ALL_MODELS))
-    assert {model.name for model in models} == set(Model.installed())
+    assert {model.name for model in models} == set(Model.installed()) - {"bounded"}  # That one learns no labels.
     with Workspace.open(study.workspace) as workspace:
         recipe = Recipe(Question("tagged", task="hardness"), epochs=15)
         evaluation = cross_validate(workspace, models, recipe, folds=2, shuffled=True)
@@ -105,7 +106,7 @@ def test_only_baselines_change_their_answers_on_rotated_instances(study):
 
 def test_hardness_from_labels_and_from_runs(study, cli):
     shutil.copytree(study.workspace, cli.workspace)
-    assert "train --task hardness" in cli.error("predict", study.uniform)
+    assert "train --task hardness" in cli.error("predict", study.uniform, "--task", "hardness")
     assert cli.json("train", "--task", "hardness", "--set", "tagged", "--model", "rf")["accuracy"] == 1
     easy, hard = cli("predict", "--task", "hardness", study.uniform, study.clustered, "--json").records
     assert (easy["hardness"], hard["hardness"], hard["expected"]) == ("easy", "hard", {})

@@ -25,7 +25,9 @@ def run():
         )
 
 
-@pytest.mark.parametrize("spec", with_lkh("eax", "clk", "lkcc", "cpsat", "ortools", *LKH_VARIANTS))
+@pytest.mark.parametrize(
+    "spec", with_lkh("eax", "clk", "lkcc", "cpsat", "cpsat:hint=true", "ortools", "tabu", *LKH_VARIANTS)
+)
 def test_the_contract(spec):
     check_solver(spec)
 

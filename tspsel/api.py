@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance, Reading, read_instance
-from tspsel.problems import Tsp
+from tspsel.problems import JobShop, Tsp
 from tspsel.solvers import Solver
 from tspsel.study import predicting, selecting, solving
 from tspsel.study.advisers import Advisers
@@ -18,9 +18,9 @@ from tspsel.study.predicting import Prediction
 from tspsel.study.selecting import Selection
 from tspsel.study.solving import Solution, Terms
 
-__all__ = ["Instance", "Prediction", "Selection", "Solution", "Tsp", "predict", "read", "select", "solve"]
+__all__ = ["Instance", "JobShop", "Prediction", "Selection", "Solution", "Tsp", "predict", "read", "select", "solve"]
 
-Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | ArrayLike
+Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | JobShop | ArrayLike
 
 
 def read(
@@ -43,7 +43,7 @@ def read(
         raise TspselError("these options are for files. For places on Earth, pass Tsp(array, 'GREAT_CIRCLE').")
     if isinstance(source, Instance):
         return source
-    return Instance(source if isinstance(source, Tsp) else Tsp.from_array(source))
+    return Instance(source if isinstance(source, Tsp | JobShop) else Tsp.from_array(source))
 
 
 def select(source: Source, *, model: str | Path | None = None, workspace: str | Path | None = None) -> Selection:
@@ -52,11 +52,11 @@ def select(source: Source, *, model: str | Path | None = None, workspace: str | 
 
 
 def predict(
-    source: Source, task: str = "hardness", *, model: str | Path | None = None, workspace: str | Path | None = None
+    source: Source, task: str = "cost", *, model: str | Path | None = None, workspace: str | Path | None = None
 ) -> Prediction:
-    """How hard an instance is, by a model's name or path, or else the workspace's latest for the task."""
-    if task != "hardness":
-        raise unknown("task", task, ["hardness"])
+    """The optimal `cost`, or the `hardness`, by a named model, the workspace's latest, or else the shipped one."""
+    if task not in ("cost", "hardness"):
+        raise unknown("task", task, ["cost", "hardness"])
     return predicting.predict(_advisers(task, workspace, model), read(source))
 
 
@@ -66,7 +66,7 @@ def _advisers(task: str, workspace: str | Path | None, model: str | Path | None)
 
 def solve(
     source: Source,
-    solver: str = "eax",
+    solver: str | None = None,
     *,
     time_limit: float | None = None,
     target: float | None = None,
@@ -75,11 +75,16 @@ def solve(
     start: int | str | None = None,
     open: bool = False,
 ) -> Solution:
-    """The best tour that a solver finds by the limit, the target, or Ctrl-C.
+    """The best tour or schedule that a solver, by default `eax` or `tabu`, finds by the limit, the target, or Ctrl-C.
 
     `start` is the first stop: a position from 0, or as text, a city's id. With `open` the route does not return.
     """
     asked_at = time.time()
     instance = read(source)
     first = None if start is None else instance.position(start)
-    return solving.solve(instance, Solver.load(solver), Terms(time_limit, target, seed, jobs, first, open), asked_at)
+    return solving.solve(
+        instance,
+        Solver.load(solver or solving.default_solver(instance.problem)),
+        Terms(time_limit, target, seed, jobs, first, open),
+        asked_at,
+    )

@@ -6,14 +6,15 @@ Each takes an installed plugin's spec, such as `eax:population=50`, and raises A
 import itertools
 import math
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from tspsel.formats.arrays import read_arrays, write_arrays
 from tspsel.generators import Generator, Order, Sizes
-from tspsel.models import Model, Outputs, Training
-from tspsel.problems import Problem, Tsp
+from tspsel.models import Arrays, Model, Outputs, Training
+from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.running import Job, Pool, Status
 from tspsel.solvers import Solver
 
@@ -61,18 +62,49 @@ def true_optimum(problem: Tsp) -> float:
     return min((paths[frozenset(others), last] + distance[last][0] for last in others), default=0.0)
 
 
+def awkward_shops() -> dict[str, JobShop]:
+    machines, durations = [[0, 1, 2], [2, 0, 1], [1, 2, 0]], np.array([[5, 9, 2], [7, 1, 8], [3, 6, 4]])
+    return {
+        "three jobs": JobShop(machines, durations),
+        "one operation": JobShop([[0]], [[5]]),
+        "one job": JobShop(machines[:1], durations[:1]),
+        "one machine": JobShop([[4], [4], [4]], durations[:, :1]),
+        "a flow shop": JobShop([[0, 1, 2]] * 3, durations),
+        "durations of 0": JobShop(machines, durations * (durations > 4)),
+        "no work at all": JobShop(machines, 0 * durations),
+        "returns to a machine": JobShop([[0, 9, 0], [9, 9, 0], [0, 0, 9]], durations),
+        "durations of 1e9": JobShop(machines, 2 * 10**8 * durations),
+    }
+
+
+def true_makespan(shop: JobShop) -> int:
+    """By trying every order in which the jobs can take turns."""
+    machines, durations = shop.machines.tolist(), shop.durations.tolist()
+
+    def least(done: list[int], ready: list[int], free: dict[int, int]) -> int:
+        ends = []
+        for job in (job for job, step in enumerate(done) if step < len(machines[job])):
+            machine = machines[job][done[job]]
+            end = max(ready[job], free.get(machine, 0)) + durations[job][done[job]]
+            after = [*done[:job], done[job] + 1, *done[job + 1 :]], [*ready[:job], end, *ready[job + 1 :]]
+            ends.append(least(*after, free | {machine: end}))
+        return min(ends, default=max(ready))
+
+    return least([0] * len(machines), [0] * len(machines), {})
+
+
 def check_solver(spec: str, *, optimal: bool = True, seeded: bool = True, time_limit: float = 5.0) -> None:
-    """Valid tours and true bounds on every awkward problem that the solver says it applies to.
+    """Valid solutions and true bounds on every awkward problem that the solver says it applies to.
 
     With `optimal` it must find each optimum. With `seeded`, one seed must give one search.
     """
     solver = Solver.load(spec)
     with Pool(1) as pool:
-        for name, problem in awkward_problems().items():
-            optimum = true_optimum(problem)
+        for name, problem in _all_awkward().items():
+            optimum = true_makespan(problem) if isinstance(problem, JobShop) else true_optimum(problem)
             result = pool.run(Job(problem, solver, 1, time_limit, optimum if optimal else math.inf))
             if result.status is Status.NOT_APPLICABLE:
-                _expect(solver.unsupported(problem), f"{spec} on {name}: `unsupported` must give one answer")
+                _expect(solver.refusal(problem), f"{spec} on {name}: `unsupported` must give one answer")
                 continue
             _expect(
                 result.status is Status.SOLVED,
@@ -82,48 +114,81 @@ def check_solver(spec: str, *, optimal: bool = True, seeded: bool = True, time_l
                 result.bound is None or result.bound <= optimum + 1e-9,
                 f"{spec} on {name}: the bound {result.bound} is false",
             )
-        problem = Tsp(np.random.default_rng(1).integers(10_000, size=(40, 2)), "EUC_2D")
-        if seeded and not solver.unsupported(problem):
+        rng = np.random.default_rng(1)
+        larger = Tsp(rng.integers(10_000, size=(40, 2)), "EUC_2D"), _random_shop(8, rng)
+        for problem in (problem for problem in larger if seeded and not solver.refusal(problem)):
             first, second = ([point.cost for point in pool.run(Job(problem, solver, 1, 0.3)).trace] for _ in range(2))
             common = min(len(first), len(second))
             _expect(first[:common] == second[:common], f"{spec} searched in two ways from one seed")
 
 
-def check_model(spec: str, *, epochs: int = 30) -> None:
-    """The model tells clustered from uniform instances, survives storage, and answers each input on its own."""
-    model, rng = Model.load(spec), np.random.default_rng(0)
-    labels = np.arange(60) % 2
-    problems = [
+def check_model(spec: str, *, epochs: int = 30, tasks: Sequence[str] = ()) -> None:
+    """The model learns an easy form of its tasks, or these, survives storage, and answers each input on its own."""
+    model = Model.load(spec)
+    if {"select", "hardness"} & set(tasks or model.tasks):
+        _check_classes(model, epochs)
+    if "cost" in (tasks or model.tasks):
+        _check_costs(model.for_task("cost"), epochs)
+
+
+def _check_classes(model: Model, epochs: int) -> None:
+    """It tells clustered from uniform cities. Some models of cost are blind to edges, so those get job shops."""
+    rng, labels = np.random.default_rng(0), np.arange(60) % 2
+    problems: list[Problem] = [
         Tsp.from_array(rng.random((size, 2)) + label * 30 * rng.integers(2, size=(size, 2)))
         for label, size in zip(labels, rng.integers(30, 60, len(labels)), strict=True)
     ]
-    inputs = [model.encode(problem) for problem in problems]
+    if "cost" in model.tasks and not model.refusal(_random_shop(5, rng)):
+        problems = [_random_shop(5, rng, least=1 + 90 * label) for label in labels]
     classes = np.eye(3)[labels]  # The third solver never wins.
     for values in (10.0 - 9 * classes, classes[:, :0]):
-        weights = model.fit(
-            inputs[:40], Outputs(classes, values)[list(range(40))], Training(np.arange(40) < 8, epochs=epochs)
-        )
-        with tempfile.TemporaryDirectory() as folder:
-            write_arrays(Path(folder, "model.npz"), weights, {})
-            weights = read_arrays(Path(folder, "model.npz"))[0]
-        together, alone = model.predict(weights, inputs[40:]), model.predict(weights, inputs[40:41])
-        _expect(together.classes.shape == (20, 3), f"{spec} must give a probability for each class")
-        _expect(together.values.shape in ((20, 0), (20, values.shape[1])), f"{spec} must give all values, or none")
-        _expect(np.allclose(together.classes.sum(axis=1), 1), f"the probabilities of {spec} must sum to 1")
-        _expect(
-            (together.classes.argmax(axis=1) == labels[40:]).mean() >= 0.85,
-            f"{spec} did not learn an easy task",
-        )
-        _expect(
-            np.allclose(alone.classes, together.classes[:1], atol=1e-5),
-            f"the answer of {spec} depends on its batch",
-        )
-    for name, problem in awkward_problems().items():
-        if not model.unsupported(problem):
-            _expect(
-                np.isfinite(model.predict(weights, [model.encode(problem)]).classes).all(),
-                f"{spec} has no answer for {name}",
-            )
+        outputs = _fit_and_predict(model, problems, Outputs(classes, values), epochs)
+        _expect(outputs.classes.shape == (20, 3), f"{model.spec} must give a probability for each class")
+        _expect(outputs.values.shape in ((20, 0), (20, values.shape[1])), f"{model.spec} must give all values, or none")
+        _expect(np.allclose(outputs.classes.sum(axis=1), 1), f"the probabilities of {model.spec} must sum to 1")
+        right = outputs.classes.argmax(axis=1) == labels[40:]
+        _expect(right.mean() >= 0.85, f"{model.spec} did not learn an easy task")
+
+
+def _check_costs(model: Model, epochs: int) -> None:
+    """It follows the scale of an instance."""
+    rng = np.random.default_rng(0)
+    shapes = [rng.integers(90, 100, (9, 9)) for _ in range(6)]
+    costs = np.array([true_optimum(Tsp(shape, "EXPLICIT")) for shape in shapes] * 10) * (scales := np.arange(1, 61))
+    problems = [Tsp(shape * scale, "EXPLICIT") for shape, scale in zip(shapes * 10, scales, strict=True)]
+    outputs = _fit_and_predict(model, problems, Outputs(np.empty((60, 0)), costs[:, None]), epochs)
+    _expect(np.allclose(outputs.values[:, 0], costs[40:], rtol=0.05), f"{model.spec} did not learn an easy cost")
+
+
+def _fit_and_predict(model: Model, problems: Sequence[Problem], targets: Outputs, epochs: int) -> Outputs:
+    """Learns from the first 40, and answers for the rest."""
+    inputs = list(map(model.input_of, problems))
+    weights = _stored(model.fit(inputs[:40], targets[list(range(40))], Training(np.arange(40) < 8, epochs=epochs)))
+
+    def answers(examples: Sequence[Arrays]) -> np.ndarray:
+        outputs = model.predict(weights, examples)
+        return np.hstack([outputs.classes, outputs.values])
+
+    alike = np.allclose(answers(inputs[40:41]), answers(inputs[40:])[:1], atol=1e-5)
+    _expect(alike, f"the answer of {model.spec} depends on its batch")
+    for name, problem in _all_awkward().items():
+        if not model.refusal(problem):
+            _expect(np.isfinite(answers([model.input_of(problem)])).all(), f"{model.spec} has no answer for {name}")
+    return model.predict(weights, inputs[40:])
+
+
+def _stored(weights: Arrays) -> Arrays:
+    with tempfile.TemporaryDirectory() as folder:
+        write_arrays(Path(folder, "model.npz"), weights, {})
+        return read_arrays(Path(folder, "model.npz"))[0]
+
+
+def _all_awkward() -> dict[str, Problem]:
+    return {**awkward_problems(), **awkward_shops()}
+
+
+def _random_shop(size: int, rng: np.random.Generator, least: int = 1) -> JobShop:
+    return JobShop(rng.random((size, size)).argsort(axis=1), rng.integers(least, 100, (size, size)))
 
 
 def check_generator(spec: str) -> None:

@@ -1,15 +1,20 @@
-from typing import Annotated
-
-import typer
-
-from tspsel.cli.options import DEFAULT_WORKSPACE, JobsOption, JsonOption, SetOption, Task, TaskOption, WorkspaceOption
+from tspsel.cli.options import (
+    DEFAULT_WORKSPACE,
+    JobsOption,
+    JsonOption,
+    ModelOption,
+    SetOption,
+    Task,
+    TaskOption,
+    WorkspaceOption,
+)
 from tspsel.cli.output import answer
 
 
 def run(
     set_name: SetOption = None,
     task: TaskOption = Task.SELECT,
-    model: Annotated[str, typer.Option(metavar="NAME", help="The model whose inputs to build.")] = "mp-ge",
+    model: ModelOption = None,
     jobs: JobsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
@@ -21,7 +26,7 @@ def run(
     from tspsel.workspace import Workspace
     from tspsel.workspace.cache import input_folder
 
-    plugin = Model.load(model)
+    plugin = Model.load(model or task.default_model).for_task(task.value)
     with Workspace.open(workspace) as store:
         graphs = len(model_inputs(store, plugin, store.entries(set_name), cores_for(jobs)))
         path = input_folder(store, plugin).resolve()

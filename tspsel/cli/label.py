@@ -22,7 +22,12 @@ def run(
     solvers: Annotated[str, typer.Option(metavar="A,B", help="See `tspsel list solvers`.", show_default=False)],
     set_name: SetOption = None,
     time_limit: TimeLimitOption = None,
-    runs: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Seeds for each solver and instance.")] = 3,
+    runs: Annotated[
+        int,
+        typer.Option(
+            min=0, max=10_000, metavar="N", help="Seeds for each solver and instance. 0 only finds the optima."
+        ),
+    ] = 3,
     jobs: JobsOption = None,
     measure: MeasureOption = Measure.SECONDS,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Repeat runs that crashed.")] = False,

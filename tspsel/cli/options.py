@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
 import math
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from tspsel.errors import TspselError
 
 if TYPE_CHECKING:
     from tspsel.formats import Reading
@@ -29,9 +32,23 @@ def comma_list(text: str | None) -> list[str]:
     return [item.strip() for item in (text or "").split(",") if item.strip()]
 
 
+def percentages(split: str | None) -> tuple[int, int, int] | None:
+    if split is None:
+        return None
+    match = re.fullmatch(r"\s*([1-9]\d?)\s*[/,:]\s*([1-9]\d?)\s*[/,:]\s*([1-9]\d?)\s*", split)
+    if not match or sum(map(int, match.groups())) != 100:
+        raise TspselError(f"--split must be three percentages that add up to 100, such as 50/30/20, not {split!r}.")
+    return int(match[1]), int(match[2]), int(match[3])
+
+
 class Task(StrEnum):
     SELECT = "select"
     HARDNESS = "hardness"
+    COST = "cost"
+
+    @property
+    def default_model(self) -> str:
+        return "bounded" if self is Task.COST else "mp-ge"
 
 
 class Source(StrEnum):
@@ -67,6 +84,12 @@ TaskOption = Annotated[Task, typer.Option(help="What to learn.")]
 MeasureOption = Annotated[Measure, typer.Option(help="What a run costs. Search effort is the same on any machine.")]
 EpochsOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Run exactly N.  [default: stop when it stops improving]")
+]
+ModelOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="See `tspsel list models`.  [default: mp-ge, or bounded for cost]")
+]
+SplitOption = Annotated[
+    str | None, typer.Option(metavar="50/30/20", help="Percent to learn from, to choose the epoch on, and to test on.")
 ]
 DeviceOption = Annotated[str, typer.Option(metavar="cpu|cuda|mps", help="Where to train.")]
 TrainedModelOption = Annotated[

@@ -1,6 +1,6 @@
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,16 +20,22 @@ from tspsel.cli.options import (
 from tspsel.cli.output import answer, figure, note_all
 from tspsel.errors import TspselError
 
+if TYPE_CHECKING:
+    from tspsel.formats import Instance
+    from tspsel.study.solving import Solution
+
 _LONGEST_SHOWN = 50
 
 
 def run(
     file: Annotated[Path, typer.Argument(show_default=False)],
     solver: Annotated[
-        str | None, typer.Option(metavar="NAME", help="See `tspsel list solvers`.  [default: eax]")
+        str | None,
+        typer.Option(metavar="NAME", help="See `tspsel list solvers`.  [default: eax, or tabu for a job shop]"),
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="NAME|PATH", help="Run the solver that this model selects.")
+        str | None,
+        typer.Option(metavar="NAME|PATH", help="Run this selector's pick, or guide --solver by this cost model."),
     ] = None,
     time_limit: TimeLimitOption = None,
     target: Annotated[float | None, typer.Option(metavar="COST", help="Stop at this cost or below.")] = None,
@@ -38,9 +44,12 @@ def run(
     start: Annotated[str | None, typer.Option(metavar="ID", help="The first stop.")] = None,
     open_path: Annotated[bool, typer.Option("--open", help="Find a path that does not return.")] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a .tour file, or for .csv and .tsv the rows in order.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write a .tour file, or for .csv and .tsv the rows in order. A schedule is a table."
+        ),
     ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the tour.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the tour or the Gantt chart.")] = None,
     xy: XyOption = None,
     latlon: LatLonOption = None,
     id_column: IdOption = None,
@@ -49,18 +58,20 @@ def run(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Find a tour. Ctrl-C stops early with the best one so far."""
+    """Find a tour or a schedule. Ctrl-C stops early with the best one so far."""
     asked_at = time.time()
     from tspsel.formats import read_instance
     from tspsel.formats.files import check_writable
-    from tspsel.formats.writing import check_tour_path, write_tour
-    from tspsel.report.plots import PLOT_SUFFIXES, check_plottable, plot_instance
+    from tspsel.formats.writing import check_tour_path
+    from tspsel.report.plots import PLOT_SUFFIXES, check_plottable
     from tspsel.running import cores_for
     from tspsel.solvers import Solver
-    from tspsel.study.solving import Terms, solve
+    from tspsel.study.advisers import Advisers
+    from tspsel.study.selecting import select
+    from tspsel.study.solving import Terms, default_solver, solve
 
-    if solver and model:
-        raise TspselError("give --solver or --model, not both.")
+    if solver and model and not Solver.load(solver).wants_guess:
+        raise TspselError("give --solver or --model, not both, unless the solver is guided.")
     if out and out.suffix.lower() in PLOT_SUFFIXES and not plot:
         out, plot = None, out
     if out:
@@ -71,36 +82,49 @@ def run(
         check_writable(path, keeping=file)
     if plot:
         check_plottable(instance, plot)
-    if model:
-        from tspsel.study.advisers import Advisers
-        from tspsel.study.selecting import select
-
+    guide = Advisers("cost", workspace, model).models[0].path.resolve() if solver and model else None
+    if model and not solver:
         selection = select(Advisers("select", workspace, model), instance)
         note_all(selection.notes)
         solver = selection.solver
-    terms = Terms(
-        time_limit,
-        target,
-        seed,
-        cores_for(jobs),
-        None if start is None else instance.position(start),
-        open_path,
-    )
-    solution = solve(instance, Solver.load(solver or "eax"), terms, asked_at)
+    first = None if start is None else instance.position(start)
+    terms = Terms(time_limit, target, seed, cores_for(jobs), first, open_path, guide)
+    solution = solve(instance, Solver.load(solver or default_solver(instance.problem)), terms, asked_at)
     note_all(solution.notes)
-    unit = f" {instance.tsp.metric.unit}".rstrip()
-    proven = ", proven optimal" if solution.proven else ""
-    text = f"{file}: cost {solution.cost}{unit}{proven}"
-    text += f", found by {solution.solver} after {figure(solution.seconds)} s ({solution.status})"
-    if not out and len(solution.tour) <= _LONGEST_SHOWN:
-        ids = instance.city_ids
-        text += "\n" + (", " if instance.table else " ").join(ids[city] for city in solution.tour)
-    elif not out:
-        text += "\nUse --out FILE or --json to get the tour."
-    answer(as_json, vars(solution) | {"instance": str(file), "tour": solution.tour.tolist()}, text)
-    if out:
-        write_tour(out, instance, solution.tour, solution.cost, closed=not open_path)
-    if plot:
-        plot_instance(instance, plot, solution.tour, closed=not open_path)
+    record = {key: value for key, value in vars(solution).items() if key not in ("tour", "starts")}
+    record |= {"tour": solution.tour.tolist()} if solution.starts is None else {"starts": solution.starts.tolist()}
+    answer(as_json, record | {"instance": str(file)}, f"{file}: {_text(instance, solution, whole=not out)}")
+    _write(instance, solution, out, plot, closed=not open_path)
     if solution.status.failed:
         raise typer.Exit(1)
+
+
+def _text(instance: "Instance", solution: "Solution", whole: bool) -> str:
+    touring = solution.starts is None
+    text = f"cost {solution.cost} {instance.tsp.metric.unit}".rstrip() if touring else f"makespan {solution.cost}"
+    text += ", proven optimal" * solution.proven
+    text += f", found by {solution.solver} after {figure(solution.seconds)} s ({solution.status})"
+    if not whole:
+        return text
+    if touring and len(solution.tour) <= _LONGEST_SHOWN:
+        ids = instance.city_ids
+        return f"{text}\n" + (", " if instance.table else " ").join(ids[city] for city in solution.tour)
+    return f"{text}\nUse --out FILE or --json to get the {'tour' if touring else 'schedule'}."
+
+
+def _write(instance: "Instance", solution: "Solution", out: Path | None, plot: Path | None, closed: bool) -> None:
+    from tspsel.formats.writing import write_schedule, write_tour
+    from tspsel.problems import JobShop
+    from tspsel.report.gantt import plot_schedule
+    from tspsel.report.plots import plot_instance
+
+    if isinstance(instance.problem, JobShop) and solution.starts is not None:
+        if out:
+            write_schedule(out, instance.problem, solution.starts)
+        if plot:
+            plot_schedule(instance.problem, instance.name, solution.starts, plot)
+        return
+    if out:
+        write_tour(out, instance, solution.tour, solution.cost, closed=closed)
+    if plot:
+        plot_instance(instance, plot, solution.tour, closed=closed)

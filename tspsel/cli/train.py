@@ -10,23 +10,27 @@ from tspsel.cli.options import (
     JsonOption,
     Measure,
     MeasureOption,
+    ModelOption,
     SeedOption,
     SetOption,
     SolversOption,
     SourceOption,
+    SplitOption,
     Task,
     TaskOption,
     WorkspaceOption,
     comma_list,
+    percentages,
 )
-from tspsel.cli.output import answer, figure, format_table, log
+from tspsel.cli.output import answer, figure, log
+from tspsel.cli.scores import score_table
 
 if TYPE_CHECKING:
     from tspsel.study.scores import HeldOut
 
 
 def run(
-    model: Annotated[str, typer.Option(metavar="NAME", help="See `tspsel list models`.")] = "mp-ge",
+    model: ModelOption = None,
     task: TaskOption = Task.SELECT,
     set_name: SetOption = None,
     solvers: SolversOption = None,
@@ -35,6 +39,7 @@ def run(
     name: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Store it under this name.  [default: the model's]")
     ] = None,
+    split: SplitOption = None,
     epochs: EpochsOption = None,
     seed: SeedOption = 0,
     jobs: JobsOption = None,
@@ -47,16 +52,17 @@ def run(
     from tspsel.running import cores_for
     from tspsel.study.course import Recipe
     from tspsel.study.performance import Question
-    from tspsel.study.scores import HeldOut
+    from tspsel.study.scores import HeldOut, habit, means
     from tspsel.study.training import train
     from tspsel.workspace import Workspace
 
-    plugin = Model.load(model)
+    plugin = Model.load(model or task.default_model)
     question = Question(set_name, comma_list(solvers), effort=measure is Measure.EFFORT, task=task.value)
-    recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device)
+    recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device, percentages(split))
     with Workspace.open(workspace) as store:
         trained, verdicts, left_out = train(store, plugin, plugin.name if name is None else name, recipe)
     card, held_out = trained.card, HeldOut.of(verdicts)
+    scores, habit_name = means(verdicts), habit(task.value, held_out.sbs)
     record: dict[str, Any] = {
         "name": trained.name,
         "model": plugin.spec,
@@ -67,35 +73,21 @@ def run(
         "instances": card.instances + held_out.instances,
         "held_out": held_out.instances,
         "left_out": left_out,
-        **{key: getattr(held_out, key) for key in ("accuracy", "sbs", "sbs_accuracy", "gap_closed", "beats_baseline")},
+        **{key: getattr(held_out, key) for key in ("sbs", "gap_closed", "beats_baseline")},
+        **scores,
     }
-    rows = [
-        [trained.name, f"{held_out.accuracy:.0%}"],
-        [f"always {held_out.sbs}", f"{held_out.sbs_accuracy:.0%}"],
-        ["oracle", "100%"],
-    ]
-    header = [f"on {held_out.instances} held-out instances", "accuracy"]
-    if "pick_par10" in verdicts:
-        costs = {key: float(verdicts[key].mean()) for key in ("pick_par10", "sbs_par10", "vbs_par10")}
-        record |= costs
-        header.append(f"PAR10 ({card.unit})")
-        rows = [[*row, figure(cost)] for row, cost in zip(rows, costs.values(), strict=True)]
     parts = [f"Trained {plugin.spec} on {card.instances} instances, and stored it as {trained.path}."]
-    parts += [format_table(header, rows), _verdict(held_out, task)]
+    parts.append(score_table([record | {"model": trained.name}], f"on {held_out.instances} held-out instances"))
+    parts.append(_verdict(held_out, habit_name))
     if card.hard_above is not None:
         record["hard_above"] = card.hard_above
         parts.append(f"Hard means a PAR10 above {figure(card.hard_above)} ({card.unit}) for the best solver.")
-    if "mse" in verdicts:
-        record |= {key: float(verdicts[key].mean()) for key in ("mse", "baseline_mse")}
-        off, plain = (figure(10 ** record[key] ** 0.5) for key in ("mse", "baseline_mse"))
-        parts[-1] += f" Predictions are typically off by a factor of {off}, and guesses from size alone by {plain}."
     if as_json and not held_out.beats_baseline:
-        log.warning("%s", _verdict(held_out, task))
+        log.warning("%s", _verdict(held_out, habit_name))
     answer(as_json, record, "\n\n".join(parts))
 
 
-def _verdict(held_out: "HeldOut", task: Task) -> str:
-    baseline = f"always {'running' if task is Task.SELECT else 'saying'} {held_out.sbs}"
+def _verdict(held_out: "HeldOut", baseline: str) -> str:
     if not held_out.beats_baseline:
         why = "which was right on every one" if held_out.gap_closed is None else "so label more instances"
         return f"The model does no better than {baseline}, {why}."

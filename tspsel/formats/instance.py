@@ -27,9 +27,7 @@ class Instance:
     def tsp(self) -> Tsp:
         """The problem, for all that needs cities."""
         if not isinstance(self.problem, Tsp):
-            raise TspselError(
-                f"{self.name} is a job shop, and this needs a TSP. Job shops can be inspected and stored."
-            )
+            raise TspselError(f"{self.name} is a job shop, and this needs a TSP.")
         return self.problem
 
     @property

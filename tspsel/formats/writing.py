@@ -45,6 +45,13 @@ def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float, *,
     write_text(path, format_table([header] * bool(header) + [rows[city] for city in tour.tolist()], separator))
 
 
+def write_schedule(path: Path, shop: JobShop, starts: np.ndarray) -> None:
+    """A row for each operation, with everything counted from 0."""
+    columns = *np.indices(starts.shape), shop.machines, starts, starts + shop.durations
+    rows = [["job", "operation", "machine", "start", "end"], *np.reshape(columns, (5, -1)).T.tolist()]
+    write_text(path, format_table(rows, _SEPARATORS.get(path.suffix.lower(), ",")))
+
+
 def _as_rows(instance: Instance) -> tuple[list[str], list[list[str]]]:
     problem = instance.tsp
     if not problem.has_coordinates:

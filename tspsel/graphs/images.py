@@ -21,7 +21,7 @@ def image_of(problem: Tsp, channels: Sequence[str], resolution: int) -> dict[str
             return cities.repeat(nearest.shape[1]), nearest.ravel()
         return survey.tree if channel == "mst" else (cities, cities)
 
-    layers = [_draw(*(places[ends] for ends in edges(channel)), resolution) for channel in channels]
+    layers = [_draw(places[one], places[other], resolution) for one, other in map(edges, channels)]
     return {"image": np.minimum(layers, 255).astype(np.uint8), "size": np.array(problem.size)}
 
 

@@ -13,6 +13,7 @@ from tspsel.solvers.core.draft import Tour
 from tspsel.solvers.core.lin_kernighan import EFFORT, new_optimiser
 from tspsel.solvers.core.terrain import Terrain
 from tspsel.solvers.eax.restarts import Breeder
+from tspsel.solvers.rehearsal import ignore
 
 _NEIGHBOURS, _CHILDREN = 12, 30
 _POPULATION = 32
@@ -36,13 +37,10 @@ class Probes(NamedTuple):
 
 
 def probe(problem: Tsp) -> Probes:
-    def ignore(_: object) -> None:
-        pass
-
     terrain = Terrain(problem, Search(0, 1.0, None, ignore, ignore, ignore), _NEIGHBOURS)
     breeder = Breeder(terrain, _CHILDREN)
     population = breeder.found(_POPULATION)
-    generations, stages = breeder.generations(population), []
+    generations, stages = breeder.generations(population), list[bool]()
     snapshots, lengths = [], []
     for moment in (0, *_SNAPSHOTS):
         stages += islice(generations, moment - len(stages))

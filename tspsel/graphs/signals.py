@@ -9,16 +9,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from tspsel.graphs.canonical import canonical
+from tspsel.graphs.estimates import estimate
 from tspsel.graphs.probes import Probes, probe
-from tspsel.problems import Tsp, trees
-from tspsel.problems.trees import Edges, Tree
+from tspsel.problems import JobShop, Tsp, trees
+from tspsel.problems.tours import successors
+from tspsel.problems.trees import Tree
 
 MOST_CITIES = 1200
 """Of a larger instance, only a patch of this size is looked at."""
 FEWEST_CITIES = 9
 _QUANTILES = (0, 2, 10, 25, 50, 75, 90, 97, 99.5, 100)
 _NEAR = (1, 2, 3, 5, 7, 10, 14, 20)
-_ROUNDS, _PACE, _ASCENT_EDGES = 100, 8.0, 8
 _RANKS = (1, 2, 3, 4, 5, 6, 8, 12, 20, 50)
 
 Signals = Iterator[tuple[str, float]]
@@ -36,6 +37,11 @@ def signals_of(problem: Tsp) -> dict[str, float]:
     return found if patch.size < FEWEST_CITIES else found | dict(_Patch(patch, probe(patch)).signals())
 
 
+def shop_signals(shop: JobShop) -> dict[str, float]:
+    """A job shop's own signs. They begin as those of a tour do, with values that set the two apart."""
+    return {"log_size": np.log(shop.size), "distinct_share": -1, "has_coordinates": -1} | estimate(shop).signs
+
+
 def _describe(name: str, values: np.ndarray) -> Signals:
     centred, spread = values - values.mean(), values.std()
     yield f"{name}_mean", values.mean()
@@ -48,7 +54,7 @@ class _Patch:
     def __init__(self, patch: Tsp, probes: Probes) -> None:
         self.patch, self.probes, self.size = patch, probes, patch.size
         self.cities = np.arange(patch.size)
-        self.after = _successors(probes.best)
+        self.after = successors(probes.best)
         self.before = np.argsort(self.after)
         matrix = cdist(patch.data, patch.data) if patch.has_coordinates else np.minimum(patch.data, patch.data.T)
         self.unit = max(patch.cost(probes.best), 1) / patch.size
@@ -121,9 +127,7 @@ class _Patch:
         yield from _clusters(tree)
         yield from self._tour_ranks("mst_alpha", alpha)
         yield from self._bottlenecks(alpha)
-        one = np.concatenate([self.cities, self.cities, self.cities.repeat(_ASCENT_EDGES)])
-        other = np.concatenate([self.after, tree.parent, trees.least_in_rows(alpha, _ASCENT_EDGES).ravel()])
-        penalties = trees.ascend(Edges.between(one, other, matrix), penalties, self.tour_edges.sum(), _ROUNDS, _PACE)
+        penalties = trees.ascend(matrix, tree, alpha, self.after)
         tree = trees.spanning_tree(matrix, penalties)
         alpha = trees.alpha_nearness(matrix, penalties, tree)
         yield from self._tree("relaxed", tree, penalties)
@@ -180,10 +184,6 @@ class _Patch:
             yield from ((f"{name}_{ends}_outside{count}", (rank >= count).mean()) for count in _RANKS)
             yield f"{name}_{ends}_rank_most", np.log1p(rank.max())
             yield f"{name}_{ends}_rank_mean", np.log1p(rank).mean()
-
-
-def _successors(tour: np.ndarray) -> np.ndarray:
-    return np.roll(tour, -1)[np.argsort(tour)]
 
 
 def _ranks(nearness: np.ndarray, after: np.ndarray) -> np.ndarray:

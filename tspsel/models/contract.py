@@ -1,4 +1,4 @@
-"""What a model is given, and what it must do. A model knows nothing of tasks, names or files."""
+"""What a model is given, and what it must do. A model knows nothing of names, files or solvers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -7,10 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from tspsel.errors import TspselError
 from tspsel.plugins import Plugin
-from tspsel.problems import Tsp
+from tspsel.problems import JobShop, Problem, Tsp
 
 Arrays = dict[str, np.ndarray]
+TASKS = ("select", "hardness", "cost")
 NO_COORDINATES = "it needs coordinates, and this is a distance matrix"
 MISFIT = "the stored weights do not fit the model. Train it again."
 
@@ -20,7 +22,7 @@ class Outputs:
     """What is learned, or predicted, for n instances."""
 
     classes: np.ndarray
-    """(n, classes) probabilities. In selection, that each solver is the best."""
+    """(n, classes) probabilities. In selection, that each solver is the best. For cost there are none."""
     values: np.ndarray
     """(n, values) positive numbers whose mean is wanted. In selection, each solver's cost.
 
@@ -31,9 +33,17 @@ class Outputs:
 
     Values are then what runs spent within their limits, without a penalty.
     """
+    intervals: np.ndarray | None = None
+    """(n, 2). A predicted cost may come with ends that hold the optimum nine times in ten."""
+    bounds: np.ndarray | None = None
+    """(n, 2). Or with ends that always do."""
 
     def __getitem__(self, rows: np.ndarray | list[int]) -> "Outputs":
-        return Outputs(self.classes[rows], self.values[rows], None if self.cut_off is None else self.cut_off[rows])
+        return Outputs(**{name: part[rows] for name, part in vars(self).items() if part is not None})
+
+
+def _nothing() -> None:
+    """Unlike a lambda, it can be sent to another process."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +55,13 @@ class Training:
     """Exactly this many, or None for the model to decide."""
     jobs: int = 1
     device: str = "cpu"
-    on_epoch: Callable[[], object] = lambda: None
+    on_epoch: Callable[[], object] = _nothing
     oversample: bool = False
     """Whether the classes are labels, of which the rarer should be shown as often as the commonest."""
+    holds_back: bool = False
+    """Whether the validation examples must not be learned from, even when the epochs are given."""
+    folds: np.ndarray | None = None
+    """Numbers inner folds, for a model that tunes itself on several. Related instances are in one."""
 
     def draw(self, rows: np.ndarray, targets: Outputs, rng: np.random.Generator) -> np.ndarray:
         """These rows in random order, with repeats if they are to be oversampled."""
@@ -66,6 +80,8 @@ class Model(Plugin, ABC):
     role: ClassVar[str] = "model"
     version: ClassVar[str] = "1"
     """Change it when stored weights or cached inputs lose their meaning."""
+    tasks: ClassVar[tuple[str, ...]] = ("select", "hardness")
+    """Add `cost` only if the inputs show the scale of the distances."""
     censors: ClassVar[bool] = False
     """Whether it learns and predicts `Outputs.cut_off`. If not, its values count a timeout as ten limits."""
 
@@ -75,8 +91,24 @@ class Model(Plugin, ABC):
         return f"{self.full_spec} {self.version}"
 
     def unsupported(self, problem: Tsp) -> str | None:
-        """Why this model cannot take a problem, or None if it can."""
+        """Why this model cannot take a TSP, or None if it can."""
         return None
+
+    def refusal(self, problem: Problem) -> str | None:
+        """As `unsupported`, for any problem. A model that takes job shops overrides this and `input_of`."""
+        return "it does not take job shops" if isinstance(problem, JobShop) else self.unsupported(problem)
+
+    def input_of(self, problem: Problem) -> Arrays:
+        if isinstance(problem, JobShop):
+            raise TspselError(f"{self.name} does not take job shops.")
+        return self.encode(problem)
+
+    def for_task(self, task: str) -> "Model":
+        """The model that stands behind this name for a task."""
+        if task not in self.tasks:
+            other = "bounded" if task == "cost" else "hybrid"
+            raise TspselError(f"{self.name} is for --task {' or '.join(self.tasks)}. For {task}, try --model {other}.")
+        return self
 
     @abstractmethod
     def encode(self, problem: Tsp) -> Arrays:

@@ -9,9 +9,12 @@ from tspsel.models.contract import Arrays, Outputs
 from tspsel.models.trend import fit_trend, trend_at
 
 
-def tabulate(inputs: Sequence[Arrays]) -> tuple[np.ndarray, np.ndarray]:
-    """The (examples, features) table of inputs that hold `features` and a `size`, and those sizes."""
-    return np.array([example["features"] for example in inputs]), np.array([example["size"] for example in inputs])
+def tabulate(inputs: Sequence[Arrays], width: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The table of inputs that hold `features` and a `size`, and those sizes. Short rows end in NaN."""
+    table = np.full((len(inputs), width or max(len(example["features"]) for example in inputs)), np.nan)
+    for row, example in zip(table, inputs, strict=True):
+        row[: len(example["features"])] = example["features"][: len(row)]
+    return table, np.array([example["size"] for example in inputs])
 
 
 def grow(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outputs, rows: np.ndarray) -> Arrays:
@@ -26,6 +29,12 @@ def grow(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outpu
     logs = np.log(relative)
     scaled = logs / (np.sqrt(2 * logs.var(axis=0).sum()) or 1.0)  # As much variance as two even classes have.
     estimator.fit(features[rows], np.hstack([*shares, scaled])[rows])
+    forest = as_arrays(estimator, features, np.hstack([targets.classes, relative, *shares[1:]]))
+    return forest | {"trend": trend, "classes": np.array(targets.classes.shape[1])}
+
+
+def as_arrays(estimator: Any, features: np.ndarray, columns: np.ndarray) -> Arrays:
+    """A fitted forest, whose leaves hold the means of these examples' columns."""
     trees = [member.tree_ for member in estimator.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees)])
     children = np.concatenate([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
@@ -36,14 +45,17 @@ def grow(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outpu
         "thresholds": np.concatenate([tree.threshold for tree in trees]),
     }
     leaves = _leaves(forest, features).ravel()
-    columns = np.hstack([targets.classes, relative, *shares[1:]]).repeat(len(trees), axis=0)
-    sums = np.column_stack([np.bincount(leaves, column, roots[-1]) for column in columns.T])
+    sums = np.column_stack([np.bincount(leaves, column.repeat(len(trees)), roots[-1]) for column in columns.T])
     means = sums / np.maximum(np.bincount(leaves, minlength=roots[-1]), 1)[:, None]
-    return forest | {"means": means.astype(np.float32), "trend": trend, "classes": np.array(targets.classes.shape[1])}
+    return forest | {"means": means.astype(np.float32)}
+
+
+def leaf_means(forest: Arrays, features: np.ndarray) -> np.ndarray:
+    return forest["means"][_leaves(forest, features)].mean(axis=1, dtype=np.float64)
 
 
 def consult(forest: Arrays, features: np.ndarray, sizes: np.ndarray) -> Outputs:
-    means = forest["means"][_leaves(forest, features)].mean(axis=1, dtype=np.float64)
+    means = leaf_means(forest, features)
     classes, relative, cut_off = np.split(means, np.cumsum([forest["classes"], forest["trend"].shape[1]]), axis=1)
     return Outputs(classes, relative * trend_at(forest["trend"], sizes), cut_off if cut_off.size else None)
 

@@ -1,14 +1,18 @@
 """Our own best: what bounds and short searches reveal, read by two learners that err in different places."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from tspsel.models import forests
+from tspsel.models import forests, sparse
 from tspsel.models.contract import Arrays, Model, Outputs, Training
-from tspsel.problems import Tsp
+from tspsel.problems import JobShop, Problem, Tsp
+
+_SHARES = np.linspace(0, 1, 5)
+_TRIAL_TREES = 40
+_FEWEST_TO_BLEND = 20
 
 
 @dataclass(frozen=True)
@@ -26,17 +30,60 @@ class Hybrid(Model):
     def input_key(self) -> str:
         return "signals 1"
 
-    def encode(self, problem: Tsp) -> Arrays:
-        from tspsel.graphs.signals import signals_of
+    def refusal(self, problem: Problem) -> str | None:
+        return None
 
-        return {"features": np.array(list(signals_of(problem).values()), np.float32), "size": np.array(problem.size)}
+    def encode(self, problem: Tsp) -> Arrays:
+        return self.input_of(problem)
+
+    def input_of(self, problem: Problem) -> Arrays:
+        from tspsel.graphs.signals import shop_signals, signals_of
+
+        signals = shop_signals(problem) if isinstance(problem, JobShop) else signals_of(problem)
+        return {"features": np.array(list(signals.values()), np.float32), "size": np.array(problem.size)}
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
-        from sklearn.ensemble import ExtraTreesRegressor
-
-        features, sizes = forests.tabulate(inputs)
-        estimator = ExtraTreesRegressor(self.trees, max_features="sqrt", random_state=training.seed % 2**32)
-        return forests.grow(estimator, features, sizes, targets, np.arange(len(inputs)))
+        table, sizes = forests.tabulate(inputs)
+        usual = np.nanmedian(table, axis=0)
+        features = np.where(np.isnan(table), usual, table)
+        share, penalty = _choose_blend(features, sizes, targets, training, min(self.trees, _TRIAL_TREES))
+        weights = _forest(features, sizes, targets, training, self.trees) | {"usual": usual, "share": np.array(share)}
+        return weights | sparse.fit(features, targets.classes, penalty) if share else weights
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
-        return forests.consult(weights, *forests.tabulate(inputs))
+        table, sizes = forests.tabulate(inputs, len(weights["usual"]))
+        features, share = np.where(np.isnan(table), weights["usual"], table), weights["share"]
+        outputs = forests.consult(weights, features, sizes)
+        if not share:
+            return outputs
+        return replace(outputs, classes=(1 - share) * outputs.classes + share * sparse.predict(weights, features))
+
+
+def _forest(features: np.ndarray, sizes: np.ndarray, targets: Outputs, training: Training, trees: int) -> Arrays:
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    # Leaves grow with the data, so that a model stays at a few megabytes.
+    estimator = ExtraTreesRegressor(trees, min_samples_leaf=len(features) // 2000 + 1, max_features="sqrt")
+    estimator.set_params(random_state=training.seed % 2**32, n_jobs=training.jobs)
+    rows = training.draw(np.arange(len(features)), targets, np.random.default_rng(training.seed))
+    return forests.grow(estimator, features, sizes, targets, rows)
+
+
+def _choose_blend(
+    features: np.ndarray, sizes: np.ndarray, targets: Outputs, training: Training, trees: int
+) -> tuple[float, float]:
+    """The linear learner's share of the vote and its penalty: those with the least squared error on inner folds."""
+    folds = training.validation if training.folds is None else training.folds
+    if len(features) < _FEWEST_TO_BLEND or len(np.unique(folds)) < 2:
+        return 0.0, 0.0
+    errors = np.zeros((len(_SHARES), len(sparse.PENALTIES)))
+    for fold in np.unique(folds):
+        known, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        forest = _forest(features[known], sizes[known], targets[known], training, trees)
+        voted = forests.consult(forest, features[held], sizes[held]).classes
+        for column, penalty in enumerate(sparse.PENALTIES):
+            linear = sparse.predict(sparse.fit(features[known], targets.classes[known], penalty), features[held])
+            blends = voted + _SHARES[:, None, None] * (linear - voted)
+            errors[:, column] += np.square(blends - targets.classes[held]).sum(axis=(1, 2))
+    row, column = divmod(int(errors.argmin()), errors.shape[1])
+    return float(_SHARES[row]), sparse.PENALTIES[column]

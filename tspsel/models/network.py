@@ -10,10 +10,14 @@ from torch import Tensor, nn
 
 from tspsel.errors import TspselError
 from tspsel.models.contract import MISFIT, Arrays, Outputs
-from tspsel.models.trend import fit_trend
+from tspsel.models.trend import fit_trend, trend_at
 
 _CACHED_NODES = 4000
 """On a CPU, about this many nodes' activations stay in cache between the forward and the backward pass."""
+
+
+def small_head(inputs: int, width: int, outputs: int, dropout: float = 0.0) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Dropout(dropout), nn.Linear(width, outputs))
 
 
 class Network(nn.Module, ABC):
@@ -21,7 +25,7 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def size(self, example: Arrays) -> int:
-        """The number of cities in an input."""
+        """The number of cities or operations in an input."""
 
     def bulk(self, example: Arrays) -> int:
         """The memory that an input needs, as a number of nodes."""
@@ -39,6 +43,8 @@ class Predictor(nn.Module):
     """A network whose outputs are class logits, corrections to a power law in the size, and logits of cut-offs."""
 
     trend: Tensor
+    """That of `fit_trend`. With no classes the values are costs, in units of each input's `scale`. They stray so
+    little from their trend that a third row holds the unit of the corrections."""
     tilt: Tensor
     """What oversampling adds to the logits. Adding it in the loss keeps it out of what the network learns."""
 
@@ -46,7 +52,7 @@ class Predictor(nn.Module):
         super().__init__()
         self.parts = classes, values, values * censored
         self.network = build(sum(self.parts))
-        self.register_buffer("trend", torch.zeros(2, values))
+        self.register_buffer("trend", torch.zeros(2 if classes else 3, values))
         self.register_buffer("tilt", torch.zeros(classes), persistent=False)
 
     @classmethod
@@ -66,11 +72,19 @@ class Predictor(nn.Module):
         return state | {"classes": np.array(self.parts[0])} | ({"censored": np.array(True)} if self.parts[2] else {})
 
     def fit_trend(self, inputs: Sequence[Arrays], values: np.ndarray) -> None:
-        self.trend.copy_(torch.from_numpy(fit_trend([self.network.size(example) for example in inputs], values)))
+        sizes = [self.network.size(example) for example in inputs]
+        if not self.parts[0]:
+            values = values / [[example["scale"]] for example in inputs]
+        trend = fit_trend(sizes, values)
+        spread = np.log(values / trend_at(trend, sizes)).std(axis=0) + 1e-3
+        self.trend.copy_(torch.from_numpy(np.vstack([trend, spread])[: len(self.trend)]))
 
     def forward(self, examples: Sequence[Arrays]) -> tuple[Tensor, Tensor, Tensor]:
         """Class logits, log values, and the logits of being cut off."""
         logits, log_values, cut_logits = self.network(examples).split(self.parts, dim=1)
+        if not self.parts[0]:
+            scales = logits.new_tensor([[float(example["scale"])] for example in examples])
+            log_values = log_values * self.trend[2] + scales.log()
         if self.parts[1]:
             log_sizes = logits.new_tensor([[self.network.size(example)] for example in examples]).log()
             log_values = log_values + (self.trend[0] + self.trend[1] * log_sizes)
@@ -83,10 +97,10 @@ class Predictor(nn.Module):
         typical run, and overlook the rare slow ones that decide which solver is best.
         """
         logits, log_values, cut_logits = self(examples)
-        loss = nn.functional.cross_entropy(logits + self.tilt, logits.new_tensor(targets.classes), reduction="sum")
+        loss = -(logits.new_tensor(targets.classes) * (logits + self.tilt).log_softmax(dim=1)).sum()
         if targets.values.size:
             excess = (logits.new_tensor(np.log(targets.values)) - log_values).clamp(max=30)
-            misfit = excess.exp() - excess - 1
+            misfit = (excess.expm1() - excess) / (1 if self.parts[0] else self.trend[2].square())
             if targets.cut_off is not None:
                 shares = logits.new_tensor(targets.cut_off)
                 misfit = misfit + nn.functional.binary_cross_entropy_with_logits(cut_logits, shares, reduction="none")

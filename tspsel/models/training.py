@@ -19,7 +19,7 @@ _FEWEST_TO_VALIDATE = 4
 def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
     """Runs the epochs asked for on all examples, or else keeps the epoch that does best on the validation ones."""
     device = _usable_device(training.device)
-    validating = training.epochs is None and training.validation.sum() >= _FEWEST_TO_VALIDATE
+    validating = training.holds_back or (training.epochs is None and training.validation.sum() >= _FEWEST_TO_VALIDATE)
     validation = np.flatnonzero(training.validation & validating).tolist()
     rows = np.flatnonzero(~(training.validation & validating))
     rng = np.random.default_rng(training.seed)
@@ -28,7 +28,7 @@ def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training
         predictor = Predictor(model.network, *shape).to(device)
         predictor.fit_trend(inputs, targets.values)
         counts = np.maximum(targets.classes[rows].sum(axis=0), 1)
-        tilt = torch.from_numpy(np.log(counts.max() / counts) * training.oversample)
+        tilt = torch.from_numpy(np.log(counts.max(initial=1) / counts) * training.oversample)
         optimiser = torch.optim.Adam(predictor.parameters(), lr=model.rate, fused=True)
         least, best_epoch, weights = np.inf, 0, predictor.weights()
         epochs = training.epochs or MOST_EPOCHS
@@ -42,7 +42,7 @@ def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training
             loss = _validation_loss(predictor, inputs, targets, validation)
             if loss <= least:
                 least, best_epoch, weights = loss, epoch, predictor.weights()
-            elif validating and epoch >= best_epoch + _PATIENCE:
+            elif validating and not training.epochs and epoch >= best_epoch + _PATIENCE:
                 break
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise TspselError("training diverged. Lower the learning rate, as in `--model NAME:rate=0.0005`.")

@@ -17,6 +17,7 @@ class JobShop:
 
     kind = "jssp"
     metric_name = "MAKESPAN"
+    integral = True
 
     def __init__(self, machines: ArrayLike, durations: ArrayLike) -> None:
         if np.ndim(machines) != 2 or np.shape(machines) != np.shape(durations) or not np.size(machines):
@@ -47,6 +48,53 @@ class JobShop:
     def size(self) -> int:
         """The number of operations."""
         return self.machines.size
+
+    @cached_property
+    def dense_machines(self) -> np.ndarray:
+        """The machines numbered without gaps."""
+        return np.unique(self.machines, return_inverse=True)[1].reshape(self.machines.shape)
+
+    @cached_property
+    def machine_count(self) -> int:
+        return int(self.dense_machines.max()) + 1
+
+    @cached_property
+    def work_left(self) -> np.ndarray:
+        """For each operation, its duration and those of the rest of its job."""
+        return np.ascontiguousarray(self.durations[:, ::-1].cumsum(axis=1)[:, ::-1])
+
+    def check(self, solution: ArrayLike) -> np.ndarray:
+        """The start of each operation, job by job in one flat array, if that is a schedule.
+
+        An operation that takes no time still cannot fall inside another on its machine.
+        """
+        starts = np.asarray(solution)
+        if starts.shape not in (self.machines.shape, (self.size,)):
+            raise TspselError(f"the schedule has {starts.size} starts, but there are {self.size} operations.")
+        if starts.dtype.kind not in "iu" or starts.min() < 0 or starts.max() >= 2**62:
+            raise TspselError("the schedule's starts must be whole numbers from 0.")
+        table = starts.astype(np.int64).reshape(self.machines.shape)
+        if (early := np.argwhere(table[:, 1:] < (table + self.durations)[:, :-1])).size:
+            raise TspselError(f"job {early[0, 0]} starts its operation {early[0, 1] + 1} before the last has ended.")
+        starts, ends, machines = table.ravel(), (table + self.durations).ravel(), self.machines.ravel()
+        order = np.lexsort([ends, starts, machines])
+        before, after = order[:-1], order[1:]
+        if (clashes := after[(machines[before] == machines[after]) & (starts[after] < ends[before])]).size:
+            raise TspselError(f"machine {machines[clashes[0]]} has two operations at time {starts[clashes[0]]}.")
+        return starts
+
+    def cost(self, solution: ArrayLike) -> float:
+        """The makespan of a checked schedule."""
+        return int((self.check(solution) + self.durations.ravel()).max())
+
+    def quick_schedule(self) -> np.ndarray:
+        """All first operations, then all second ones and so on, each as early as that allows."""
+        ready, free, starts = [0] * len(self.machines), [0] * self.machine_count, []
+        for machines, durations in zip(self.dense_machines.T.tolist(), self.durations.T.tolist(), strict=True):
+            for job, (machine, duration) in enumerate(zip(machines, durations, strict=True)):
+                starts.append(max(ready[job], free[machine]))
+                ready[job] = free[machine] = starts[-1] + duration
+        return np.reshape(starts, self.machines.T.shape).T.ravel()
 
     @cached_property
     def digest(self) -> str:

@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from tspsel.problems import Problem, Tsp
 from tspsel.problems.metrics import Metric
-from tspsel.problems.tsp import Tsp
 
 
-def rotated(problem: Tsp, degrees: float) -> Tsp:
+def rotated(problem: Problem, degrees: float) -> Problem:
     """Turned about its centre, or about the Earth's axis. What cannot turn and keep its distances stays as it is."""
+    if not isinstance(problem, Tsp):
+        return problem
     if problem.metric in (Metric.GEOM, Metric.GREAT_CIRCLE):
         latitude, longitude = problem.data.T
         return Tsp(np.column_stack([latitude, (longitude + degrees + 180) % 360 - 180]), problem.metric)

@@ -3,6 +3,18 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from tspsel.problems.metrics import Metric
+from tspsel.problems.tsp import Tsp
+
+_NORMS = {Metric.MAN_2D: 1, Metric.MAN_3D: 1, Metric.MAX_2D: np.inf, Metric.MAX_3D: np.inf}
+
+
+def nearest_cities(problem: Tsp, count: int) -> np.ndarray:
+    """Each city's `count` nearest others by the problem's own metric: (n, count)."""
+    if problem.has_coordinates:
+        return nearest_points(problem.points, count, _NORMS.get(problem.metric, 2))[1]
+    return nearest_in_matrix(problem.data, count)
+
 
 def nearest_points(points: np.ndarray, count: int, norm: float = 2) -> tuple[np.ndarray, np.ndarray]:
     """Distances to and indices of each point's `count` nearest others, nearest first: two (n, count) arrays."""

@@ -15,6 +15,11 @@ def exhaustive_tour(problem: Tsp) -> np.ndarray:
     return tours[problem.distances(tours, np.roll(tours, -1, axis=1)).sum(axis=1).argmin()]
 
 
+def successors(tour: np.ndarray) -> np.ndarray:
+    """The city after each."""
+    return np.roll(tour, -1)[np.argsort(tour)]
+
+
 def quick_tour(problem: Tsp) -> np.ndarray:
     """A tour some 25 to 40% above the optimum, in next to no time."""
     return hilbert_order(problem.points) if problem.has_coordinates else _nearest_neighbour_tour(problem.data)

@@ -10,6 +10,11 @@ import numpy as np
 
 from tspsel.jit import inline, int64, kernel, uint32
 
+_ROUNDS, _PACE, _ASCENT_EDGES = 100, 8.0, 8
+_MEMORY = 0.7
+"""The share of a step's direction that comes from earlier ones, which damps zigzags."""
+_UNSEEN, _TAKEN = -1, -2
+
 
 class Tree(NamedTuple):
     order: np.ndarray
@@ -74,11 +79,16 @@ def least_in_rows(table: np.ndarray, count: int) -> np.ndarray:
     return columns
 
 
-def ascend(edges: Edges, penalties: np.ndarray, ceiling: float, rounds: int, pace: float) -> np.ndarray:
-    """Penalties that raise the bound within these edges, by subgradient steps towards a tour's length."""
-    size = len(penalties)
-    best, heap = penalties.copy(), _Heap(np.empty(size, np.int32), np.empty(size, np.int32))
-    _ascend(edges, float(ceiling), rounds, pace, Tree.empty(size), heap, np.outer([1, 0, 0], penalties), best)
+def ascend(matrix: np.ndarray, tree: Tree, alpha: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Penalties that raise the bound, by subgradient steps towards the length of the tour with these successors.
+
+    Only the edges of that tour and of the plain tree, and each node's few alpha-nearest, take part.
+    """
+    size, nodes, count = len(matrix), np.arange(len(matrix)), min(_ASCENT_EDGES, len(matrix) - 1)
+    one = np.concatenate([nodes, nodes, nodes.repeat(count)])
+    edges = Edges.between(one, np.concatenate([after, tree.parent, least_in_rows(alpha, count).ravel()]), matrix)
+    best, heap = np.zeros(size), _Heap(np.empty(size, np.int32), np.empty(size, np.int32))
+    _ascend(edges, matrix[nodes, after].sum(), Tree.empty(size), heap, np.zeros((3, size)), best)
     return best
 
 
@@ -139,17 +149,10 @@ class _Heap(NamedTuple):
     place: np.ndarray
 
 
-_UNSEEN, _TAKEN = -1, -2
-_MEMORY = 0.7
-"""The share of a step's direction that comes from earlier ones, which damps zigzags."""
-
-
 @kernel
 def _ascend(
     edges: Edges,
     ceiling: float,
-    rounds: int,
-    pace: float,
     tree: Tree,
     heap: _Heap,
     scratch: np.ndarray,
@@ -157,7 +160,7 @@ def _ascend(
 ) -> None:
     penalties, excess, direction = scratch[0], scratch[1], scratch[2]
     highest = -np.inf
-    for done in range(rounds):
+    for done in range(_ROUNDS):
         bound, norm = _one_tree(edges, penalties, tree, heap, excess), 0.0
         for node in range(len(best)):
             if bound > highest:
@@ -167,7 +170,7 @@ def _ascend(
         highest = max(highest, bound)
         if norm == 0 or highest >= ceiling:
             return
-        step = pace * (1 - done / rounds) ** 2 * (ceiling - highest) / norm
+        step = _PACE * (1 - done / _ROUNDS) ** 2 * (ceiling - highest) / norm
         for node in range(len(best)):
             penalties[node] += step * direction[node]
 

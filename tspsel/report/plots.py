@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.formats.files import replacing
+from tspsel.problems import Tsp
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check_plottable(instance: Instance, path: Path) -> None:
-    if not instance.tsp.has_coordinates:
+    if isinstance(instance.problem, Tsp) and not instance.problem.has_coordinates:
         raise TspselError("a distance matrix has no coordinates to draw. Leave out the plot.")
     if path.suffix.lower() not in PLOT_SUFFIXES:
         raise TspselError(f"cannot draw to {path}. End its name with one of {', '.join(PLOT_SUFFIXES)}.")
@@ -44,7 +49,10 @@ def plot_instance(
         axes.plot(x[stops[0]], y[stops[0]], "o", color="tab:red", markersize=8)
     axes.plot(x, y, "o", color="black", markersize=dot, markeredgewidth=0)
     axes.set_aspect(aspect, adjustable="datalim")
-    name = instance.name.encode(errors="replace").decode()
-    axes.set_title(f"{name}, {problem.size:,} cities", parse_math=False)
+    save_figure(figure, f"{instance.name}, {problem.size:,} cities", path)
+
+
+def save_figure(figure: "Figure", title: str, path: Path) -> None:
+    figure.axes[0].set_title(title.encode(errors="replace").decode(), parse_math=False)
     with replacing(path) as file:
         figure.savefig(file, format=path.suffix.lower()[1:], dpi=120)

@@ -62,9 +62,10 @@ def run_child(job: Job, line: Connection, output: int, folder: str) -> NoReturn:
             report=lambda solution: reporter.send("solution", np.asarray(solution)),
             report_bound=lambda bound: reporter.send("bound", float(bound)),
             report_effort=lambda effort: reporter.send("effort", int(effort)),
+            guess=lambda: job.guide.guess(job.problem) if job.guide else None,
         )
         try:
-            job.solver.solve(job.problem, search)
+            job.solver.work_on(job.problem, search)
             reporter.send("done")
         except TspselError as error:
             reporter.send("invalid", str(error))

@@ -1,13 +1,14 @@
 """What is asked of a run, and what comes of it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from tspsel.problems import Tsp
-from tspsel.solvers import Solver
+from tspsel.problems import Problem
+from tspsel.solvers import Guess, Solver
 
 
 class Status(StrEnum):
@@ -32,9 +33,17 @@ class Status(StrEnum):
         return self in (Status.SOLVED, Status.FINISHED, Status.TIMEOUT)
 
 
+class Guide(Hashable, Protocol):
+    """Predicts optima. It is sent to the worker."""
+
+    def warm_up(self, kind: str) -> None: ...
+
+    def guess(self, problem: Problem) -> Guess | None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
-    problem: Tsp
+    problem: Problem
     solver: Solver
     seed: int
     time_limit: float
@@ -44,6 +53,7 @@ class Job:
     """For a user who is waiting: the `time.time()` by which to answer, however little CPU was to be had."""
     doubts_target: bool = False
     """Whether the target is only thought to be the optimum. A run that beats it then goes on, to find a better one."""
+    guide: Guide | None = None
 
 
 class Improvement(NamedTuple):

@@ -61,6 +61,6 @@ class Judge:
             return
         if run.cost is None or cost < run.cost:
             seconds = max(message.seconds, run.trace[-1].seconds if run.trace else 0.0)
-            run.solution = message.value.astype("int32")
+            run.solution = problem.check(message.value)
             run.trace.append(Improvement(seconds, cost, run.effort))
             self.on_improvement(run.trace[-1])

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from functools import cache
 from multiprocessing.connection import Connection, Pipe, wait
 
+from tspsel.problems import Tsp
 from tspsel.problems.tours import exhaustive_tour
 from tspsel.running.child import Message, run_child
-from tspsel.running.jobs import Improvement, Job, Run, Status
+from tspsel.running.jobs import Guide, Improvement, Job, Run, Status
 from tspsel.running.judge import Judge
 from tspsel.running.processes import descendants_seconds, kill_descendants
 from tspsel.solvers import Solver
@@ -29,14 +30,14 @@ def execute(job: Job, control: Connection, on_improvement: Callable[[Improvement
     judge = Judge(job, on_improvement)
     try:
         signal.alarm(_LONGEST_START)
-        if reason := job.solver.unsupported(job.problem):
+        if reason := job.solver.refusal(job.problem):
             judge.end(Status.NOT_APPLICABLE, reason)
-        elif job.problem.size <= 3:
+        elif isinstance(job.problem, Tsp) and job.problem.size <= 3:
             tour = exhaustive_tour(job.problem)
             judge.hear(Message("solution", tour, 0.0, 0.0))
             judge.hear(Message("bound", job.problem.cost(tour), 0.0, 0.0))
         else:
-            _warm_up(job.solver)
+            _warm_up(job.solver, job.guide, job.problem.kind)
     except Exception as error:
         judge.end(Status.CRASHED, f"it failed to start: {type(error).__name__}: {error}")
     signal.alarm(0)
@@ -47,8 +48,10 @@ def execute(job: Job, control: Connection, on_improvement: Callable[[Improvement
 
 
 @cache
-def _warm_up(solver: Solver) -> None:
+def _warm_up(solver: Solver, guide: Guide | None, kind: str) -> None:
     solver.warm_up()
+    if guide:
+        guide.warm_up(kind)
 
 
 class _Watch:

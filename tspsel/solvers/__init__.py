@@ -1,5 +1,5 @@
 """The solver contract and the built-in solvers."""
 
-from tspsel.solvers.contract import Search, Solver
+from tspsel.solvers.contract import Guess, Search, Solver
 
-__all__ = ["Search", "Solver"]
+__all__ = ["Guess", "Search", "Solver"]

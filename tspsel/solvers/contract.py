@@ -1,16 +1,23 @@
 """What a solver is given, and what it must do."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar, Self, cast
+from typing import ClassVar, NamedTuple, Self, cast
 
 from numpy.typing import ArrayLike
 
 from tspsel.errors import TspselError, unknown
 from tspsel.plugins import Plugin
-from tspsel.problems import Tsp
+from tspsel.problems import JobShop, Problem, Tsp
+
+
+class Guess(NamedTuple):
+    """A predicted optimum, which may be far out."""
+
+    cost: float
+    high: float
+    """What the optimum is unlikely to be above."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +35,24 @@ class Search:
     """States a proven lower bound. One that meets the best cost proves it optimal."""
     report_effort: Callable[[int], None]
     """States the work done so far, in a unit that does not depend on the machine."""
+    guess: Callable[[], Guess | None] = lambda: None
+    """For a solver that `wants_guess`: predicts the optimum, on the solver's clock."""
 
 
 @dataclass(frozen=True)
-class Solver(Plugin, ABC):
+class Solver(Plugin):
     """A solver proposes solutions; the runner times, checks and costs them, and kills it when time is up.
 
     Each run has a process of its own and one thread. Import heavy libraries in `warm_up`, not with the module.
     """
 
     role: ClassVar[str] = "solver"
+    exact: ClassVar[bool] = False
+    """Whether it ends with a proof. Labelling then asks it first for the cost that runs aim at."""
+
+    @property
+    def wants_guess(self) -> bool:
+        return False
 
     @property
     def anytime(self) -> bool:
@@ -85,12 +100,27 @@ class Solver(Plugin, ABC):
             return True
 
     def unsupported(self, problem: Tsp) -> str | None:
-        """Why this solver does not apply to a problem, or None if it does."""
+        """Why this solver does not apply to a TSP, or None if it does."""
         return None
 
     def warm_up(self) -> None:
         """Imports and compiles, off the clock. Called once, in the process from which runs are forked."""
 
-    @abstractmethod
     def solve(self, problem: Tsp, search: Search) -> None:
-        """Searches until it has nothing more to try, or for ever. The problem has at least four cities."""
+        """Searches for tours until it has nothing more to try, or for ever. There are at least four cities."""
+        raise NotImplementedError
+
+    def schedule(self, shop: JobShop, search: Search) -> None:
+        """As `solve`, for a job shop. A solution is the start of each operation. A solver defines either or both."""
+        raise NotImplementedError
+
+    def refusal(self, problem: Problem) -> str | None:
+        if isinstance(problem, JobShop):
+            return "it does not take job shops." if type(self).schedule is Solver.schedule else None
+        return "it takes only job shops." if type(self).solve is Solver.solve else self.unsupported(problem)
+
+    def work_on(self, problem: Problem, search: Search) -> None:
+        if isinstance(problem, JobShop):
+            self.schedule(problem, search)
+        else:
+            self.solve(problem, search)

@@ -74,7 +74,7 @@ class SolverArena:
                 continue
             for column, solver in self.sides.items():
                 for seed in seeds:
-                    waiting.append(Job(job.problem, solver, seed, self._limit(job.problem), run.cost))
+                    waiting.append(Job(job.problem, solver, seed, self._limit(problems[row]), run.cost))
                     jobs[waiting[-1]] = row, column
         if self.pool.interrupted:
             raise KeyboardInterrupt

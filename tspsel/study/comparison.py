@@ -13,12 +13,9 @@ from tspsel.formats.files import write_text
 from tspsel.formats.tables import as_text_cell, format_table
 from tspsel.study.evaluation import Evaluation
 from tspsel.study.folds import family_numbers
-from tspsel.study.scores import Verdicts, gap_closed, losses
+from tspsel.study.scores import Verdicts, gap_closed, losses, means
 
-_SCORES = (
-    "accuracy", "sbs_accuracy", "mse", "baseline_mse", "par10", "pick_par10", "sbs_par10", "split_par10", "vbs_par10",
-)  # fmt: skip
-_TESTED = ("accuracy", "mse", "par10", "pick_par10")
+_TESTED = ("accuracy", "mse", "pick_par10")
 _RESAMPLES = 9999
 
 
@@ -36,7 +33,7 @@ def paired_p(differences: np.ndarray, families: np.ndarray) -> float:
 
 def compare(evaluation: Evaluation, results: Mapping[str, Verdicts]) -> list[dict[str, Any]]:
     """A record for each model. A spread is the standard deviation of the folds' means."""
-    table = evaluation.course.table
+    table = evaluation.tested
     families = family_numbers(table.entries)
     records = {model: _summary(verdicts, families) for model, verdicts in results.items()}
     for (one, ours), (other, theirs) in combinations(results.items(), 2):
@@ -51,15 +48,16 @@ def compare(evaluation: Evaluation, results: Mapping[str, Verdicts]) -> list[dic
 def _summary(verdicts: Verdicts, families: np.ndarray) -> dict[str, Any]:
     folds = [verdicts["fold"] == number for number in np.unique(verdicts["fold"])]
     record: dict[str, Any] = {"folds": len(folds)}
-    for score in filter(verdicts.__contains__, _SCORES):
-        record[score] = float(verdicts[score].mean())
+    for score, mean in means(verdicts).items():
+        record[score] = mean
         record[f"{score}_std"] = float(np.std([verdicts[score][fold].mean() for fold in folds]))
     ours, fixed, least = losses(verdicts)
-    names, counts = np.unique(verdicts["sbs"], return_counts=True)
+    if "sbs" in verdicts:
+        names, counts = np.unique(verdicts["sbs"], return_counts=True)
+        record["sbs"] = str(names[counts.argmax()])
     return record | {
-        "sbs": str(names[counts.argmax()]),
-        "gap_closed": gap_closed(*(float(loss.mean()) for loss in (verdicts.get("par10", ours), fixed, least))),
-        "p_baseline": paired_p(verdicts.get("par10", ours) - fixed, families),
+        "gap_closed": gap_closed(*(float(loss.mean()) for loss in (ours, fixed, least))),
+        "p_baseline": paired_p(ours - fixed, families),
         "prediction_seconds": float(verdicts["prediction_seconds"].mean()),
         "p_values": {},
     }
@@ -67,7 +65,7 @@ def _summary(verdicts: Verdicts, families: np.ndarray) -> dict[str, Any]:
 
 def keep_predictions(evaluation: Evaluation, model: str, verdicts: Verdicts, variant: object = None) -> Path:
     """Writes a row for each instance, to a file that only the same evaluation replaces."""
-    table, recipe = evaluation.course.table, evaluation.course.recipe
+    table, recipe = evaluation.tested, evaluation.course.recipe
     terms = model, variant, recipe.seed, recipe.epochs, table.entries, table.runs, evaluation.numbers.tolist()
     name = "-".join([re.sub(r"\W+", "-", model)[:80], recipe.question.task, _digest(terms)])
     columns = {"instance": np.array([entry.name for entry in table.entries])} | verdicts

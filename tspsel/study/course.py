@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from tspsel.errors import TspselError
 from tspsel.models import Arrays, Model, Outputs, Training
 from tspsel.study.folds import count_families, stratified_folds
 from tspsel.study.inputs import model_inputs
+from tspsel.study.optima import optima
 from tspsel.study.performance import Performance, Question, performance
 from tspsel.study.targets import Codec
 from tspsel.workspace import Workspace
@@ -30,6 +32,8 @@ class Recipe:
     epochs: int | None = None
     jobs: int = 1
     device: str = "cpu"
+    split: tuple[int, int, int] | None = None
+    """Percentages to learn from, to choose the epoch on, and to test on."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,19 @@ class Course:
 
     @classmethod
     def gather(cls, workspace: Workspace, models: Sequence[Model], recipe: Recipe) -> Self:
-        whole = performance(workspace, recipe.question, recipe.source)
+        question = recipe.question
+        if question.task == "cost":
+            whole = optima(workspace, question.set_name)
+        else:
+            whole = performance(workspace, question, recipe.source)
         if recipe.question.task == "select" and len(whole.solvers) < 2:
             raise TspselError(
                 f"selection needs two solvers or more, and there are results only for {whole.solvers[0]}. "
                 "Add another with `tspsel label --solvers`."
             )
         if whole.left_out:
-            needed = "a label" if whole.unit == "error" else f"a current result for one of {', '.join(whole.solvers)}"
+            needs = {"error": "a label", "cost": "a known optimum above 0"}
+            needed = needs.get(whole.unit, f"a current result for one of {', '.join(whole.solvers)}")
             log.warning("%d instances lack %s, and are left out.", whole.left_out, needed)
         distinct = {model.input_key: model for model in models}
         found = {key: model_inputs(workspace, model, whole.entries, recipe.jobs) for key, model in distinct.items()}
@@ -58,16 +67,27 @@ class Course:
         table = replace(whole.subset(rows), left_out=whole.left_out + len(whole.entries) - len(rows))
         if count_families(table.entries) < 2:
             raise TspselError(
-                f"training needs at least two unrelated instances with results for all of {', '.join(table.solvers)} "
-                f"that {' and '.join(model.name for model in models)} can take. "
+                f"training needs at least two unrelated instances that have results for {', '.join(table.solvers)} "
+                f"and that {' and '.join(model.name for model in models)} can take. "
                 "Add some with `tspsel generate` and `tspsel label`, or narrow --solvers."
             )
         return cls(recipe, table, {key: [own[row] for row in rows] for key, own in found.items()})
 
     def folds(self, count: int, rows: Sequence[int] | None = None) -> np.ndarray:
         table = self.table if rows is None else self.table.subset(rows)
-        classes = Codec.fit(table, self.recipe.question.task).truth(table).argmax(axis=1)
+        truth = Codec.fit(table, self.recipe.question.task).truth(table)
+        classes = truth.argmax(axis=1) if truth.size else np.zeros(len(truth), np.int64)
         return stratified_folds(table.entries, classes, count, self.recipe.seed)
+
+    @cached_property
+    def parts(self) -> np.ndarray | None:
+        """For a split, whether each instance is for learning (0), validation (1) or the test (2)."""
+        if not (split := self.recipe.split):
+            return None
+        steps = np.array(split) // np.gcd.reduce(split)
+        if count_families(self.table.entries) < steps.sum():
+            raise TspselError(f"this --split needs at least {steps.sum()} unrelated instances.")
+        return np.arange(3).repeat(steps)[self.folds(steps.sum())]
 
     def examples(self, model: Model, rows: Sequence[int]) -> list[Arrays]:
         return [self.inputs[model.input_key][row].arrays for row in rows]
@@ -75,10 +95,12 @@ class Course:
     def lesson(self, model: Model, rows: Sequence[int]) -> "Lesson":
         recipe, table = self.recipe, self.table.subset(rows)
         codec = Codec.fit(table, recipe.question.task)
-        validation = self.folds(INNER_FOLDS, rows) == 1
+        inner = self.folds(INNER_FOLDS, rows)
+        validation = (inner if self.parts is None else self.parts[list(rows)]) == 1
         training = Training(
-            validation, recipe.seed, recipe.epochs, device=recipe.device, oversample=table.unit == "error"
-        )
+            validation, recipe.seed, recipe.epochs, device=recipe.device,
+            oversample=table.unit == "error", holds_back=self.parts is not None, folds=inner,
+        )  # fmt: skip
         return Lesson(model, table, codec, self.examples(model, rows), codec.targets(table, model.censors), training)
 
 
@@ -101,6 +123,7 @@ class Lesson:
         digest = hashlib.sha256(repr((terms, [entry.digest for entry in self.table.entries])).encode())
         for array in (training.validation, targets.classes, targets.values, targets.cut_off):
             digest.update(b"" if array is None else array.tobytes())
+        digest.update(b"held back" * training.holds_back)
         return digest.hexdigest()[:32]
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from tspsel.running.parallel import in_parallel
 from tspsel.study.course import Course, Lesson, Recipe, fit
 from tspsel.study.folds import count_families, given_folds
 from tspsel.study.inputs import encode_all
+from tspsel.study.performance import Performance
 from tspsel.study.progress import progress
 from tspsel.study.scores import Verdicts, judge
 from tspsel.workspace import Workspace, cache
@@ -38,12 +39,16 @@ class Evaluation:
     models: Sequence[Model]
     course: Course
     numbers: np.ndarray
-    """Each instance's fold."""
+    """Each instance's fold, or -1 if it is never tested."""
     fitted: int = 0
     """Fits that had to be made, rather than found."""
 
+    @property
+    def tested(self) -> Performance:
+        return self.course.table.subset(np.flatnonzero(self.numbers >= 0).tolist())
+
     def folds(self, model: Model) -> Iterator[Fold]:
-        for number in np.unique(self.numbers):
+        for number in np.unique(self.numbers[self.numbers >= 0]):
             learning, test = (
                 np.flatnonzero(side).tolist() for side in (self.numbers != number, self.numbers == number)
             )
@@ -71,13 +76,13 @@ class Evaluation:
         entries, recipe = self.course.table.entries, self.course.recipe
         angles = np.random.default_rng(recipe.seed).uniform(0, 360, len(entries))
         problems = (
-            (row, rotated(self.workspace.instance(entry).tsp, angles[row] if degrees is None else degrees))
+            (row, rotated(self.workspace.instance(entry).problem, angles[row] if degrees is None else degrees))
             for row, entry in enumerate(entries)
         )
         found = dict(encode_all(model, problems, len(entries), recipe.jobs))
         return [found[row] for row in range(len(entries))]
 
-    def judge(self, fold: Fold, rows: list[int], inputs: list[Cached]) -> Verdicts:
+    def judge(self, fold: Fold, rows: list[int], inputs: Sequence[Cached] | Mapping[int, Cached]) -> Verdicts:
         lesson, weights, examples = fold.lesson, self.weights(fold), [inputs[row].arrays for row in rows]
         lesson.model.predict(weights, examples[:1])  # Imports and compilation stay off the clock.
         began = time.process_time()
@@ -87,12 +92,13 @@ class Evaluation:
         return verdicts | {"prediction_seconds": seconds}
 
     def verdicts(self, model: Model, inputs: list[Cached] | None = None) -> Verdicts:
-        """On every instance, in the table's order, by the fit that did not see it."""
+        """On each tested instance, in the table's order, by the fit that did not see it."""
         inputs = inputs or self.course.inputs[model.input_key]
         parts = [self.judge(fold, fold.test_rows, inputs) for fold in self.folds(model)]
-        order = np.argsort(np.argsort(self.numbers, kind="stable"))
+        numbers = self.numbers[self.numbers >= 0]
+        order = np.argsort(np.argsort(numbers, kind="stable"))
         columns = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
-        return {"fold": self.numbers + 1} | columns
+        return {"fold": numbers + 1} | columns
 
 
 def cross_validate(
@@ -110,6 +116,8 @@ def cross_validate(
 
 
 def _fold_numbers(workspace: Workspace, course: Course, count: int | None) -> np.ndarray:
+    if course.parts is not None:
+        return np.where(course.parts == 2, 0, -1)
     given = given_folds(workspace, course.recipe.question.set_name, course.table.entries)
     if given is not None:
         if count in (None, given.max() + 1):

@@ -10,7 +10,7 @@ from itertools import chain, islice
 import numpy as np
 
 from tspsel.models import Model
-from tspsel.problems import Tsp
+from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.running.parallel import in_parallel
 from tspsel.study.progress import progress
 from tspsel.workspace import Entry, Workspace
@@ -29,12 +29,12 @@ def model_inputs(workspace: Workspace, model: Model, entries: Sequence[Entry], j
     missing = [row for row in range(len(entries)) if row not in found]
     refusals: Counter[str] = Counter()
 
-    def problems() -> Iterator[tuple[int, Tsp]]:
+    def problems() -> Iterator[tuple[int, Problem]]:
         for row in missing:
             problem = workspace.instance(entries[row]).problem
-            if reason := model.unsupported(problem) if isinstance(problem, Tsp) else "they are job shops":
+            if reason := model.refusal(problem):
                 refusals[reason] += 1
-            elif isinstance(problem, Tsp):
+            else:
                 yield row, problem
 
     for row, cached in encode_all(model, problems(), len(missing), jobs):
@@ -46,7 +46,7 @@ def model_inputs(workspace: Workspace, model: Model, entries: Sequence[Entry], j
 
 
 def encode_all(
-    model: Model, problems: Iterable[tuple[int, Tsp]], count: int, jobs: int
+    model: Model, problems: Iterable[tuple[int, Problem]], count: int, jobs: int
 ) -> Iterator[tuple[int, Cached]]:
     """In any order. The first few show whether the rest are worth spreading over the cores."""
     calls = ((row, (model, problem)) for row, problem in problems)
@@ -58,15 +58,21 @@ def encode_all(
             yield result
 
 
-def _encode(model: Model, problem: Tsp) -> Cached:
-    _warm_up(model)
+def _encode(model: Model, problem: Problem) -> Cached:
+    _warm_up(model, problem.kind)
     began = time.process_time()
-    return Cached(model.encode(problem), time.process_time() - began)
+    return Cached(model.input_of(problem), time.process_time() - began)
 
 
 @cache
-def _warm_up(model: Model) -> None:
+def _warm_up(model: Model, kind: str) -> None:
     """Imports and compilation stay off the clock, as they do for solvers."""
-    problem = Tsp.from_array(np.random.default_rng(0).random((30, 2)))
-    if not model.unsupported(problem):
-        model.encode(problem)
+    if not model.refusal(problem := small_problem(kind)):
+        model.input_of(problem)
+
+
+def small_problem(kind: str) -> Problem:
+    rng = np.random.default_rng(0)
+    if kind == "jssp":
+        return JobShop(rng.random((6, 6)).argsort(axis=1), rng.integers(1, 99, (6, 6)))
+    return Tsp.from_array(rng.random((30, 2 if kind == "tsp" else 30)))

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tspsel.problems import Tsp, reaches
+from tspsel.problems import Problem, reaches
 from tspsel.running import Job, Pool, Run, Status
 from tspsel.solvers import Solver
+from tspsel.study.guiding import CostGuide
 from tspsel.study.performance import no_effort
 from tspsel.study.progress import progress
 from tspsel.study.references import (
@@ -16,6 +17,7 @@ from tspsel.study.references import (
     REFERENCE_LIMITS,
     REFERENCE_SEED,
     REFERENCE_SOLVER,
+    SHOP_REFERENCE_SOLVER,
     default_limit,
     outdated,
     reference_of,
@@ -65,16 +67,16 @@ class Labelling:
             run for runs in self.runs.values() for run in runs if campaign.retry_failed and run.status.failed
         }
         self.timed = [solver.spec for solver in campaign.solvers]
-        reference_solver = Solver.load(REFERENCE_SOLVER)
-        self.reference_solver = reference_solver.spec
-        self.solvers = {solver.spec: solver for solver in (reference_solver, *campaign.solvers)}
+        self.provers = [solver.spec for solver in campaign.solvers if solver.exact][:1]
+        searchers = [Solver.load(REFERENCE_SOLVER), Solver.load(SHOP_REFERENCE_SOLVER)]
+        self.solvers = {solver.spec: solver for solver in (*searchers, *campaign.solvers)}
         self.versions = {spec: solver.version for spec, solver in self.solvers.items()}
         self.waiting: deque[Entry] = deque()
         self.underway: dict[Job, tuple[Entry, _Need]] = {}
         self.executed: list[tuple[int, _Need]] = []
         self.failures: Counter[tuple[str, str]] = Counter()
         self.failed = 0
-        self.loaded: tuple[int, Tsp] | None = None
+        self.loaded: tuple[int, Problem] | None = None
 
     def carry_out(self, jobs: int) -> Tally:
         needs = {entry: missing for entry in self.entries if (missing := self._needs(entry))}
@@ -106,6 +108,7 @@ class Labelling:
                 for run in runs
                 if run.version == self.versions.get(run.solver)
                 and run not in self.retried
+                and needs
                 and stands_for(run, needs[0].limit, reference, anytime=self.solvers[run.solver].anytime)
             }
             return [need for need in needs if need[:3] not in held]
@@ -113,11 +116,11 @@ class Labelling:
         timed = lacking(
             [_Need(Origin.TIMED, spec, seed, limit) for seed in range(self.campaign.runs) for spec in self.timed]
         )
-        if entry.size > LARGE or (reference and reference.proven):
+        if (entry.size > LARGE and self.campaign.runs) or (reference and reference.proven):
             return timed
-        return (
-            lacking([_Need(Origin.REFERENCE, self.reference_solver, REFERENCE_SEED, REFERENCE_LIMITS * limit)]) + timed
-        )
+        finders = [*self.provers, REFERENCE_SOLVER if entry.is_tsp else SHOP_REFERENCE_SOLVER]
+        finding = [_Need(Origin.REFERENCE, spec, REFERENCE_SEED, REFERENCE_LIMITS * limit) for spec in finders]
+        return lacking(finding)[:1] + timed
 
     def _next_job(self) -> Job | None:
         while self.waiting:
@@ -127,18 +130,17 @@ class Labelling:
                 needs = needs[:1]  # The timed runs wait for their target.
             started = {need for other, need in self.underway.values() if other.id == entry.id}
             if need := next((need for need in needs if need not in started), None):
-                target = self._target(entry, need)
-                job = Job(
-                    self._problem(entry), self.solvers[need.solver], need.seed, need.limit, target, doubts_target=True
-                )
+                solver, target = self.solvers[need.solver], self._target(entry, need)
+                guide = CostGuide.wanted_by(solver)
+                job = Job(self._problem(entry), solver, need.seed, need.limit, target, doubts_target=True, guide=guide)
                 self.underway[job] = (entry, need)
                 return job
             self.waiting.popleft()
         return None
 
-    def _problem(self, entry: Entry) -> Tsp:
+    def _problem(self, entry: Entry) -> Problem:
         if self.loaded is None or self.loaded[0] != entry.id:
-            self.loaded = entry.id, self.workspace.instance(entry).tsp
+            self.loaded = entry.id, self.workspace.instance(entry).problem
         return self.loaded[1]
 
     def _target(self, entry: Entry, need: _Need) -> float | None:
@@ -184,10 +186,8 @@ class Labelling:
 
 
 def label(workspace: Workspace, entries: Sequence[Entry], campaign: Campaign, jobs: int) -> Tally:
-    if others := sum(not entry.is_tsp for entry in entries):
-        log.warning("no solver takes job shops, so %d instances are left out.", others)
     with workspace.measuring():
-        return Labelling(workspace, [entry for entry in entries if entry.is_tsp], campaign).carry_out(jobs)
+        return Labelling(workspace, entries, campaign).carry_out(jobs)
 
 
 def _duration(seconds: float) -> str:

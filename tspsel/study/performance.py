@@ -20,7 +20,7 @@ from tspsel.workspace import Entry, Origin, StoredRun, Workspace
 log = logging.getLogger(__name__)
 PENALTY = 10
 HARDNESS_LABELS = ["easy", "hard"]
-LEAST_COST = {"seconds": 1e-4, "effort": 1.0}
+LEAST_COST = {"seconds": 1e-4, "effort": 1.0, "cost": 0.0}
 """Below this a cost is noise, which would dominate a ratio or a logarithm."""
 
 

@@ -1,6 +1,6 @@
-"""Asks a trained model how hard an instance is."""
+"""Asks a trained model what an instance's optimum costs, or how hard it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from tspsel.formats import Instance
 from tspsel.study.advisers import Advisers
@@ -9,20 +9,33 @@ from tspsel.study.targets import durations
 
 @dataclass(frozen=True)
 class Prediction:
+    """What the task or the model does not give is None, or empty."""
+
     instance: str
     model: str
-    hardness: str
-    """`easy` or `hard`."""
-    chance_hard: float
-    expected: dict[str, float]
-    """What each solver needs to reach the optimum, in `unit`. Empty if the model learned from labels."""
-    unit: str | None
     notes: tuple[str, ...]
+    cost: float | None = None
+    interval: tuple[float, float] | None = None
+    """Holds the optimum nine times in ten, on instances like those that the model learned from."""
+    bounds: tuple[float, float] | None = None
+    """Proven."""
+    hardness: str | None = None
+    """`easy` or `hard`."""
+    chance_hard: float | None = None
+    expected: dict[str, float] = field(default_factory=dict)
+    """What each solver needs to reach the optimum, in `unit`."""
+    unit: str | None = None
 
 
 def predict(advisers: Advisers, instance: Instance) -> Prediction:
-    advice = advisers.ask(instance.tsp)
-    codec, chances = advice.codec, advice.outputs.classes[0]
-    expected = dict(zip(codec.solvers, durations(advice.outputs)[0].tolist(), strict=False))
-    hardness, unit = codec.classes[chances.argmax()], codec.unit if expected else None
-    return Prediction(instance.name, advice.model, hardness, float(chances[1]), expected, unit, advice.notes)
+    advice = advisers.ask(instance.problem)
+    codec, outputs, blank = advice.codec, advice.outputs, Prediction(instance.name, advice.model, advice.notes)
+    if codec.task == "cost":
+        interval, bounds = (
+            None if pairs is None else (float(pairs[0, 0]), float(pairs[0, 1]))
+            for pairs in (outputs.intervals, outputs.bounds)
+        )
+        return replace(blank, cost=float(outputs.values[0, 0]), interval=interval, bounds=bounds)
+    expected = dict(zip(codec.solvers, durations(outputs)[0].tolist(), strict=False))
+    hardness, unit = codec.classes[outputs.classes[0].argmax()], codec.unit if expected else None
+    return replace(blank, hardness=hardness, chance_hard=float(outputs.classes[0, 1]), expected=expected, unit=unit)

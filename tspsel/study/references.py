@@ -12,6 +12,7 @@ LARGE = 5000
 """Above this many cities nobody reaches the optimum in the time given, so runs compare by excess instead."""
 
 REFERENCE_SOLVER = "eax:agree=3:population=100"
+SHOP_REFERENCE_SOLVER = "tabu"
 REFERENCE_SEED = 2**31 - 1
 """Not a seed of timed runs, which would otherwise replay the run that set their target."""
 REFERENCE_LIMITS = 3

@@ -13,12 +13,18 @@ from tspsel.study.targets import Codec, durations
 
 Verdicts = dict[str, np.ndarray]
 """Columns with a row for each instance."""
+_SCORES = (
+    *("accuracy", "sbs_accuracy", "mse", "baseline_mse", "error", "coverage"),
+    *("pick_par10", "sbs_par10", "split_par10", "vbs_par10"),
+)
 
 
 def judge(
     codec: Codec, learning: Performance, test: Performance, outputs: Outputs, seconds: np.ndarray | float = 0.0
 ) -> Verdicts:
     """Baselines are chosen on `learning`. The `seconds` that predicting took are charged to the model."""
+    if codec.task == "cost":
+        return _cost_errors(learning, test, outputs)
     rows, truth, names = np.arange(len(test.entries)), codec.truth(test), np.array(codec.classes)
     selecting = codec.task == "select"
     fixed = learning.costs.mean(axis=0).argmin() if selecting else codec.truth(learning).sum(axis=0).argmax()
@@ -69,11 +75,36 @@ def _duration_errors(codec: Codec, learning: Performance, test: Performance, out
     }
 
 
+def _cost_errors(learning: Performance, test: Performance, outputs: Outputs) -> Verdicts:
+    """The baseline is the mean optimum, as a power law in the size."""
+    optimum, cost = test.costs[:, 0], outputs.values[:, 0]
+    usual = trend_at(fit_trend(learning.sizes, learning.costs), test.sizes)[:, 0]
+    verdicts = {"optimum": optimum, "cost": cost, "mse": np.square(cost - optimum)}
+    verdicts |= {"baseline_mse": np.square(usual - optimum), "error": np.abs(cost / optimum - 1)}
+    if outputs.intervals is None:
+        return verdicts
+    low, high = outputs.intervals.T
+    covered = (low <= optimum * (1 + 1e-11)) & (optimum * (1 - 1e-11) <= high)
+    return verdicts | {"low": low, "high": high, "coverage": covered.astype(float)}
+
+
 def losses(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What the model, the single best answer and the oracle lose on each instance: costs if any, or else errors."""
+    if "optimum" in verdicts:
+        return verdicts["mse"], verdicts["baseline_mse"], np.zeros(len(verdicts["mse"]))
     if "pick_par10" in verdicts:
         return verdicts["pick_par10"], verdicts["sbs_par10"], verdicts["vbs_par10"]
     return 1 - verdicts["accuracy"], 1 - verdicts["sbs_accuracy"], np.zeros(len(verdicts["accuracy"]))
+
+
+def means(verdicts: Verdicts) -> dict[str, float]:
+    """Of the scores that apply."""
+    return {score: float(verdicts[score].mean()) for score in _SCORES if score in verdicts}
+
+
+def habit(task: str, sbs: str | None) -> str:
+    """The baseline, in words."""
+    return {"select": f"always running {sbs}", "hardness": f"always saying {sbs}"}.get(task, "guessing from the size")
 
 
 def gap_closed(cost: float, sbs_cost: float, vbs_cost: float) -> float | None:
@@ -85,9 +116,8 @@ class HeldOut:
     """The means of `losses` on one split."""
 
     instances: int
-    accuracy: float
-    sbs: str
-    sbs_accuracy: float
+    sbs: str | None
+    """The fixed answer that the model is measured against. None for cost."""
     pick_cost: float
     sbs_cost: float
     vbs_cost: float
@@ -100,9 +130,7 @@ class HeldOut:
         gains = fixed - picked
         return cls(
             instances=len(gains),
-            accuracy=float(verdicts["accuracy"].mean()),
-            sbs=str(verdicts["sbs"][0]),
-            sbs_accuracy=float(verdicts["sbs_accuracy"].mean()),
+            sbs=str(verdicts["sbs"][0]) if "sbs" in verdicts else None,
             pick_cost=float(picked.mean()),
             sbs_cost=float(fixed.mean()),
             vbs_cost=float(least.mean()),

@@ -19,8 +19,8 @@ class Selection:
 
 
 def select(advisers: Advisers, instance: Instance) -> Selection:
-    advice = advisers.ask(instance.tsp)
+    advice = advisers.ask(instance.problem)
     codec = advice.codec
-    costs = codec.expected_costs(advice.outputs, [instance.tsp.size])[0]
+    costs = codec.expected_costs(advice.outputs, [instance.problem.size])[0]
     scores = dict(zip(codec.solvers, costs.tolist(), strict=True))
     return Selection(instance.name, advice.model, codec.solvers[costs.argmin()], scores, codec.unit, advice.notes)

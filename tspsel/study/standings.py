@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 def standings(workspace: Workspace, set_name: str | None, campaign: Campaign) -> list[dict[str, Any]]:
     """Each solver's wins, PAR10, share of runs solved, and mean excess over the reference."""
-    if not any(entry.is_tsp for entry in workspace.entries(set_name)):
+    if not campaign.runs:
         return []
     versions = {solver.spec: solver.version for solver in campaign.solvers}
     question = Question(set_name, list(versions), campaign.effort, campaign.limit, campaign.runs, versions)

@@ -37,12 +37,12 @@ class Codec:
 
     @property
     def classes(self) -> list[str]:
-        return HARDNESS_LABELS if self.task == "hardness" else self.solvers
+        return {"select": self.solvers, "hardness": HARDNESS_LABELS, "cost": []}[self.task]
 
     def truth(self, table: Performance) -> np.ndarray:
         """(instances, classes). An instance is as hard as it is for its best solver."""
         if self.hard_above is None:
-            return table.winners
+            return table.winners[:, : len(self.classes)]
         return np.eye(2)[(table.costs.min(axis=1) > self.hard_above).astype(int)]
 
     def targets(self, table: Performance, censors: bool) -> Outputs:

@@ -9,7 +9,7 @@ from tspsel.models import Model
 from tspsel.study.course import INNER_FOLDS, Course, Lesson, Recipe
 from tspsel.study.folds import given_folds
 from tspsel.study.progress import progress
-from tspsel.study.scores import HeldOut, Verdicts, judge
+from tspsel.study.scores import HeldOut, Verdicts, judge, means
 from tspsel.workspace import Workspace
 from tspsel.workspace.shelf import Card, Shelf, Trained, check_name
 
@@ -17,21 +17,25 @@ from tspsel.workspace.shelf import Card, Shelf, Trained, check_name
 def train(workspace: Workspace, model: Model, name: str, recipe: Recipe) -> tuple[Trained, Verdicts, int]:
     """Also returns the number of instances left out."""
     check_name(name)
+    model = model.for_task(recipe.question.task)
     course = Course.gather(workspace, [model], recipe)
     folds = given_folds(workspace, recipe.question.set_name, course.table.entries)
-    held = course.folds(INNER_FOLDS) == 0 if folds is None else folds == recipe.seed % (folds.max() + 1)
+    if course.parts is not None:
+        held = course.parts == 2
+    else:
+        held = course.folds(INNER_FOLDS) == 0 if folds is None else folds == recipe.seed % (folds.max() + 1)
     lesson, test_rows = course.lesson(model, np.flatnonzero(~held).tolist()), np.flatnonzero(held).tolist()
     with progress("training", total=recipe.epochs, unit=" epochs") as bar:
         training = replace(lesson.training, jobs=recipe.jobs, on_epoch=bar.update)
         weights = model.fit(lesson.examples, lesson.targets, training)
     outputs = model.predict(weights, course.examples(model, test_rows))
     verdicts = judge(lesson.codec, lesson.table, course.table.subset(test_rows), outputs)
-    trained = Shelf(workspace.folder).store(name, _card(lesson, HeldOut.of(verdicts)), weights)
+    trained = Shelf(workspace.folder).store(name, _card(lesson, verdicts), weights)
     return trained, verdicts, course.table.left_out
 
 
-def _card(lesson: Lesson, held_out: HeldOut) -> Card:
-    table = lesson.table
+def _card(lesson: Lesson, verdicts: Verdicts) -> Card:
+    table, held_out = lesson.table, HeldOut.of(verdicts)
     return Card(
         model=lesson.model.full_spec,
         version=lesson.model.version,
@@ -40,7 +44,7 @@ def _card(lesson: Lesson, held_out: HeldOut) -> Card:
         instances=len(table.entries),
         smallest=int(table.sizes.min()),
         largest=int(table.sizes.max()),
-        held_out=asdict(held_out),
+        held_out=asdict(held_out) | means(verdicts),
         beats_baseline=held_out.beats_baseline,
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
         **asdict(lesson.codec),

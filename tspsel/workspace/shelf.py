@@ -15,6 +15,7 @@ from tspsel.models import Arrays
 
 log = logging.getLogger(__name__)
 FORMAT = 2
+SHIPPED = Path(__file__).parents[1] / "shipped"
 _SUFFIX = ".npz"
 
 
@@ -69,6 +70,10 @@ def load_model(path: Path) -> Trained:
             return Trained(path, Card(**{name: header[name] for name in names}), weights)
         except (KeyError, TypeError):
             raise FormatError("this is not a tspsel model. Give a file that `tspsel train` wrote.") from None
+
+
+def shipped_models(task: str) -> list[Trained]:
+    return list(map(load_model, SHIPPED.glob(f"shipped-{task}{_SUFFIX}")))
 
 
 def check_name(name: str) -> None:

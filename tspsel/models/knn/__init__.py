@@ -1,10 +1,11 @@
 """Networks on the nearest-neighbour graph: the four of the geometric GNN paper, and its four baselines."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from tspsel.models.contract import NO_COORDINATES, Arrays
+from tspsel.models import whole
+from tspsel.models.contract import NO_COORDINATES, Arrays, Model
 from tspsel.models.neural import NeuralModel
 from tspsel.problems import Tsp
 
@@ -148,8 +149,24 @@ class MpGe(Geometric):
 
 
 @dataclass(frozen=True)
-class Gcn(KnnModel):
-    """Baseline: graph convolutions, with coordinates as features."""
+class InBothPapers(KnnModel):
+    """For cost, the name means the second paper's network, which has fewer parameters to set."""
+
+    for_cost: ClassVar[type[whole.GraphModel]]
+
+    def for_task(self, task: str) -> Model:
+        if task != "cost":
+            return self
+        model = self.for_cost(**{field.name: getattr(self, field.name) for field in fields(self.for_cost)})
+        self.require(model.named(self.name).spec == self.spec, f"{self.spec}: cost has no k, readout or dropout.")
+        return model
+
+
+@dataclass(frozen=True)
+class Gcn(InBothPapers):
+    """Baseline: graph convolutions, with coordinates as features. For cost, on the whole problem's graph."""
+
+    for_cost: ClassVar[type[whole.GraphModel]] = whole.Gcn
 
     def layer(self, inputs: int, depth: int) -> "Layer":
         from tspsel.models.knn.layers import GcnLayer
@@ -158,9 +175,10 @@ class Gcn(KnnModel):
 
 
 @dataclass(frozen=True)
-class Gine(KnnModel):
-    """Baseline: GINE, with coordinates as features."""
+class Gine(InBothPapers):
+    """Baseline: GINE, with coordinates as features. For cost, on the whole problem's graph."""
 
+    for_cost: ClassVar[type[whole.GraphModel]] = whole.Gine
     keeps_width: ClassVar[bool] = True
 
     def layer(self, inputs: int, depth: int) -> "Layer":

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from tspsel.models import ops
 from tspsel.models.contract import Arrays
 from tspsel.models.knn import KnnModel
-from tspsel.models.network import Network
+from tspsel.models.network import Network, small_head
 from tspsel.models.ops import Graphs
 
 
@@ -20,9 +20,7 @@ class KnnNetwork(Network):
         self.embedding = nn.Linear(inputs, width) if model.keeps_width else nn.Identity()
         self.layers = nn.ModuleList(layers)
         readings = 1 + len(layers) * (2 * width + 1 if self.full else width)
-        self.head = nn.Sequential(
-            nn.Linear(readings, width), nn.ReLU(), nn.Dropout(model.dropout), nn.Linear(width, outputs)
-        )
+        self.head = small_head(readings, width, outputs, model.dropout)
 
     def size(self, example: Arrays) -> int:
         return len(example["neighbours"])

@@ -6,12 +6,9 @@ import numpy as np
 
 from tspsel.jit import kernel
 from tspsel.problems import Tsp
-from tspsel.problems.metrics import Metric
-from tspsel.problems.neighbours import nearest_in_matrix, nearest_points
+from tspsel.problems.neighbours import nearest_cities, nearest_in_matrix
 from tspsel.solvers.core.quadrants import spread_over_quadrants
 from tspsel.solvers.core.space import Space, distance
-
-_NORMS = {Metric.MAN_2D: 1, Metric.MAN_3D: 1, Metric.MAX_2D: np.inf, Metric.MAX_3D: np.inf}
 
 
 class Candidates(NamedTuple):
@@ -24,12 +21,10 @@ class Candidates(NamedTuple):
 def new_candidates(problem: Tsp, space: Space, count: int) -> Candidates:
     """Cities with coordinates must be numbered along a space-filling curve."""
     count = min(count, problem.size - 1)
-    if problem.has_coordinates:
-        points = problem.points
-        nodes = nearest_points(points, count, _NORMS.get(problem.metric, 2))[1].astype(np.int32, order="C")
-        spread_over_quadrants(points, nodes)
-    elif problem.symmetric:
-        nodes = nearest_in_matrix(problem.data, count)
+    if problem.symmetric:
+        nodes = nearest_cities(problem, count).astype(np.int32, order="C")
+        if problem.has_coordinates:
+            spread_over_quadrants(problem.points, nodes)
     else:
         nodes = np.empty((space.size, count), np.int32)
         nodes[0::2] = 2 * nearest_in_matrix(problem.data.T, count) + 1

@@ -1,0 +1,134 @@
+"""Reproduces Wang, Payberah and Vlassov, "Graph Representation Learning with Graph Transformers in Neural
+Combinatorial Optimization": Tables I and II and the plot of attention heads, with `bounded` beside them.
+
+The paper trains ten seeds for 3,000 epochs on a GPU. It carries on where it was stopped.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Models are fitted side by side, each on one core.
+
+import numpy as np
+from matplotlib.figure import Figure
+from recipes import Batch, prepare
+
+from tspsel.cli.output import figure, show_notes
+from tspsel.models import Model
+from tspsel.running import cores_for
+from tspsel.study.course import Recipe
+from tspsel.study.evaluation import cross_validate
+from tspsel.study.performance import Question
+from tspsel.workspace import Workspace
+
+SETS = {"TSP-30": ("atsp", 30), "TSP-40": ("atsp", 40), "JSSP 9x9": ("jssp", 9), "JSSP 10x10": ("jssp", 10)}
+TABLES = {  # The paper's test MSE.
+    "I": (
+        ("TSP-30", "TSP-40"),
+        {
+            "matrix-cnn": (474, 356),
+            "gcn": (521, 390),
+            "gat": (521, 390),
+            "gatv2": (521, 390),
+            "gine": (179, 145),
+            "gps": (186, 147),
+            "gps:encoding=lappe": (181, 143),
+            "gps:encoding=rwse": (189, 149),
+            "gps:encoding=lappe+rwse": (179, 167),
+        },
+    ),
+    "II": (
+        ("JSSP 9x9", "JSSP 10x10"),
+        {
+            "matrix-cnn": (2979, 2945),
+            "gcn": (1215, 1194),
+            "gin": (1184, 1189),
+            "sage": (1096, 1122),
+            "gat": (1175, 1197),
+            "gatv2": (1110, 1073),
+            "gps:local=gcn": (1196, 970),
+            "gps:encoding=lappe:local=gcn": (1141, 970),
+            "gps:encoding=rwse:local=gcn": (1051, 944),
+            "gps:encoding=lappe+rwse:local=gcn": (1042, 940),
+        },
+    ),
+}
+HEADS = (1, 2, 4, 8)
+
+
+def results(workspace, options, name, specs):
+    """Each model's verdicts on a set's test instances, for each seed."""
+    kind, size = SETS[name]
+    count = options.largest if name == "JSSP 10x10" and options.largest else options.count
+    set_name, jobs, found = f"{name}, {count}", cores_for(options.jobs), {spec: [] for spec in specs}
+    if set_name not in workspace.sets() or any(entry.optimum is None for entry in workspace.entries(set_name)):
+        prepare(workspace, set_name, Batch(kind, count, str(size), 1, "cpsat:hint=true", 3600), jobs)
+    models = [Model.load(spec).for_task("cost") for spec in specs]
+    for seed in range(options.seeds):
+        recipe = Recipe(Question(set_name, task="cost"), None, seed, options.epochs, jobs, options.device, (50, 30, 20))
+        evaluation = cross_validate(workspace, models, recipe)
+        for spec, model in zip(specs, models, strict=True):
+            found[spec].append(evaluation.verdicts(model))
+    return found
+
+
+def cell(seeds, score="mse"):
+    means = [verdicts[score].mean() for verdicts in seeds]
+    return figure(np.mean(means)) + f" ± {figure(np.std(means))}" * (len(means) > 1)
+
+
+def table(workspace, options, number):
+    names, published = TABLES[number]
+    specs = [spec for spec in [*published, "bounded"] if not options.models or spec in options.models]
+    columns = [results(workspace, options, name, specs) for name in names]
+    yield ["test MSE", *(title for name in names for title in (name, "paper"))]
+    yield ["---"] * (1 + 2 * len(names))
+    yield ["the mean", *(text for column in columns for text in (cell(column[specs[0]], "baseline_mse"), ""))]
+    for spec in specs:
+        figures = [f"{mse:,}" for mse in published[spec]] if spec in published else [""] * len(names)
+        pairs = zip((cell(column[spec]) for column in columns), figures, strict=True)
+        yield [f"`{spec}`", *(text for pair in pairs for text in pair)]
+    if "bounded" in specs:
+        yield ["its 90% interval holds", *(text for c in columns for text in (cell(c["bounded"], "coverage"), ""))]
+
+
+def draw_heads(workspace, options):
+    families = ("gat", "gatv2", "gps:local=gcn")
+    found = results(workspace, options, "JSSP 9x9", [f"{name}:heads={count}" for name in families for count in HEADS])
+    drawing = Figure((9, 3), layout="constrained")
+    for name, axes in zip(families, drawing.subplots(1, 3, sharey=True), strict=True):
+        errors = [[verdicts["mse"].mean() for verdicts in found[f"{name}:heads={count}"]] for count in HEADS]
+        if options.seeds > 2:
+            axes.violinplot(errors, range(len(HEADS)))
+        axes.plot(errors, "o", color="C0")
+        axes.set(title=name, xlabel="attention heads", xticks=range(len(HEADS)), xticklabels=HEADS)
+    drawing.axes[0].set_ylabel("test MSE on JSSP 9x9")
+    drawing.savefig(options.out / "heads.png", dpi=80)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path("cost-results"), help="for tables, the plot and a workspace")
+    parser.add_argument("--only", nargs="+", choices=[*TABLES, "heads"], default=[*TABLES, "heads"])
+    parser.add_argument("--models", nargs="+", help="only these rows of the tables")
+    parser.add_argument("--count", type=int, default=10_000, help="instances in a set")
+    parser.add_argument("--largest", type=int, help="instances of 10x10; the paper has 100,000")
+    parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--jobs", type=int)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    show_notes()
+    with Workspace.open(options.out / "workspace", create=True) as workspace:
+        for part in options.only:
+            if part == "heads":
+                draw_heads(workspace, options)
+            else:
+                text = "".join(f"| {' | '.join(row)} |\n" for row in table(workspace, options, part))
+                (options.out / f"table{part}.md").write_text(text)
+                print(text, flush=True)
+
+
+if __name__ == "__main__":
+    main()

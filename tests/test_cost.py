@@ -1,0 +1,111 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from conftest import DATA, ROOT, needs_data, random_problem
+from timing import optima
+from torch_geometric.data import Data
+from torch_geometric.transforms import AddRandomWalkPE
+from torch_geometric.utils import to_undirected
+
+import tspsel
+from tspsel import JobShop, Tsp
+from tspsel.graphs.whole import WALK_STEPS, graph_of
+from tspsel.solvers import Guess, Search, Solver
+from tspsel.solvers.rehearsal import ignore
+from tspsel.testing import awkward_problems, awkward_shops, check_model, true_makespan, true_optimum
+
+NETWORKS = ["matrix-cnn", "gin", "sage", "gat", "gatv2", "gps:encoding=lappe+rwse", "gps:local=gcn:heads=2"]
+
+
+@pytest.mark.parametrize("spec", ["bounded", *NETWORKS])
+def test_the_contract(spec):
+    check_model(spec)
+
+
+@pytest.mark.parametrize("spec", ["gcn", "gine"])
+def test_a_name_from_both_papers_means_this_ones_network(spec):
+    check_model(spec, epochs=3, tasks=["cost"])
+    with pytest.raises(tspsel.TspselError, match="cost has no k"):
+        check_model(f"{spec}:k=3", tasks=["cost"])
+
+
+def test_the_disjunctive_graph_and_its_walks():
+    graph = graph_of(JobShop([[0, 1], [1, 0]], [[3, 2], [4, 1]]), encoded=True)
+    edges = dict(zip(map(tuple, graph["edges"].T.tolist()), graph["links"].tolist(), strict=True))
+    start, end = 4, 5
+    within_jobs = [(start, 0), (0, 1), (1, end), (start, 2), (2, 3), (3, end)]
+    assert edges == dict.fromkeys(within_jobs, 1) | dict.fromkeys([(0, 3), (3, 0), (1, 2), (2, 1)], 0)
+    assert (graph["nodes"][:, 0] * graph["scale"]).tolist() == [3, 2, 4, 1, 0, 0]
+    data = Data(edge_index=to_undirected(torch.from_numpy(graph["edges"]).long()), num_nodes=6)
+    assert graph["walks"] == pytest.approx(AddRandomWalkPE(WALK_STEPS)(data).random_walk_pe.numpy(), abs=1e-5)
+
+
+def test_the_shipped_model_stays_within_true_bounds(tmp_path):
+    known = [(problem, true_optimum(problem)) for problem in awkward_problems().values()]
+    for problem, optimum in known + [(shop, true_makespan(shop)) for shop in awkward_shops().values()]:
+        prediction = tspsel.predict(problem, workspace=tmp_path)
+        (low, high), (least, most) = prediction.interval, prediction.bounds
+        assert least <= low <= prediction.cost <= high <= most
+        assert least <= optimum + 1e-9
+        assert optimum <= most + 1e-9
+        assert prediction.cost == pytest.approx(optimum, rel=0.03)
+
+
+def test_a_prediction_scales_with_its_instance(tmp_path):
+    points = random_problem(300).data
+    small, large = (tspsel.predict(points * scale, workspace=tmp_path).cost / scale for scale in (2.0**-30, 2.0**10))
+    assert small == pytest.approx(large, rel=1e-3)
+
+
+@needs_data
+@pytest.mark.parametrize(("folder", "name"), [("tsplib", "pr2392.tsp"), ("atsp", "ft53.atsp"), ("jobshop", "la21")])
+def test_predict_works_straight_after_install(cli, folder, name):
+    record, optimum = cli.json("predict", "--task", "cost", DATA / folder / name), optima(folder)[name.split(".")[0]]
+    assert record["model"] == "shipped-cost"
+    assert record["bounds"][0] <= optimum <= record["bounds"][1]
+    assert record["cost"] == pytest.approx(optimum, rel=0.03)
+    assert not cli.workspace.exists()
+
+
+def test_the_commands_of_a_cost_study(cli):
+    cli.json("generate", "atsp", "--count", 100, "--size", 12, "--out", "files")
+    assert "label --solvers cpsat" in cli.error("train", "--task", "cost")
+    assert cli.json("label", "--solvers", "cpsat", "--runs", 0)["executed"] == 0
+    assert cli.json("status")["references"] == {"proven": 100, "unproven": 0}
+    assert "try --model bounded" in cli.error("train", "--task", "cost", "--model", "mp-ge")
+    assert "add up to 100" in cli.error("evaluate", "--task", "cost", "--split", "50/30/30")
+    command = "evaluate", "--task", "cost", "--model", "bounded,gcn", "--split", "50/30/20", "--epochs", 2, "--jobs", 1
+    ours, blind = cli(*command, "--json").records
+    assert (ours["instances"], ours["folds"]) == (20, 1)
+    assert ours["mse"] < ours["baseline_mse"] / 20 < blind["mse"]
+    assert ours["coverage"] >= 0.75
+    assert "from the size alone" in cli("train", "--task", "cost").out
+    file = next((cli.folder / "files").iterdir())
+    assert cli.json("predict", file)["model"] == "bounded"
+    assert cli.json("predict", ROOT / "examples/instance.tsp")["model"] == "shipped-cost"
+    solved = cli.json("solve", file, "--solver", "cpsat:guided=true", "--model", "bounded", "--time-limit", 20)
+    assert solved["cost"] == solved["bound"] == true_optimum(tspsel.read(file).problem)
+
+
+@pytest.mark.parametrize("hint", ["true", "false"])
+@pytest.mark.parametrize("factor", [-5, 0, 0.3, 0.97, 1, 1.05, 50, 1e30])
+def test_a_guided_search_proves_the_optimum_however_wrong_its_guess(factor, hint):
+    rng, solver = np.random.default_rng(0), Solver.load(f"cpsat:guided=true:hint={hint}")
+    shop = JobShop(rng.random((3, 3)).argsort(axis=1), rng.integers(1, 99, (3, 3)))
+    tours = Tsp(rng.integers(1, 99, (10, 10)), "EXPLICIT"), Tsp(rng.random((9, 2)), "EXACT_2D")
+    for problem, optimum in [(shop, true_makespan(shop)), *((tour, true_optimum(tour)) for tour in tours)]:
+        solutions, bounds, guess = [], [], Guess(factor * optimum, factor * optimum)
+        solver.work_on(
+            problem, Search(0, 1.0, None, solutions.append, bounds.append, ignore, lambda guess=guess: guess)
+        )
+        assert problem.cost(solutions[-1]) == max(bounds) == pytest.approx(optimum, rel=1e-12)
+
+
+def test_the_script_of_the_cost_paper(tmp_path):
+    script = [sys.executable, ROOT / "examples/reproduce_cost_paper.py", "--out", tmp_path, "--jobs", "1"]
+    table = subprocess.check_output([*script, "--count", "20", "--epochs", "1"], text=True)
+    assert table.count("| `") == 21
+    assert (tmp_path / "heads.png").exists()

@@ -1,0 +1,80 @@
+import csv
+
+import numpy as np
+import pytest
+from conftest import DATA, needs_data
+
+import tspsel
+from tspsel import JobShop, TspselError
+from tspsel.problems.makespans import machine_bounds
+from tspsel.running import Job, Pool, Status
+from tspsel.solvers import Solver
+from tspsel.solvers.rehearsal import listen
+from tspsel.testing import true_makespan
+
+SHOP = JobShop([[0, 1], [1, 0]], [[3, 2], [4, 1]])
+
+
+def test_a_schedule_is_checked():
+    assert SHOP.cost([[0, 4], [0, 4]]) == SHOP.cost([0, 4, 0, 4]) == 6
+    faults = {
+        "before the last has ended": [[0, 2], [4, 8]],
+        "machine 1 has two operations at time 3": [[0, 3], [0, 4]],
+        "3 starts": [0, 4, 0],
+        "whole numbers from 0": [[-1, 4], [0, 4]],
+    }
+    for message, starts in faults.items():
+        with pytest.raises(TspselError, match=message):
+            SHOP.cost(starts)
+
+
+def test_bounds_and_searches_enclose_the_optimum():
+    """With durations of 0, gaps between machine numbers, and jobs that come back to a machine."""
+    rng, tabu = np.random.default_rng(0), Solver.load("tabu:moves=300")
+    optimal = 0
+    for _ in range(60):
+        shape = rng.integers(1, 4, 2)
+        shop = JobShop(7 * rng.integers(3, size=shape), rng.integers(6, size=shape))
+        optimum, found = true_makespan(shop), shop.cost(listen(tabu, shop))
+        assert machine_bounds(shop).max() <= optimum <= min(found, shop.cost(shop.quick_schedule()))
+        optimal += found == optimum
+    assert optimal >= 57
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("spec", "name", "target"),
+    [
+        ("cpsat", "ft06", None),
+        ("cpsat", "ft10", None),
+        ("tabu", "la16", 954),
+        ("tabu", "la21", 1056),
+        ("tabu", "ft10", 939),
+    ],
+)
+def test_the_classics(spec, name, target):
+    with Pool(1) as pool:
+        run = pool.run(Job(tspsel.read(DATA / "jobshop" / name).problem, Solver.load(spec), 0, 200, target))
+    assert run.status is Status.SOLVED
+    assert target or run.cost == run.bound == {"ft06": 55, "ft10": 930}[name]
+
+
+def test_solve_writes_a_schedule_and_draws_it(cli):
+    file = cli.write("shop.txt", "2 2\n0 3 1 2\n1 4 0 1\n")
+    record = cli.json("solve", file, "--out", "plan.csv", "--plot", "plan.svg")
+    assert (record["solver"], record["cost"], record["bound"], "tour" in record) == ("tabu", 6, 6, False)
+    assert SHOP.cost(record["starts"]) == 6
+    rows = list(csv.DictReader((cli.folder / "plan.csv").read_text().splitlines()))
+    assert [int(row["start"]) for row in rows] == np.ravel(record["starts"]).tolist()
+    assert "makespan 6" in (cli.folder / "plan.svg").read_text()
+    assert "does not take job shops" in cli.error("solve", file, "--solver", "eax")
+    assert "is a job shop" in cli.error("solve", file, "--open")
+
+
+def test_selection_between_its_solvers_works_as_for_tours(cli):
+    cli.json("generate", "jssp", "--count", 8, "--size", "4-6", "--out", "files")
+    assert cli.json("label", "--solvers", "cpsat,tabu", "--runs", 1).items() >= {"executed": 16, "failed": 0}.items()
+    assert cli.json("status")["references"] == {"proven": 8, "unproven": 0}
+    assert "does not take job shops" in cli.error("train", "--model", "mp-ge")
+    cli.json("train", "--model", "hybrid")
+    assert set(cli.json("select", next((cli.folder / "files").iterdir()))["scores"]) == {"cpsat", "tabu"}

@@ -1,0 +1,109 @@
+"""Two proven bounds on the optimum, and signs of how far it lies below the upper one."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.problems import JobShop, Problem, Tsp, bounds
+from tspsel.problems.makespans import machine_bounds
+from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
+from tspsel.solvers.rehearsal import Progress, follow, short_search
+
+_MOST_DENSE = 1000
+"""Up to this many cities, bounds may look at all pairs."""
+_NOISE = 1e-10
+
+Signs = Iterator[tuple[str, float]]
+
+
+class Estimate(NamedTuple):
+    low: float
+    high: float
+    """The cost of a solution."""
+    scale: float
+    """What signs are relative to: `high`, as it would be if no edge were negative."""
+    signs: dict[str, float]
+    """The same names for all problems of one kind, except for those that are solved outright."""
+
+
+def estimate(problem: Problem) -> Estimate:
+    if isinstance(problem, Tsp) and problem.size <= EXHAUSTIVE_SIZE:
+        cost = problem.cost(exhaustive_tour(problem))
+        return Estimate(cost, cost, 1.0, {"log_size": math.log(problem.size)})
+    progress = follow(short_search(problem), problem)
+    solution, high = progress[-1].solution, problem.cost(progress[-1].solution)
+    lifted = 0.0 if isinstance(problem, JobShop) or problem.has_coordinates else problem.size * problem.data.min()
+    scale = high - lifted or 1.0
+    lows, shape = _shop(problem) if isinstance(problem, JobShop) else _tour(problem, solution, scale)
+    low = max(lows.values())
+    low = min(math.ceil(low - _NOISE * abs(low)) if problem.integral else low - _NOISE * abs(low), high)
+    gaps = {f"{name}_gap": (high - bound) / scale for name, bound in ({"best": low} | lows).items()}
+    signs = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
+    return Estimate(low, high, scale, signs)
+
+
+def _gains(problem: Problem, progress: list[Progress], high: float, scale: float) -> Signs:
+    """A search that was still gaining at its end has further to go."""
+    efforts = [step.effort for step in progress]
+    for share in (4, 2):
+        earlier = progress[max(bisect_right(efforts, efforts[-1] / share) - 1, 0)]
+        yield f"gain_after_1/{share}", (problem.cost(earlier.solution) - high) / scale
+    yield "last_gain_at", progress[-2].effort / max(efforts[-1], 1)
+    yield "effort", math.log1p(efforts[-1] / problem.size)
+
+
+def _shop(shop: JobShop) -> tuple[dict[str, float], dict[str, float]]:
+    machines, jobs = np.sort(machine_bounds(shop)), np.sort(shop.work_left[:, 0])
+    lows = {
+        "machine": machines[-1],
+        "second_machine": machines[-2:][0],
+        "mean_machine": machines.mean(),
+        "job": jobs[-1],
+        "mean_job": jobs.mean(),
+    }
+    # Where all jobs visit the machines in much the same order, as in a flow shop, searches have more trouble.
+    steps = np.tile(np.arange(shop.machines.shape[1]), len(shop.machines))
+    usual = np.bincount(shop.dense_machines.ravel(), steps) / np.bincount(shop.dense_machines.ravel())
+    return {name: float(bound) for name, bound in lows.items()}, {
+        "aspect": math.log(len(shop.machines) / shop.machine_count),
+        "flow": float(usual.std() / (steps.std() or 1.0)),
+        "spread": float(shop.durations.std() / (shop.durations.mean() or 1.0)),
+    }
+
+
+def _tour(problem: Tsp, tour: np.ndarray, scale: float) -> tuple[dict[str, float], dict[str, float]]:
+    edges = np.sort(problem.distances(tour, np.roll(tour, -1))) * problem.size / scale
+    shape = {
+        "edge_sd": edges.std(),
+        "edge_median": np.median(edges),
+        "longest_share": edges[-1] / problem.size,
+        "long_share": edges[edges > 3].sum() / problem.size,
+        "ties": np.mean(np.diff(edges) <= 1e-6),
+        "has_coordinates": float(problem.has_coordinates),
+        "dense": float(problem.size <= _MOST_DENSE),
+    }
+    near = relaxed = bounds.neighbour_bound(problem)
+    if problem.symmetric and shape["dense"]:
+        relaxed = bounds.held_karp_bound(problem.matrix(), tour)
+    elif not problem.symmetric:
+        shape |= {"cycles": 0.0, "patching": 0.0, "turning": (problem.cost(tour[::-1]) - problem.cost(tour)) / scale}
+        if shape["dense"]:
+            after = bounds.cheapest_assignment(problem.data)
+            relaxed, patches = math.fsum(problem.data[np.arange(problem.size), after]), _patches(problem.data, after)
+            shape |= {"cycles": len(patches), "patching": (patches.sum() - patches.max()) / scale}
+    return {"neighbour": near, "relaxed": relaxed}, shape
+
+
+def _patches(matrix: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For each cycle of an assignment, the least that joining it to another costs, by swapping two successors."""
+    heads, jump = np.arange(len(after)), after
+    for _ in range(len(after).bit_length()):
+        heads, jump = np.minimum(heads, heads[jump]), jump[jump]
+    if not heads.any():
+        return np.zeros(1)
+    change = matrix[:, after] - matrix[np.arange(len(after)), after][:, None]
+    cheapest = np.where(heads[:, None] == heads, np.inf, change + change.T).min(axis=1)
+    return np.array([cheapest[heads == head].min() for head in np.unique(heads)])

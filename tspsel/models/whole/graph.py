@@ -1,0 +1,77 @@
+"""PyTorch Geometric's layers, a pooling and a head."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch_geometric import nn as pyg
+
+from tspsel.graphs.whole import EIGENVECTORS, WALK_STEPS
+from tspsel.models.contract import Arrays
+from tspsel.models.network import Network, small_head
+from tspsel.models.whole import Gps, GraphModel
+
+_EDGES_A_NODE = 15
+
+
+def _convolution(kind: str, width: int, heads: int) -> nn.Module:
+    if kind in ("gin", "gine"):
+        mlp = nn.Sequential(nn.Linear(width, width), nn.BatchNorm1d(width), nn.ReLU(), nn.Linear(width, width))
+        return pyg.GINConv(mlp) if kind == "gin" else pyg.GINEConv(mlp)
+    if kind in ("gat", "gatv2"):
+        return (pyg.GATConv if kind == "gat" else pyg.GATv2Conv)(width, width // heads, heads)
+    return (pyg.GCNConv if kind == "gcn" else pyg.SAGEConv)(width, width)
+
+
+class _Residual(nn.Module):
+    def __init__(self, convolution: nn.Module, width: int) -> None:
+        super().__init__()
+        self.convolution, self.norm = convolution, nn.BatchNorm1d(width)
+
+    def forward(self, features: Tensor, edges: Tensor, _: Tensor, **links: Tensor) -> Tensor:
+        return features + self.norm(self.convolution(features, edges, **links)).relu()
+
+
+class GraphNetwork(Network):
+    def __init__(self, model: GraphModel, outputs: int) -> None:
+        super().__init__()
+        width, heads = model.hidden, model.head_count
+        self.nodes = nn.Linear(3, width)
+        self.links = nn.Linear(1, width) if model.layer_kind == "gine" else None
+        self.eigenvectors = nn.Linear(EIGENVECTORS, width) if "lappe" in model.encodings else None
+        self.walks = nn.Linear(WALK_STEPS, width) if "rwse" in model.encodings else None
+        convolutions = [_convolution(model.layer_kind, width, heads) for _ in range(model.layers)]
+        self.layers = nn.ModuleList(
+            pyg.GPSConv(width, local, heads) if isinstance(model, Gps) else _Residual(local, width)
+            for local in convolutions
+        )
+        self.head = small_head(2 * width, width, outputs)
+
+    def size(self, example: Arrays) -> int:
+        return int(example["size"])
+
+    def bulk(self, example: Arrays) -> int:
+        return max(len(example["nodes"]), len(example["links"]) // _EDGES_A_NODE)
+
+    def embed(self, examples: Sequence[Arrays]) -> Tensor:
+        like, sizes = self.nodes.weight, [len(example["nodes"]) for example in examples]
+
+        def stacked(name: str) -> Tensor:
+            return torch.from_numpy(np.concatenate([example[name] for example in examples])).to(like)
+
+        shifted = [example["edges"] + start for example, start in zip(examples, np.cumsum([0, *sizes]), strict=False)]
+        edges = torch.from_numpy(np.hstack(shifted)).to(like.device)
+        graph = torch.from_numpy(np.arange(len(sizes)).repeat(sizes)).to(like.device)
+        # Costs are spread about evenly from 0 to 1, which this turns into a mean of 0 and a variance of about 1.
+        features = self.nodes(4 * stacked("nodes") - 2)
+        links = {} if self.links is None else {"edge_attr": self.links(4 * stacked("links")[:, None] - 2)}
+        if self.eigenvectors is not None:
+            signs = torch.randn(len(sizes), EIGENVECTORS).sign().to(like)[graph] if self.training else 1
+            features = features + self.eigenvectors(stacked("eigenvectors") * signs)  # A sign means nothing.
+        if self.walks is not None:
+            features = features + self.walks(10 * stacked("walks"))
+        for layer in self.layers:
+            features = layer(features, edges, graph, **links)
+        poolings = pyg.global_mean_pool, pyg.global_max_pool
+        return torch.cat([pool(features, graph, len(sizes)) for pool in poolings], dim=1)

@@ -1,0 +1,36 @@
+"""Lower bounds on the length of a tour."""
+
+import numpy as np
+
+from tspsel.problems import trees
+from tspsel.problems.metrics import Metric
+from tspsel.problems.neighbours import nearest_cities
+from tspsel.problems.tours import successors
+from tspsel.problems.tsp import Tsp
+
+
+def neighbour_bound(problem: Tsp) -> float:
+    """Every city is entered and left once, at best by its two shortest edges. For three cities or more."""
+    if not problem.symmetric:
+        matrix = problem.data + np.diag(np.full(problem.size, np.inf))
+        leaving = matrix.min(axis=1)
+        return float(leaving.sum() + (matrix - leaving[:, None]).min(axis=0).sum())
+    if problem.metric in (Metric.XRAY1, Metric.XRAY2):  # No norm finds their nearest neighbours.
+        return 0.0
+    return float(problem.distances(np.arange(problem.size)[:, None], nearest_cities(problem, 2)).sum() / 2)
+
+
+def held_karp_bound(matrix: np.ndarray, tour: np.ndarray) -> float:
+    """For a symmetric matrix. A good tour steers the search for penalties, but any gives a true bound."""
+    matrix = matrix + np.diag(np.full(len(matrix), np.inf))
+    tree = trees.spanning_tree(matrix, none := np.zeros(len(matrix)))
+    penalties = trees.ascend(matrix, tree, trees.alpha_nearness(matrix, none, tree), successors(tour))
+    plain = trees.lower_bound(matrix, none, tree)
+    return max(plain, trees.lower_bound(matrix, penalties, trees.spanning_tree(matrix, penalties)))
+
+
+def cheapest_assignment(matrix: np.ndarray) -> np.ndarray:
+    """Each city's successor in the cheapest cover by cycles, which no tour undercuts."""
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment(matrix + np.diag(np.full(len(matrix), np.inf)))[1]

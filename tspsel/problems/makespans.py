@@ -1,0 +1,38 @@
+"""Lower bounds on a job shop's makespan."""
+
+import numpy as np
+
+from tspsel.jit import kernel
+from tspsel.problems.jobshop import JobShop
+
+_MOST_THRESHOLDS = 200
+
+
+def machine_bounds(shop: JobShop) -> np.ndarray:
+    """For each machine, the least makespan if it alone were shared and could interrupt operations (Jackson 1955).
+
+    That is the most, over sets of its operations, of their earliest start, their durations and their shortest tail.
+    """
+    durations, machines = shop.durations.ravel(), shop.dense_machines.ravel()
+    heads, tails = (shop.work_left[:, :1] - shop.work_left).ravel(), shop.work_left.ravel() - durations
+    order = np.lexsort([-tails, machines])
+    bounds = np.zeros(shop.machine_count, np.int64)
+    starts = np.searchsorted(machines[order], np.arange(len(bounds) + 1))
+    _bound(starts, heads[order], durations[order], tails[order], bounds)
+    return bounds
+
+
+@kernel
+def _bound(starts: np.ndarray, heads: np.ndarray, durations: np.ndarray, tails: np.ndarray, bounds: np.ndarray) -> None:
+    """A machine's operations come longest tail first. Any threshold gives a bound, so a crowded one skips some."""
+    for machine in range(len(bounds)):
+        first, end = starts[machine], starts[machine + 1]
+        earliest = heads[first]
+        for op in range(first, end):
+            earliest = min(earliest, heads[op])
+        for candidate in range(first - 1, end, (end - first) // _MOST_THRESHOLDS + 1):
+            threshold = finish = earliest if candidate < first else heads[candidate]
+            for op in range(first, end):
+                if heads[op] >= threshold:
+                    finish += durations[op]
+                    bounds[machine] = max(bounds[machine], finish + tails[op])

@@ -1,0 +1,57 @@
+"""An exact solver: OR-Tools' CP-SAT."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import version
+from typing import ClassVar
+
+from tspsel.problems import JobShop, Problem, Tsp
+from tspsel.solvers.contract import Search, Solver
+from tspsel.solvers.rehearsal import listen, short_search
+
+_MOST_CITIES = 500
+
+
+@dataclass(frozen=True)
+class CpSat(Solver):
+    """OR-Tools' CP-SAT, which proves tours and schedules optimal. Quick up to about 100 cities, or 12 jobs of 12."""
+
+    exact: ClassVar[bool] = True
+
+    guided: bool = False
+    """Whether to search below a predicted cost first, and widen the search only if nothing is there."""
+    hint: bool = False
+    """Whether to begin with a short heuristic, and search only for better solutions than that finds."""
+
+    @property
+    def version(self) -> str:
+        return f"1+ortools{version('ortools')}"
+
+    @property
+    def wants_guess(self) -> bool:
+        return self.guided
+
+    def unsupported(self, problem: Tsp) -> str | None:
+        if problem.size > _MOST_CITIES:
+            return f"it has a variable for each pair of cities, and takes at most {_MOST_CITIES}."
+        return None
+
+    def warm_up(self) -> None:
+        import_module("tspsel.solvers.cpsat.windows")
+        if self.hint:
+            for name in ("eax", "clk", "tabu"):
+                Solver.load(name).warm_up()
+
+    def solve(self, problem: Tsp, search: Search) -> None:
+        self._prove(problem, search)
+
+    def schedule(self, shop: JobShop, search: Search) -> None:
+        self._prove(shop, search)
+
+    def _prove(self, problem: Problem, search: Search) -> None:
+        from tspsel.solvers.cpsat.windows import search_in_windows
+
+        start = listen(short_search(problem), problem, search.seed) if self.hint else None
+        if start is not None:
+            search.report(start)
+        search_in_windows(problem, search, start, search.guess() if self.guided else None)

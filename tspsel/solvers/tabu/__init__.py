@@ -1,0 +1,26 @@
+"""Tabu search for job shops, on the moves of Balas and Vazacopoulos (1998) and Zhang et al. (2007)."""
+
+from dataclasses import dataclass
+
+from tspsel.problems import JobShop
+from tspsel.solvers.contract import Search, Solver
+from tspsel.solvers.rehearsal import listen
+
+
+@dataclass(frozen=True)
+class Tabu(Solver):
+    """Critical-path tabu search for job shops. Its effort is the count of moves."""
+
+    moves: int = -1
+    """Stop after this many. -1 never stops."""
+
+    def __post_init__(self) -> None:
+        self.require(self.moves >= -1, "moves must be at least 0, or -1 for no end.")
+
+    def warm_up(self) -> None:
+        listen(Tabu(moves=1), JobShop([[0, 1], [0, 1]], [[1, 2], [2, 1]]))
+
+    def schedule(self, shop: JobShop, search: Search) -> None:
+        from tspsel.solvers.tabu.search import tabu_search
+
+        tabu_search(shop, search, self.moves)

@@ -1,0 +1,133 @@
+"""An order of operations on each machine, and the longest paths that follow from it.
+
+Everything is kept for two sides: 0 looks back to the start of the schedule, and 1 on to its end. So a move is
+written once, and its mirror image comes from swapping the sides.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tspsel.jit import inline, kernel, step
+from tspsel.problems import JobShop
+
+
+class Sequences(NamedTuple):
+    """Operations are numbered job by job. One more, which takes no time, stands for a missing neighbour."""
+
+    duration: np.ndarray
+    in_job: np.ndarray
+    """(2, operations + 1): the neighbour on each side."""
+    on_machine: np.ndarray
+    reach: np.ndarray
+    """(2, operations + 1): the longest path from that side, up to and including the operation."""
+    order: np.ndarray
+    """All operations, each after those that it waits for."""
+    place: np.ndarray
+
+
+def new_sequences(shop: JobShop) -> Sequences:
+    """A non-delay schedule, in which ties go to the job with most work left."""
+    size, steps = shop.size, shop.machines.shape[1]
+    in_job = np.full((2, size + 1), size, np.uint32)
+    inner = np.flatnonzero(np.arange(size) % steps)
+    in_job[0, inner], in_job[1, inner - 1] = inner - 1, inner
+    sequences = Sequences(
+        np.append(shop.durations, 0),
+        in_job,
+        np.full((2, size + 1), size, np.uint32),
+        np.zeros((2, size + 1), np.int64),
+        np.empty(size, np.uint32),
+        np.empty(size, np.int64),
+    )
+    heads, last = np.arange(0, size, steps, dtype=np.uint32), np.full(shop.machine_count, size, np.uint32)
+    _dispatch(sequences, shop.dense_machines.ravel(), shop.work_left.ravel(), heads, last)
+    return sequences
+
+
+@kernel
+def _dispatch(sequences: Sequences, machine: np.ndarray, left: np.ndarray, heads: np.ndarray, last: np.ndarray) -> None:
+    """`heads` holds each job's next operation, and `last` each machine's latest."""
+    none, ends = len(sequences.order), sequences.reach[0]
+    for place in range(none):
+        chosen, earliest = 0, 2**63 - 1
+        for job, op in enumerate(heads):
+            if op != none:
+                start = max(ends[sequences.in_job[0, op]], ends[last[machine[op]]])
+                if start < earliest or (start == earliest and left[op] > left[heads[chosen]]):
+                    chosen, earliest = job, start
+        op = heads[chosen]
+        _link(sequences, 0, last[machine[op]], op)
+        ends[op], sequences.order[place], sequences.place[op] = earliest + sequences.duration[op], op, place
+        heads[chosen], last[machine[op]] = sequences.in_job[1, op], op
+    measure(sequences, 0, none - 1)
+
+
+@inline
+def _link(sequences: Sequences, side: int, near: int, far: int) -> None:
+    sequences.on_machine[1 - side, near], sequences.on_machine[side, far] = far, near
+
+
+@step
+def measure(sequences: Sequences, first: int, last: int) -> None:
+    """Brings the longest paths up to date, after changes between these places of the order."""
+    for place in range(first, len(sequences.order)):
+        _extend(sequences, 0, sequences.order[place])
+    for place in range(last, -1, -1):
+        _extend(sequences, 1, sequences.order[place])
+
+
+@inline
+def _extend(sequences: Sequences, side: int, op: int) -> None:
+    reach = sequences.reach
+    longest = max(reach[side, sequences.in_job[side, op]], reach[side, sequences.on_machine[side, op]])
+    reach[side, op] = longest + sequences.duration[op]
+
+
+@inline
+def estimate(sequences: Sequences, side: int, mover: int, passed: int, scratch: np.ndarray) -> int:
+    """The longest path through the operations that change places if `mover` goes away from `side`, past `passed`."""
+    _, in_job, on_machine, reach, _, _ = sequences
+    far, op, ready = 1 - side, mover, reach[side, on_machine[side, mover]]
+    while op != passed:
+        op = on_machine[far, op]
+        scratch[op] = max(ready, reach[side, in_job[side, op]])
+        ready = scratch[op] + sequences.duration[op]
+    after = max(reach[far, on_machine[far, passed]], reach[far, in_job[far, mover]]) + sequences.duration[mover]
+    longest = max(ready, reach[side, in_job[side, mover]]) + after
+    while op != mover:
+        after = max(after, reach[far, in_job[far, op]]) + sequences.duration[op]
+        longest, op = max(longest, scratch[op] + after), on_machine[side, op]
+    return longest
+
+
+@step
+def shift(sequences: Sequences, side: int, mover: int, passed: int, follows: np.ndarray, held: np.ndarray) -> bool:
+    """Makes that move, unless the operations would then wait for each other in a circle.
+
+    `follows` is all false before and after, and `held` is scratch.
+    """
+    _, in_job, on_machine, _, order, place = sequences
+    far, heading, start, end = 1 - side, 1 - 2 * side, place[mover], place[passed]
+    # What waits for the mover, other than through its own machine, must go along with it in the order.
+    follows[mover], held[0], count = True, mover, 1
+    for spot in range(start + heading, end + heading, heading):
+        op = order[spot]
+        if follows[in_job[side, op]] or (follows[on_machine[side, op]] and on_machine[side, op] != mover):
+            follows[op], held[count], count = True, op, count + 1
+    possible = not follows[passed]
+    if possible:
+        _link(sequences, side, on_machine[side, mover], on_machine[far, mover])
+        _link(sequences, side, mover, on_machine[far, passed])
+        _link(sequences, side, passed, mover)
+        free = start
+        for spot in range(start, end + heading, heading):
+            op = order[spot]
+            if not follows[op]:
+                order[free], place[op], free = op, free, free + heading
+        for op in held[:count]:
+            order[free], place[op], free = op, free, free + heading
+        measure(sequences, min(start, end), max(start, end))
+    for op in held[:count]:
+        follows[op] = False
+    return possible

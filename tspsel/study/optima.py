@@ -1,0 +1,30 @@
+"""The optimal costs that a workspace knows, as a table to learn from."""
+
+import logging
+
+from tspsel.errors import TspselError
+from tspsel.study.performance import Performance, Score
+from tspsel.study.references import reference_of
+from tspsel.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def optima(workspace: Workspace, set_name: str | None) -> Performance:
+    """Given, proven, or else the best found, wherever it was found. Costs do not depend on the machine."""
+    entries, runs = workspace.entries(set_name), workspace.runs(set_name)
+    known = {}
+    for entry in entries:
+        origins = {None, *(run.set_name for run in runs[entry.id])}
+        references = filter(None, (reference_of(entry, runs[entry.id], origin) for origin in origins))
+        best = min(references, key=lambda reference: (reference.cost, not reference.proven), default=None)
+        if best and best.taken_as_optimum and best.cost > 0:
+            known[entry] = best
+    if not known:
+        raise TspselError(
+            "no optimum above 0 is known yet. Run `tspsel label --solvers cpsat`, or `tspsel import --optima`."
+        )
+    if unproven := sum(not reference.proven for reference in known.values()):
+        log.warning("%d of the %d optima are only the best costs found.", unproven, len(known))
+    costs = [[[Score(reference.cost)]] for reference in known.values()]
+    return Performance("optima", "cost", ["optimum"], list(known), costs, len(entries) - len(known))
