@@ -81,6 +81,8 @@ def cell(seeds, score="mse"):
 def table(workspace, options, number):
     names, published = TABLES[number]
     specs = [spec for spec in [*published, "bounded"] if not options.models or spec in options.models]
+    if not specs:
+        return
     columns = [results(workspace, options, name, specs) for name in names]
     yield ["test MSE", *(title for name in names for title in (name, "paper"))]
     yield ["---"] * (1 + 2 * len(names))
@@ -111,7 +113,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("cost-results"), help="for tables, the plot and a workspace")
     parser.add_argument("--only", nargs="+", choices=[*TABLES, "heads"], default=[*TABLES, "heads"])
-    parser.add_argument("--models", nargs="+", help="only these rows of the tables")
+    rows = {"bounded", *(spec for _, published in TABLES.values() for spec in published)}
+    parser.add_argument("--models", nargs="+", choices=rows, metavar="MODEL", help="only these rows of the tables")
     parser.add_argument("--count", type=int, default=10_000, help="instances in a set")
     parser.add_argument("--largest", type=int, help="instances of 10x10; the paper has 100,000")
     parser.add_argument("--epochs", type=int, default=10)

@@ -3,6 +3,11 @@ Selection and Hardness Prediction": Tables 1 to 6, the feature importances and t
 
 DATA_DIR is the folder `data` of github.com/lurenyi233/GE_GI_GNN_TSP. It takes about two hours on two cores, and
 carries on where it was stopped.
+
+The folds, the seed and the 150 epochs are the paper's. Without --full, these differ:
+- Adam starts at 0.003 and decays, and the four geometric networks aggregate by maximum on the ISA tasks.
+- Networks on TSP-CNN have width 16, not 32, and the four baselines get 6 epochs there.
+- The CNN has a quarter of the channels, 64 pixels a side, and 3 epochs on TSP-CNN or 15 on hardness.
 """
 
 import argparse
@@ -71,18 +76,18 @@ class Study:
     options: argparse.Namespace
 
     def protocol(self, name, task):
-        """A model's parameters and epochs. The widths and cuts are what two cores allow."""
-        family, full = name.partition(":")[0], self.options.full
+        """A model's parameters and epochs."""
+        family = name.partition(":")[0]
         if family in ("rf", "hybrid"):
             return name, None
+        if self.options.full:
+            size = "resolution=512" if family == "cnn" else f"hidden={32 if task == 'cnn' else 16}"
+            return f"{name}:{size}:rate=0.001:decay=none", self.options.epochs or EPOCHS
         if family == "cnn":
-            spec = f"{name}:resolution=512" if full else f"{name}:hidden=8"
-            epochs = EPOCHS if full else 4 if task == "cnn" else 15
-        else:
-            spec = f"{name}:hidden={32 if full and task == 'cnn' else 16}"
-            spec += ":aggregation=max" * (family in GEOMETRIC and task != "cnn")
-            epochs = 10 if family in BASELINES and task == "cnn" and not full else EPOCHS
-        return spec, self.options.epochs or epochs
+            return f"{name}:hidden=8", self.options.epochs or (3 if task == "cnn" else 15)
+        by_maximum = name.removesuffix(":encoding=none") in GEOMETRIC and task != "cnn"
+        epochs = 6 if family in BASELINES and task == "cnn" else EPOCHS
+        return f"{name}:hidden=16{':aggregation=max' * by_maximum}", self.options.epochs or epochs
 
     def evaluate(self, name, task, seed=SEED):
         """Returns the evaluation and its model."""
@@ -136,7 +141,8 @@ def import_tasks(workspace, data):
 
 
 def accuracy_table(study, tasks, names=None):
-    names = names or [*(name for name in PUBLISHED if published_accuracy(name, tasks[0])), "hybrid"]
+    ours = ["hybrid"] if tasks == ["cnn"] else ["mp-ge:readout=full", "hybrid"]
+    names = names or [*(name for name in PUBLISHED if published_accuracy(name, tasks[0])), *ours]
     yield ["model", *(cell for task in tasks for cell in (TITLES[task], "paper"))]
     for name in names:
         yield [f"`{name}`", *(cell for task in tasks for cell in study.beside_paper(name, task))]
@@ -223,11 +229,11 @@ def produce(study, part):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA_DIR")
     parser.add_argument("--out", type=Path, default=Path("paper-results"), help="for tables, figures and a workspace")
     parser.add_argument("--only", nargs="+", choices=[*TABLES, *FIGURES], default=[*TABLES, *FIGURES])
-    parser.add_argument("--full", action="store_true", help="no cuts, which needs a GPU for the CNN")
+    parser.add_argument("--full", action="store_true", help="the authors' own settings, which need a GPU")
     parser.add_argument("--epochs", type=int, help="for a quick look")
     parser.add_argument("--folds", type=int, help="for a quick look")
     parser.add_argument("--jobs", type=int)

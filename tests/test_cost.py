@@ -12,9 +12,10 @@ from torch_geometric.utils import to_undirected
 
 import tspsel
 from tspsel import JobShop, Tsp
+from tspsel.generators import Generator, Order, Sizes
 from tspsel.graphs.whole import WALK_STEPS, graph_of
 from tspsel.solvers import Guess, Search, Solver
-from tspsel.solvers.rehearsal import ignore
+from tspsel.solvers.rehearsal import ignore, listen
 from tspsel.testing import awkward_problems, awkward_shops, check_model, true_makespan, true_optimum
 
 NETWORKS = ["matrix-cnn", "gin", "sage", "gat", "gatv2", "gps:encoding=lappe+rwse", "gps:local=gcn:heads=2"]
@@ -109,3 +110,11 @@ def test_the_script_of_the_cost_paper(tmp_path):
     table = subprocess.check_output([*script, "--count", "20", "--epochs", "1"], text=True)
     assert table.count("| `") == 21
     assert (tmp_path / "heads.png").exists()
+
+
+@pytest.mark.parametrize(("kind", "size"), [("atsp", 30), ("atsp", 40), ("jssp", 9), ("jssp", 10)])
+def test_the_kept_optima_belong_to_the_recipes_instances(kind, size):
+    kept = (ROOT / f"examples/optima/{kind}-n{size}-s1.txt").read_text().split()[1:]
+    *_, last = Generator.load(kind).generate(Order(100, Sizes(size, size), seed=1))
+    problem = last.instance.problem
+    assert problem.cost(listen(Solver.load("cpsat"), problem)) == int(kept[99])

@@ -118,6 +118,12 @@ def test_hardness_from_labels_and_from_runs(study, cli):
     assert prediction.expected == {"b": pytest.approx(8, rel=0.2)}
 
 
+def test_a_shared_cache_does_not_lend_a_model_instances_that_it_refuses(cli):
+    for kind in ("uniform", "atsp"):
+        cli.json("generate", kind, "--count", 2, "--size", 12)
+    assert [cli.json("dataset", "--model", name)["graphs"] for name in ("gine-gi", "mp-ge")] == [4, 2]
+
+
 def test_hybrid_answers_without_torch_or_scikit_learn(study, cli, monkeypatch):
     shutil.copytree(study.workspace, cli.workspace)
     cli.json("train", "--set", "timed", "--model", "hybrid")

@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -59,6 +61,19 @@ def test_the_classics(spec, name, target):
     assert target or run.cost == run.bound == {"ft06": 55, "ft10": 930}[name]
 
 
+def test_warming_up_reaches_every_kernel():
+    """What it misses would be compiled on the clock, in a process that is killed before it can cache the result."""
+    code = "Solver.load('tabu').warm_up(); assert search._walk.signatures and len(search._copy.signatures) == 1"
+    imports = "from tspsel.solvers import Solver; from tspsel.solvers.tabu import search"
+    assert subprocess.run([sys.executable, "-c", f"{imports}; {code}"]).returncode == 0
+
+
+def test_more_jobs_than_are_dispatched_at_once():
+    rng = np.random.default_rng(0)
+    shop = JobShop(np.tile(np.arange(3), (700, 1)), rng.integers(1, 99, (700, 3)))
+    assert shop.cost(listen(Solver.load("tabu:moves=200"), shop)) <= 1.1 * machine_bounds(shop).max()
+
+
 def test_solve_writes_a_schedule_and_draws_it(cli):
     file = cli.write("shop.txt", "2 2\n0 3 1 2\n1 4 0 1\n")
     record = cli.json("solve", file, "--out", "plan.csv", "--plot", "plan.svg")
@@ -75,6 +90,7 @@ def test_selection_between_its_solvers_works_as_for_tours(cli):
     cli.json("generate", "jssp", "--count", 8, "--size", "4-6", "--out", "files")
     assert cli.json("label", "--solvers", "cpsat,tabu", "--runs", 1).items() >= {"executed": 16, "failed": 0}.items()
     assert cli.json("status")["references"] == {"proven": 8, "unproven": 0}
+    assert "eax does not solve job shops" in cli("label", "--solvers", "eax").err
     assert "does not take job shops" in cli.error("train", "--model", "mp-ge")
     cli.json("train", "--model", "hybrid")
     assert set(cli.json("select", next((cli.folder / "files").iterdir()))["scores"]) == {"cpsat", "tabu"}

@@ -18,6 +18,7 @@ RNG = np.random.default_rng(0)
 SHAPES = {
     "random": RNG.random((60, 2)),
     "lattice": np.indices((9, 7)).reshape(2, -1).T.astype(float),
+    "oblong lattice": np.indices((8, 13)).reshape(2, -1).T.astype(float),
     "duplicates": RNG.integers(7, size=(70, 2)).astype(float),
     "line": np.arange(30.0)[:, None] * [1, 2],
     "circle": np.vstack([[0, 0], np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)]),
@@ -80,7 +81,7 @@ def test_the_plain_form_stays_on_its_device(spec):
     model = Model.load(spec)
     predictor = Predictor(model.network, 2, 2, censored=True).to("meta")
     graphs = [model.encode(Tsp.from_array(points)) for points in SHAPES.values()]
-    predictor.loss(graphs, Outputs(np.full((7, 2), 0.5), np.ones((7, 2)), np.zeros((7, 2)))).backward()
+    predictor.loss(graphs, Outputs(*np.full((3, len(graphs), 2), 0.5))).backward()
     assert all(parameter.grad.is_meta for parameter in predictor.parameters())
 
 
@@ -118,10 +119,22 @@ def test_hybrid_sees_the_same_under_any_motion_and_order(shape):
     assert all(np.array_equal(first, other) for other in others)
 
 
-def test_hybrid_sees_the_same_in_a_reordered_matrix():
-    model, problem = Model.load("hybrid"), Tsp(RNG.integers(1, 99, (40, 40)), "EXPLICIT")
-    other = Tsp(0.37 * problem.subset(RNG.permutation(40)).data, "EXPLICIT")
+@pytest.mark.parametrize(
+    "matrix",
+    [RNG.integers(1, 99, (40, 40)), RNG.integers(1, 3, (40, 40)), Tsp(SHAPES["oblong lattice"], "EXACT_2D").matrix()],
+)
+def test_hybrid_sees_the_same_in_a_reordered_matrix(matrix):
+    model, problem = Model.load("hybrid"), Tsp(matrix, "EXPLICIT")
+    other = Tsp(0.37 * problem.subset(RNG.permutation(problem.size)).data, "EXPLICIT")
     assert np.array_equal(model.encode(problem)["features"], model.encode(other)["features"])
+
+
+@pytest.mark.parametrize(("spec", "part"), [("gine-gi", "lengths"), ("hybrid", "features")])
+def test_missing_roads_do_not_wipe_out_the_others(spec, part):
+    roads, missing = RNG.integers(1, 99, (40, 40)), RNG.random((40, 40)) < 0.6
+    one, other = (Model.load(spec).encode(Tsp(np.where(missing, far, roads), "EXPLICIT"))[part] for far in (1e6, 1e12))
+    assert np.array_equal(one, other)
+    assert len(np.unique(one)) > 50
 
 
 @pytest.mark.parametrize(("channels", "parameters"), [("points", 1_174_114), ("points+mst+knn", 1_174_690)])

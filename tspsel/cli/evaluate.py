@@ -82,7 +82,12 @@ def run(
         records = compare(evaluation, results)
         for record, verdicts in zip(records, results.values(), strict=True):
             path = keep_predictions(evaluation, record["model"], verdicts, (rotate, angle))
-            record |= {"rotated": rotate, "fitted": evaluation.fitted, "predictions": str(path)}
+            record |= {
+                "rotated": rotate,
+                "shuffled": shuffle_labels,
+                "fitted": evaluation.fitted,
+                "predictions": str(path),
+            }
     if as_json:
         for record in records:
             answer(True, record, "")
@@ -92,7 +97,9 @@ def run(
 
 def _text(records: list[dict[str, Any]]) -> str:
     first = records[0]
-    title = f"{first['instances']} {'rotated ' * first['rotated']}instances"
+    title = (
+        f"{first['instances']} {'rotated ' * first['rotated']}instances" + " with shuffled labels" * first["shuffled"]
+    )
     parts = [score_table(records, title + f", {first['folds']} folds" * (first["folds"] > 1))]
     if pairs := list(combinations(records, 2)):
         tests = {f"{one['model']} and {other['model']}": one["p_values"][other["model"]] for one, other in pairs}

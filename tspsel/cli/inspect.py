@@ -63,7 +63,7 @@ def _describe(instance: "Instance") -> dict[str, Any]:
     problem = instance.problem
     facts = {"format": instance.format, "kind": problem.kind, "size": problem.size, "metric": problem.metric_name}
     if isinstance(problem, JobShop):
-        facts |= {"jobs": len(problem.machines), "machines": int(problem.machines.max()) + 1}
+        facts |= {"jobs": len(problem.machines), "machines": problem.machine_count}
     elif problem.has_coordinates:
         facts |= {"unit": problem.metric.unit} if problem.metric.unit else {}
         facts |= {"low": problem.data.min(axis=0).tolist(), "high": problem.data.max(axis=0).tolist()}

@@ -82,7 +82,9 @@ def run(
         check_writable(path, keeping=file)
     if plot:
         check_plottable(instance, plot)
-    guide = Advisers("cost", workspace, model).models[0].path.resolve() if solver and model else None
+    guide = (
+        Advisers("cost", workspace, model).model_for(instance.problem)[0].path.resolve() if solver and model else None
+    )
     if model and not solver:
         selection = select(Advisers("select", workspace, model), instance)
         note_all(selection.notes)

@@ -162,7 +162,7 @@ def _run(line: int, words: dict[str, str], figures: dict[str, float]) -> RunRow:
             (float(seconds), float(cost), effort and int(effort))
             for seconds, cost, effort in json.loads(words["trace"] or "[]")
         ]
-        solution = np.array(words["solution"].split(), dtype=np.int32) if words["solution"] else None
+        solution = np.array(words["solution"].split(), dtype=np.int64) if words["solution"] else None
     except (ValueError, TypeError, OverflowError, RecursionError):
         raise FormatError(
             "the trace or solution is not as `export` writes it. Restore it, or drop the column."

@@ -1,14 +1,20 @@
 """One spelling for all the ways to write an instance down, so that even a random search gives them one answer."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tspsel.problems import Tsp
 from tspsel.problems.twins import distinct_in_matrix
+from tspsel.problems.weights import with_detours
 
 _UNIT = 1e7 / np.e
 """Whole steps to a typical distance. It is no round number, so that lattices do not land halfway between steps."""
 _FARTHEST = 1000
 """A matrix entry counts as at most this many typical ones, which is as good as no road."""
+_MOST_TIES = 8
+"""Beyond this many equally far cities, as on a circle, all are taken to lead to the same picture."""
+_MOST_ROUNDS = 12
 
 
 def canonical(problem: Tsp, most: int) -> Tsp:
@@ -27,13 +33,18 @@ def _points(points: np.ndarray) -> np.ndarray:
     rest = rest - rest.mean(axis=0)
     rest /= np.abs(rest).max() or 1.0
     rest *= _UNIT / (np.sqrt(np.square(rest).sum(axis=1).mean()) or 1.0)
-    axes = []
-    for _ in range(points.shape[1]):  # Each axis points at the city farthest from those before.
-        lengths = np.linalg.norm(rest, axis=1)
-        direction = rest[lengths.argmax()] / (lengths.max() or 1.0)
-        axes.append(rest @ direction)
-        rest = rest - np.outer(axes[-1], direction)
-    return _distinct(np.rint(np.column_stack(axes)))
+    return min((_distinct(np.rint(np.column_stack(axes)) + 0.0) for axes in _frames(rest, [])), key=np.ndarray.tobytes)
+
+
+def _frames(rest: np.ndarray, axes: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """Each axis points at the city farthest from those before. Where cities tie, each is tried."""
+    lengths = np.linalg.norm(rest, axis=1)
+    if len(axes) == rest.shape[1] or lengths.max() < 0.1:
+        yield axes + [np.zeros(len(rest))] * (rest.shape[1] - len(axes))
+        return
+    tied = rest[lengths >= lengths.max() * (1 - 1e-9)] / lengths.max()
+    for direction in tied[np.unique(tied.round(6), axis=0, return_index=True)[1][:_MOST_TIES]]:
+        yield from _frames(rest - np.outer(rest @ direction, direction), [*axes, rest @ direction])
 
 
 def _distinct(points: np.ndarray) -> np.ndarray:
@@ -43,16 +54,34 @@ def _distinct(points: np.ndarray) -> np.ndarray:
 
 
 def _matrix(matrix: np.ndarray, most: int) -> np.ndarray:
-    matrix = distinct_in_matrix(matrix)
+    matrix = with_detours(distinct_in_matrix(matrix))
     lowest = matrix.min()
     typical = np.median([np.median(row) for row in matrix]) - lowest or np.ptp(matrix) or 1.0
 
     def scaled(entries: np.ndarray) -> np.ndarray:
         return np.rint(np.minimum((entries - lowest) / typical, _FARTHEST) * _UNIT)
 
-    # Whole numbers add up exactly in any order.
-    keys = [[np.rint(np.sqrt(row)).sum(), row.sum()] for row in map(scaled, matrix)]
-    order = np.lexsort([[scaled(column).sum() for column in matrix.T], *np.transpose(keys)])
-    if len(order) > most:
-        order = order[np.sort(np.argsort(scaled(matrix[order[0], order]), kind="stable")[:most])]
-    return scaled(matrix[np.ix_(order, order)])
+    order = np.arange(len(matrix))
+    if len(order) > most:  # Whole numbers add up exactly in any order.
+        middle = np.argmin([scaled(row).sum() for row in matrix])
+        order = np.argsort(scaled(matrix[middle]), kind="stable")[:most]
+    patch = scaled(matrix[np.ix_(order, order)])
+    order = np.argsort(_colours(patch.astype(np.uint64)), kind="stable")
+    return patch[np.ix_(order, order)]
+
+
+def _colours(matrix: np.ndarray) -> np.ndarray:
+    """Tells cities apart by a hash of their distances to those told apart so far.
+
+    Cities that stay alike are nearly always mirror images, of which any one may be singled out.
+    """
+    colours = np.zeros(len(matrix), np.uint64)
+    for _ in range(_MOST_ROUNDS):
+        mixed = (matrix * np.uint64(0x9E3779B97F4A7C15) + matrix.T + colours) * np.uint64(0xBF58476D1CE4E5B9)
+        before, colours = len(np.unique(colours)), (mixed * (mixed >> np.uint64(29))).sum(axis=1) + colours
+        _, first, counts = np.unique(colours, return_index=True, return_counts=True)
+        if len(counts) == len(matrix):
+            break
+        if len(counts) == before:
+            colours[first[counts.argmax()]] ^= np.uint64(1)
+    return colours

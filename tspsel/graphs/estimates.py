@@ -15,6 +15,7 @@ from tspsel.solvers.rehearsal import Progress, follow, short_search
 _MOST_DENSE = 1000
 """Up to this many cities, bounds may look at all pairs."""
 _NOISE = 1e-10
+"""What rounding may have added to a bound, as a share."""
 
 Signs = Iterator[tuple[str, float]]
 
@@ -39,7 +40,8 @@ def estimate(problem: Problem) -> Estimate:
     scale = high - lifted or 1.0
     lows, shape = _shop(problem) if isinstance(problem, JobShop) else _tour(problem, solution, scale)
     low = max(lows.values())
-    low = min(math.ceil(low - _NOISE * abs(low)) if problem.integral else low - _NOISE * abs(low), high)
+    low -= _NOISE * max(abs(low), scale)
+    low = min(math.ceil(low) if problem.integral else low, high)
     gaps = {f"{name}_gap": (high - bound) / scale for name, bound in ({"best": low} | lows).items()}
     signs = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
     return Estimate(low, high, scale, signs)

@@ -6,6 +6,7 @@ from tspsel.graphs.walks import return_probabilities
 from tspsel.problems import Tsp
 from tspsel.problems.neighbours import nearest_in_order, nearest_points
 from tspsel.problems.twins import distinct_in_matrix, group_twins
+from tspsel.problems.weights import with_detours
 
 # A neighbour's weight rises from 0 to 1 as its lead over the first one left out grows between these shares of
 # that one's distance. So tied neighbours are treated alike, and rounding noise cannot flip an edge.
@@ -49,7 +50,7 @@ def _around_points(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarr
 
 def _along_rows(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A city's neighbours are those cheapest to go to. A matrix of distances in the plane gives its points' graph."""
-    matrix = distinct_in_matrix(matrix)
+    matrix = with_detours(distinct_in_matrix(matrix))
     size, lowest = len(matrix), matrix.min()
     distances, neighbours = np.full((size, count), np.inf), np.full((size, count), size)
     if found := min(count, size - 1):

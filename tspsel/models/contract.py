@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -62,6 +62,14 @@ class Training:
     """Whether the validation examples must not be learned from, even when the epochs are given."""
     folds: np.ndarray | None = None
     """Numbers inner folds, for a model that tunes itself on several. Related instances are in one."""
+
+    def learnable(self, inputs: Sequence[Arrays], targets: Outputs) -> tuple[Sequence[Arrays], Outputs, "Training"]:
+        """For a model with no use for validation examples: all examples, or those that are not held back."""
+        if not self.holds_back:
+            return inputs, targets, self
+        rows = np.flatnonzero(~self.validation).tolist()
+        rest = replace(self, validation=self.validation[rows], folds=None if self.folds is None else self.folds[rows])
+        return [inputs[row] for row in rows], targets[rows], rest
 
     def draw(self, rows: np.ndarray, targets: Outputs, rng: np.random.Generator) -> np.ndarray:
         """These rows in random order, with repeats if they are to be oversampled."""

@@ -43,6 +43,7 @@ class Hybrid(Model):
         return {"features": np.array(list(signals.values()), np.float32), "size": np.array(problem.size)}
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
+        inputs, targets, training = training.learnable(inputs, targets)
         table, sizes = forests.tabulate(inputs)
         usual = np.nanmedian(table, axis=0)
         features = np.where(np.isnan(table), usual, table)

@@ -47,6 +47,7 @@ class RandomForest(Model):
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         from sklearn.ensemble import RandomForestRegressor
 
+        inputs, targets, training = training.learnable(inputs, targets)
         features, sizes = forests.tabulate(inputs)
         columns = np.arange(features.shape[1])
         if self.features == "top15":

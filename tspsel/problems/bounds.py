@@ -7,16 +7,23 @@ from tspsel.problems.metrics import Metric
 from tspsel.problems.neighbours import nearest_cities
 from tspsel.problems.tours import successors
 from tspsel.problems.tsp import Tsp
+from tspsel.problems.twins import group_twins
 
 
 def neighbour_bound(problem: Tsp) -> float:
     """Every city is entered and left once, at best by its two shortest edges. For three cities or more."""
     if not problem.symmetric:
-        matrix = problem.data + np.diag(np.full(problem.size, np.inf))
-        leaving = matrix.min(axis=1)
-        return float(leaving.sum() + (matrix - leaving[:, None]).min(axis=0).sum())
+        leaving, arriving = 0.0, np.full(problem.size, np.inf)
+        for city, row in enumerate(problem.data):
+            row = np.where(np.arange(problem.size) == city, np.inf, row)
+            leaving, arriving = leaving + row.min(), np.minimum(arriving, row - row.min())
+        return float(leaving + arriving.sum())
     if problem.metric in (Metric.XRAY1, Metric.XRAY2):  # No norm finds their nearest neighbours.
         return 0.0
+    if problem.has_coordinates:
+        # Three cities at one place add nothing to the bound, and more would only slow the search for neighbours.
+        order, rank = group_twins(problem.data)
+        problem = problem.subset(order[rank < 3])
     return float(problem.distances(np.arange(problem.size)[:, None], nearest_cities(problem, 2)).sum() / 2)
 
 

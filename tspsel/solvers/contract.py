@@ -114,10 +114,16 @@ class Solver(Plugin):
         """As `solve`, for a job shop. A solution is the start of each operation. A solver defines either or both."""
         raise NotImplementedError
 
+    def takes(self, kind: str) -> bool:
+        """Whether it defines the method for this kind of problem."""
+        return (
+            type(self).schedule is not Solver.schedule if kind == JobShop.kind else type(self).solve is not Solver.solve
+        )
+
     def refusal(self, problem: Problem) -> str | None:
-        if isinstance(problem, JobShop):
-            return "it does not take job shops." if type(self).schedule is Solver.schedule else None
-        return "it takes only job shops." if type(self).solve is Solver.solve else self.unsupported(problem)
+        if not self.takes(problem.kind):
+            return "it does not take job shops." if isinstance(problem, JobShop) else "it takes only job shops."
+        return None if isinstance(problem, JobShop) else self.unsupported(problem)
 
     def work_on(self, problem: Problem, search: Search) -> None:
         if isinstance(problem, JobShop):

@@ -44,7 +44,7 @@ class Advisers:
             )
 
     def ask(self, problem: Problem) -> Advice:
-        trained, model = self._model_for(problem)
+        trained, model = self.model_for(problem)
         example = model.input_of(problem)
         try:
             outputs = model.predict(trained.weights, [example])
@@ -52,7 +52,7 @@ class Advisers:
             raise TspselError(f"{trained.path}: {MISFIT}") from None
         return Advice(trained.name, Codec.of(trained.card), outputs, tuple(_doubts(trained, problem)))
 
-    def _model_for(self, problem: Problem) -> tuple[Trained, Model]:
+    def model_for(self, problem: Problem) -> tuple[Trained, Model]:
         refusals = []
         for trained in self.models:
             try:

@@ -18,6 +18,7 @@ from tspsel.generators import Order
 from tspsel.problems import Tsp
 from tspsel.running import Job, Pool, Run, Status
 from tspsel.solvers import Solver
+from tspsel.study.guiding import CostGuide
 from tspsel.study.performance import LEAST_COST, penalised
 from tspsel.study.references import REFERENCE_LIMITS, REFERENCE_SEED, REFERENCE_SOLVER, default_limit
 from tspsel.workspace import StoredRun
@@ -74,7 +75,8 @@ class SolverArena:
                 continue
             for column, solver in self.sides.items():
                 for seed in seeds:
-                    waiting.append(Job(job.problem, solver, seed, self._limit(problems[row]), run.cost))
+                    limit, guide = self._limit(problems[row]), CostGuide.wanted_by(solver)
+                    waiting.append(Job(job.problem, solver, seed, limit, run.cost, guide=guide))
                     jobs[waiting[-1]] = row, column
         if self.pool.interrupted:
             raise KeyboardInterrupt

@@ -61,15 +61,17 @@ class Course:
             needs = {"error": "a label", "cost": "a known optimum above 0"}
             needed = needs.get(whole.unit, f"a current result for one of {', '.join(whole.solvers)}")
             log.warning("%d instances lack %s, and are left out.", whole.left_out, needed)
-        distinct = {model.input_key: model for model in models}
-        found = {key: model_inputs(workspace, model, whole.entries, recipe.jobs) for key, model in distinct.items()}
-        rows = [row for row in range(len(whole.entries)) if all(row in own for own in found.values())]
+        found, taken = {}, set(range(len(whole.entries)))
+        for model in models:
+            found[model.input_key] = model_inputs(workspace, model, whole.entries, recipe.jobs)
+            taken &= found[model.input_key].keys()
+        rows = sorted(taken)
         table = replace(whole.subset(rows), left_out=whole.left_out + len(whole.entries) - len(rows))
         if count_families(table.entries) < 2:
             raise TspselError(
                 f"training needs at least two unrelated instances that have results for {', '.join(table.solvers)} "
                 f"and that {' and '.join(model.name for model in models)} can take. "
-                "Add some with `tspsel generate` and `tspsel label`, or narrow --solvers."
+                "Add some with `tspsel generate` and `tspsel label`, or narrow --solvers or --set."
             )
         return cls(recipe, table, {key: [own[row] for row in rows] for key, own in found.items()})
 
@@ -119,11 +121,11 @@ class Lesson:
     def key(self) -> str:
         """Names all that the fitted weights depend on."""
         model, training, targets = self.model, self.training, self.targets
-        terms = model.spec, model.version, model.input_key, training.seed, training.epochs, training.oversample
+        settings = training.seed, training.epochs, training.device, training.oversample, training.holds_back
+        terms = model.full_spec, model.version, model.input_key, settings
         digest = hashlib.sha256(repr((terms, [entry.digest for entry in self.table.entries])).encode())
-        for array in (training.validation, targets.classes, targets.values, targets.cut_off):
+        for array in (training.validation, training.folds, targets.classes, targets.values, targets.cut_off):
             digest.update(b"" if array is None else array.tobytes())
-        digest.update(b"held back" * training.holds_back)
         return digest.hexdigest()[:32]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.models import Arrays, Model
+from tspsel.problems import Problem
 from tspsel.problems.motions import rotated
 from tspsel.running.parallel import in_parallel
 from tspsel.study.course import Course, Lesson, Recipe, fit
@@ -75,11 +76,15 @@ class Evaluation:
         """Each instance turned by this angle, or by a random one."""
         entries, recipe = self.course.table.entries, self.course.recipe
         angles = np.random.default_rng(recipe.seed).uniform(0, 360, len(entries))
-        problems = (
-            (row, rotated(self.workspace.instance(entry).problem, angles[row] if degrees is None else degrees))
-            for row, entry in enumerate(entries)
-        )
-        found = dict(encode_all(model, problems, len(entries), recipe.jobs))
+
+        def turned() -> Iterator[tuple[int, Problem]]:
+            for row, entry in enumerate(entries):
+                problem = self.workspace.instance(entry).problem
+                if (other := rotated(problem, angles[row] if degrees is None else degrees)) is problem:
+                    log.warning("%s instances are left as they are, since they cannot turn.", entry.metric)
+                yield row, other
+
+        found = dict(encode_all(model, turned(), len(entries), recipe.jobs))
         return [found[row] for row in range(len(entries))]
 
     def judge(self, fold: Fold, rows: list[int], inputs: Sequence[Cached] | Mapping[int, Cached]) -> Verdicts:

@@ -1,5 +1,6 @@
 """Splits instances so that related ones are never on both sides."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -7,14 +8,20 @@ import numpy as np
 
 from tspsel.workspace import Entry, Workspace
 
+log = logging.getLogger(__name__)
+
 
 def given_folds(workspace: Workspace, set_name: str | None, entries: Sequence[Entry]) -> np.ndarray | None:
     """Each instance's imported fold, numbered from 0, if every one has exactly one and they differ."""
     stored = workspace.annotations(set_name, "fold")
     folds = [set(stored.get(entry.id, {}).values()) for entry in entries]
-    if any(len(fold) != 1 for fold in folds):
+    if unclear := sum(len(fold) != 1 for fold in folds):
+        if any(folds):
+            log.warning("the imported folds are not used, since %d instances have none, or several.", unclear)
         return None
     names, numbers = np.unique([fold.pop() for fold in folds], return_inverse=True)
+    if len(set(zip(family_numbers(entries), numbers, strict=True))) > count_families(entries):
+        log.warning("the imported folds put related instances on both sides, which can flatter a model.")
     return numbers if len(names) > 1 else None
 
 

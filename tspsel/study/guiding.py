@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.problems import Problem
 from tspsel.solvers import Guess, Solver
@@ -26,12 +25,8 @@ class CostGuide:
     def warm_up(self, kind: str) -> None:
         self.guess(small_problem(kind))
 
-    def guess(self, problem: Problem) -> Guess | None:
-        advisers = _advisers(self.model)
-        try:
-            prediction = predict(advisers, Instance(problem))
-        except TspselError:
-            return None
+    def guess(self, problem: Problem) -> Guess:
+        prediction = predict(_advisers(self.model), Instance(problem))
         cost = prediction.cost or 0.0
         return Guess(cost, prediction.interval[1] if prediction.interval else cost)
 

@@ -25,19 +25,19 @@ _WORTH_WORKERS = 10.0
 def model_inputs(workspace: Workspace, model: Model, entries: Sequence[Entry], jobs: int = 1) -> dict[int, Cached]:
     """The input of each instance that the model can take, by position. The others are counted in a note."""
     paths = [input_path(workspace, model, entry) for entry in entries]
-    found = {row: cached for row, path in enumerate(paths) if (cached := load(path))}
-    missing = [row for row in range(len(entries)) if row not in found]
+    found: dict[int, Cached] = {}
     refusals: Counter[str] = Counter()
-
-    def problems() -> Iterator[tuple[int, Problem]]:
-        for row in missing:
-            problem = workspace.instance(entries[row]).problem
-            if reason := model.refusal(problem):
-                refusals[reason] += 1
-            else:
-                yield row, problem
-
-    for row, cached in encode_all(model, problems(), len(missing), jobs):
+    missing = []
+    for row, entry in enumerate(entries):
+        # Models that share inputs need not take the same instances, so the cache cannot answer for this one.
+        if reason := model.refusal(workspace.instance(entry).problem):
+            refusals[reason] += 1
+        elif cached := load(paths[row]):
+            found[row] = cached
+        else:
+            missing.append(row)
+    problems = ((row, workspace.instance(entries[row]).problem) for row in missing)
+    for row, cached in encode_all(model, problems, len(missing), jobs):
         save(paths[row], cached)
         found[row] = cached
     for reason, count in refusals.items():

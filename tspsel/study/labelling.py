@@ -67,7 +67,6 @@ class Labelling:
             run for runs in self.runs.values() for run in runs if campaign.retry_failed and run.status.failed
         }
         self.timed = [solver.spec for solver in campaign.solvers]
-        self.provers = [solver.spec for solver in campaign.solvers if solver.exact][:1]
         searchers = [Solver.load(REFERENCE_SOLVER), Solver.load(SHOP_REFERENCE_SOLVER)]
         self.solvers = {solver.spec: solver for solver in (*searchers, *campaign.solvers)}
         self.versions = {spec: solver.version for spec, solver in self.solvers.items()}
@@ -113,14 +112,20 @@ class Labelling:
             }
             return [need for need in needs if need[:3] not in held]
 
+        if not (takers := self._takers(entry)):
+            return []
         timed = lacking(
-            [_Need(Origin.TIMED, spec, seed, limit) for seed in range(self.campaign.runs) for spec in self.timed]
+            [_Need(Origin.TIMED, spec, seed, limit) for seed in range(self.campaign.runs) for spec in takers]
         )
         if (entry.size > LARGE and self.campaign.runs) or (reference and reference.proven):
             return timed
-        finders = [*self.provers, REFERENCE_SOLVER if entry.is_tsp else SHOP_REFERENCE_SOLVER]
+        provers = [spec for spec in takers if self.solvers[spec].exact]
+        finders = [*provers[:1], REFERENCE_SOLVER if entry.is_tsp else SHOP_REFERENCE_SOLVER]
         finding = [_Need(Origin.REFERENCE, spec, REFERENCE_SEED, REFERENCE_LIMITS * limit) for spec in finders]
         return lacking(finding)[:1] + timed
+
+    def _takers(self, entry: Entry) -> list[str]:
+        return [spec for spec in self.timed if self.solvers[spec].takes(entry.kind)]
 
     def _next_job(self) -> Job | None:
         while self.waiting:
@@ -181,11 +186,15 @@ class Labelling:
 
     def _tally(self, needs: dict[Entry, list[_Need]], interrupted: bool) -> Tally:
         missing = {(entry.id, need) for entry in needs for need in needs[entry] if need.origin is Origin.TIMED}
-        wanted = len(self.entries) * len(self.timed) * self.campaign.runs
+        wanted = sum(len(self._takers(entry)) for entry in self.entries) * self.campaign.runs
         return Tally(len(self.executed), wanted - len(missing.union(self.executed)), self.failed, interrupted)
 
 
 def label(workspace: Workspace, entries: Sequence[Entry], campaign: Campaign, jobs: int) -> Tally:
+    for solver in campaign.solvers:
+        if others := [entry for entry in entries if not solver.takes(entry.kind)]:
+            kind = "tours" if others[0].is_tsp else "job shops"
+            log.warning("%s does not solve %s, so it leaves out %d instances.", solver.spec, kind, len(others))
     with workspace.measuring():
         return Labelling(workspace, entries, campaign).carry_out(jobs)
 

@@ -15,11 +15,9 @@ def optima(workspace: Workspace, set_name: str | None) -> Performance:
     entries, runs = workspace.entries(set_name), workspace.runs(set_name)
     known = {}
     for entry in entries:
-        origins = {None, *(run.set_name for run in runs[entry.id])}
-        references = filter(None, (reference_of(entry, runs[entry.id], origin) for origin in origins))
-        best = min(references, key=lambda reference: (reference.cost, not reference.proven), default=None)
-        if best and best.taken_as_optimum and best.cost > 0:
-            known[entry] = best
+        own = [run._replace(set_name=None) for run in runs[entry.id]]
+        if (reference := reference_of(entry, own)) and reference.cost > 0:
+            known[entry] = reference
     if not known:
         raise TspselError(
             "no optimum above 0 is known yet. Run `tspsel label --solvers cpsat`, or `tspsel import --optima`."

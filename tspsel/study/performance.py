@@ -132,10 +132,14 @@ def performance(workspace: Workspace, question: Question, source: str | None = N
                 "or bring yours with `tspsel import --runs` or `--labels`."
             )
         )
-    if question.task == "hardness":  # Labels say nothing of any solver, so naming one asks for its runs.
-        table = max(tables, key=lambda table: (len(table.entries), (table.unit == "error") != bool(question.solvers)))
-    else:
+    if question.task != "hardness":
         table = max(tables, key=lambda table: (len(table.solvers) > 1, len(table.entries)))
+    elif question.solvers or question.effort:  # Labels say nothing of any solver, so these ask for runs.
+        table = max(tables, key=lambda table: (table.unit != "error", len(table.entries)))
+        if table.unit == "error" and faults:
+            raise faults[0]
+    else:
+        table = max(tables, key=lambda table: (len(table.entries), table.unit == "error"))
     if len(tables) > 1:
         log.warning("there are results from several sources, which never mix; using --source %s.", table.source)
     return table

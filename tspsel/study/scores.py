@@ -15,7 +15,7 @@ Verdicts = dict[str, np.ndarray]
 """Columns with a row for each instance."""
 _SCORES = (
     *("accuracy", "sbs_accuracy", "mse", "baseline_mse", "error", "coverage"),
-    *("pick_par10", "sbs_par10", "split_par10", "vbs_par10"),
+    *("par10", "pick_par10", "sbs_par10", "split_par10", "vbs_par10"),
 )
 
 
@@ -50,7 +50,8 @@ def _costs(codec: Codec, test: Performance, outputs: Outputs, sbs: int, charge: 
     return {
         **{f"expected {solver}": costs for solver, costs in zip(test.solvers, expected.T, strict=True)},
         "pick": np.array(test.solvers)[picks],
-        "pick_par10": test.costs[np.arange(len(picks)), picks] + charge,
+        # The plan is to run the pick alone.
+        **dict.fromkeys(("par10", "pick_par10"), test.costs[np.arange(len(picks)), picks] + charge),
         "sbs_par10": test.costs[:, sbs],
         "split_par10": np.array([replay(runs, equal)[0] for runs in test.runs]),
         "vbs_par10": test.costs.min(axis=1),

@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 
 def standings(workspace: Workspace, set_name: str | None, campaign: Campaign) -> list[dict[str, Any]]:
     """Each solver's wins, PAR10, share of runs solved, and mean excess over the reference."""
-    if not campaign.runs:
+    kinds = {entry.kind for entry in workspace.entries(set_name)}
+    if not campaign.runs or not all(any(map(solver.takes, kinds)) for solver in campaign.solvers):
         return []
     versions = {solver.spec: solver.version for solver in campaign.solvers}
     question = Question(set_name, list(versions), campaign.effort, campaign.limit, campaign.runs, versions)

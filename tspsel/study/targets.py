@@ -40,10 +40,11 @@ class Codec:
         return {"select": self.solvers, "hardness": HARDNESS_LABELS, "cost": []}[self.task]
 
     def truth(self, table: Performance) -> np.ndarray:
-        """(instances, classes). An instance is as hard as it is for its best solver."""
+        """(instances, classes). An instance is as hard as it is for its best solver, and hard if none ever finished."""
         if self.hard_above is None:
             return table.winners[:, : len(self.classes)]
-        return np.eye(2)[(table.costs.min(axis=1) > self.hard_above).astype(int)]
+        hard = (table.costs.min(axis=1) > self.hard_above) | (table.cut_off == 1).all(axis=1)
+        return np.eye(2)[hard.astype(int)]
 
     def targets(self, table: Performance, censors: bool) -> Outputs:
         if self.unit == "error":

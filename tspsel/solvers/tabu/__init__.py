@@ -18,7 +18,8 @@ class Tabu(Solver):
         self.require(self.moves >= -1, "moves must be at least 0, or -1 for no end.")
 
     def warm_up(self) -> None:
-        listen(Tabu(moves=1), JobShop([[0, 1], [0, 1]], [[1, 2], [2, 1]]))
+        # No schedule of this one meets its bound, so the search runs long enough to use every kernel.
+        listen(Tabu(moves=1000), JobShop([[2, 0, 1], [0, 2, 1]], [[1, 2, 3], [2, 2, 3]]))
 
     def schedule(self, shop: JobShop, search: Search) -> None:
         from tspsel.solvers.tabu.search import tabu_search

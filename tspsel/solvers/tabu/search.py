@@ -18,6 +18,8 @@ _PATIENCE = 60
 _RETURNS = 30
 """Returns without a new best, after which the search goes on from wherever it is."""
 _WORK_BETWEEN_REPORTS = 200_000
+_FARTHEST = 30
+"""The most operations that one passes in a move, since weighing a move takes as many steps."""
 _SCORE, _SIDE, _MOVER, _PASSED, _TIES = range(5)
 _TABU = 2**61
 """Added to a random score for a forbidden move, so that it is made only if there is no other."""
@@ -52,7 +54,7 @@ def tabu_search(shop: JobShop, search: Search, moves: int) -> None:
     search.report(_starts(kept))
     search.report_bound(bound := max(int(machine_bounds(shop).max()), int(shop.work_left.max())))
     while made < most and best > bound:
-        count = min(most - made, _WORK_BETWEEN_REPORTS // size + 1)
+        count = min(most - made, made // 4 + 20, _WORK_BETWEEN_REPORTS // size + 1)
         found = _walk(current, kept, memory, rng, made, count, record, bound)
         made, fruitless, record = made + count, 0 if found < record else fruitless + count, found
         if record < best or not fruitless:
@@ -127,11 +129,12 @@ def _choose(sequences: Sequences, memory: Memory, rng: np.ndarray, length: int, 
         if last + 1 < length and sequences.on_machine[1, path[last]] == path[last + 1]:
             continue
         for inner in range(first, last):
-            if last < length - 1:  # A path's own ends cannot be helped by a change there.
+            # A path's own ends cannot be helped by a change there.
+            if last < length - 1 and last - inner <= _FARTHEST:
                 _weigh(sequences, memory, rng, 0, path[inner], path[last], now, record)
                 if inner < last - 1:
                     _weigh(sequences, memory, rng, 1, path[last], path[inner], now, record)
-            if first > 0 and (inner < last - 1 or last == length - 1):
+            if first > 0 and inner - first < _FARTHEST and (inner < last - 1 or last == length - 1):
                 _weigh(sequences, memory, rng, 1, path[inner + 1], path[first], now, record)
                 if inner > first:
                     _weigh(sequences, memory, rng, 0, path[first], path[inner + 1], now, record)

@@ -11,6 +11,9 @@ import numpy as np
 from tspsel.jit import inline, kernel, step
 from tspsel.problems import JobShop
 
+_MOST_OPEN_JOBS = 300
+"""Further jobs join the first schedule as others end."""
+
 
 class Sequences(NamedTuple):
     """Operations are numbered job by job. One more, which takes no time, stands for a missing neighbour."""
@@ -40,15 +43,20 @@ def new_sequences(shop: JobShop) -> Sequences:
         np.empty(size, np.uint32),
         np.empty(size, np.int64),
     )
-    heads, last = np.arange(0, size, steps, dtype=np.uint32), np.full(shop.machine_count, size, np.uint32)
-    _dispatch(sequences, shop.dense_machines.ravel(), shop.work_left.ravel(), heads, last)
+    heads, last = (
+        np.arange(0, size, steps, dtype=np.uint32)[:_MOST_OPEN_JOBS],
+        np.full(shop.machine_count, size, np.uint32),
+    )
+    _dispatch(sequences, shop.dense_machines.ravel(), shop.work_left.ravel(), steps, heads, last)
     return sequences
 
 
 @kernel
-def _dispatch(sequences: Sequences, machine: np.ndarray, left: np.ndarray, heads: np.ndarray, last: np.ndarray) -> None:
-    """`heads` holds each job's next operation, and `last` each machine's latest."""
-    none, ends = len(sequences.order), sequences.reach[0]
+def _dispatch(
+    sequences: Sequences, machine: np.ndarray, left: np.ndarray, steps: int, heads: np.ndarray, last: np.ndarray
+) -> None:
+    """`heads` holds each open job's next operation, and `last` each machine's latest."""
+    none, ends, unopened = len(sequences.order), sequences.reach[0], len(heads) * steps
     for place in range(none):
         chosen, earliest = 0, 2**63 - 1
         for job, op in enumerate(heads):
@@ -60,6 +68,8 @@ def _dispatch(sequences: Sequences, machine: np.ndarray, left: np.ndarray, heads
         _link(sequences, 0, last[machine[op]], op)
         ends[op], sequences.order[place], sequences.place[op] = earliest + sequences.duration[op], op, place
         heads[chosen], last[machine[op]] = sequences.in_job[1, op], op
+        if heads[chosen] == none and unopened < none:
+            heads[chosen], unopened = unopened, unopened + steps
     measure(sequences, 0, none - 1)
 
 
