@@ -18,7 +18,7 @@ lint: $(INSTALLED)
 	"$(BIN)/lint-imports" --no-cache
 
 test: lint
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
 	$(MAKE) test-plugins
 
 # Into a folder of their own, and without their pins, which would downgrade packages in .venv.

@@ -57,5 +57,5 @@ def short_search(problem: Problem) -> Solver:
     if isinstance(problem, JobShop):
         return Tabu(moves=min(_MOVES_AN_OPERATION * problem.size, _MOST_WORK // problem.size))
     if not problem.symmetric and problem.size <= _MOST_BRED:
-        return Eax(population=8, agree=1)
-    return Clk(kicks=max(problem.size, 200) if problem.size <= _MOST_KICKED else 0)
+        return Eax(population=min(max(problem.size // 2, 8), 30), agree=1)
+    return Clk(kicks=max(problem.size // 8, 200) if problem.size <= _MOST_KICKED else 0)

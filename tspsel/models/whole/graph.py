@@ -13,11 +13,15 @@ from tspsel.models.network import Network, small_head
 from tspsel.models.whole import Gps, GraphModel
 
 _EDGES_A_NODE = 15
+_NORM_FLOOR = 0.05
+"""To a layer that is blind to edges all cities look alike, and batch norm would blow up the least drift."""
 
 
 def _convolution(kind: str, width: int, heads: int) -> nn.Module:
     if kind in ("gin", "gine"):
-        mlp = nn.Sequential(nn.Linear(width, width), nn.BatchNorm1d(width), nn.ReLU(), nn.Linear(width, width))
+        mlp = nn.Sequential(
+            nn.Linear(width, width), nn.BatchNorm1d(width, _NORM_FLOOR), nn.ReLU(), nn.Linear(width, width)
+        )
         return pyg.GINConv(mlp) if kind == "gin" else pyg.GINEConv(mlp)
     if kind in ("gat", "gatv2"):
         return (pyg.GATConv if kind == "gat" else pyg.GATv2Conv)(width, width // heads, heads)
@@ -27,7 +31,7 @@ def _convolution(kind: str, width: int, heads: int) -> nn.Module:
 class _Residual(nn.Module):
     def __init__(self, convolution: nn.Module, width: int) -> None:
         super().__init__()
-        self.convolution, self.norm = convolution, nn.BatchNorm1d(width)
+        self.convolution, self.norm = convolution, nn.BatchNorm1d(width, _NORM_FLOOR)
 
     def forward(self, features: Tensor, edges: Tensor, _: Tensor, **links: Tensor) -> Tensor:
         return features + self.norm(self.convolution(features, edges, **links)).relu()
@@ -43,7 +47,9 @@ class GraphNetwork(Network):
         self.walks = nn.Linear(WALK_STEPS, width) if "rwse" in model.encodings else None
         convolutions = [_convolution(model.layer_kind, width, heads) for _ in range(model.layers)]
         self.layers = nn.ModuleList(
-            pyg.GPSConv(width, local, heads) if isinstance(model, Gps) else _Residual(local, width)
+            pyg.GPSConv(width, local, heads, norm_kwargs={"eps": _NORM_FLOOR})
+            if isinstance(model, Gps)
+            else _Residual(local, width)
             for local in convolutions
         )
         self.head = small_head(2 * width, width, outputs)
