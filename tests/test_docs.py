@@ -20,6 +20,12 @@ def test_the_examples_of_solve(cli):
         assert cli.json(*shlex.split(command, comments=True))["cost"] > 0
 
 
+def test_the_example_of_predict(cli):
+    (command,) = re.findall(r"(?m)^tspsel (predict examples.*)", (ROOT / "docs/cost.md").read_text())
+    shutil.copytree(ROOT / "examples", cli.folder / "examples")
+    assert cli(*shlex.split(command, comments=True)).out.count(": the optimum is ") == 2
+
+
 def test_the_python_example():
     (code,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/commands.md").read_text())
     output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)

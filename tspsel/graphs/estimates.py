@@ -10,7 +10,8 @@ import numpy as np
 from tspsel.problems import JobShop, Problem, Tsp, bounds
 from tspsel.problems.makespans import machine_bounds
 from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
-from tspsel.solvers.rehearsal import Progress, follow, short_search
+from tspsel.solvers.rehearsal import Progress, follow
+from tspsel.solvers.short import short_search
 
 _MOST_DENSE = 1000
 """Up to this many cities, bounds may look at all pairs."""

@@ -5,13 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tspsel.problems import JobShop, Problem, Tsp
+from tspsel.problems import Problem, Tsp
 from tspsel.solvers.contract import Search, Solver
 
-_MOVES_AN_OPERATION = 40
-_MOST_WORK = 2 * 10**8
-"""Moves times operations, which is about a second."""
-_MOST_BRED, _MOST_KICKED = 2000, 200_000
 _MOST_KEPT = 64
 
 
@@ -46,16 +42,3 @@ def ignore(_: object) -> None:
 def rehearse(solver: Solver) -> None:
     """Loads or compiles all that a solver of tours needs."""
     listen(solver, Tsp.from_array(np.random.default_rng(0).random((40, 2))))
-
-
-def short_search(problem: Problem) -> Solver:
-    """A solver that stops after work in proportion to the size, at a percent or two above the optimum."""
-    from tspsel.solvers.chained import Clk
-    from tspsel.solvers.eax import Eax
-    from tspsel.solvers.tabu import Tabu
-
-    if isinstance(problem, JobShop):
-        return Tabu(moves=min(_MOVES_AN_OPERATION * problem.size, _MOST_WORK // problem.size))
-    if not problem.symmetric and problem.size <= _MOST_BRED:
-        return Eax(population=min(max(problem.size // 2, 8), 30), agree=1)
-    return Clk(kicks=max(problem.size // 8, 200) if problem.size <= _MOST_KICKED else 0)

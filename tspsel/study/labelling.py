@@ -102,12 +102,13 @@ class Labelling:
         reference = reference_of(entry, runs)
 
         def lacking(needs: list[_Need]) -> list[_Need]:
+            if not needs:
+                return []
             held = {
                 (run.origin, run.solver, run.seed)
                 for run in runs
                 if run.version == self.versions.get(run.solver)
                 and run not in self.retried
-                and needs
                 and stands_for(run, needs[0].limit, reference, anytime=self.solvers[run.solver].anytime)
             }
             return [need for need in needs if need[:3] not in held]

@@ -245,7 +245,7 @@ class _Scorer:
         solved = reached(run, self.reference) and run.seconds <= self.limit
         excess = 0.0 if solved else self._excess(run)
         if self.entry.size > LARGE and not self.effort:  # Each percent of excess counts as one more limit.
-            return Score(self.limit * min(1 + 100 * excess, PENALTY), solved, excess)
+            return Score(self.limit * min(1 + 100 * excess, PENALTY), solved, excess, self.limit)
         cost = penalised(run, solved, self.limit, self.effort)
         return Score(cost, solved, excess, 0.0 if self.effort else self.limit, cut_off=not solved)
 

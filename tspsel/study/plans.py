@@ -13,6 +13,8 @@ def replay(runs: Sequence[Sequence[Score]], shares: np.ndarray) -> np.ndarray:
     The first solver to finish ends a plan, and a plan that passes the limit is penalised as a run is.
     """
     limit = max(run.limit for own in runs for run in own) or np.inf
+    if any(run.cost > limit and not run.cut_off for own in runs for run in own):  # These costs are not plain times.
+        limit = np.inf
     worst = max(run.cost for own in runs for run in own)
     if not any(run.cut_off for own in runs for run in own):
         worst = PENALTY * limit

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.solvers.contract import Search, Solver
-from tspsel.solvers.rehearsal import listen, short_search
+from tspsel.solvers.rehearsal import listen
+from tspsel.solvers.short import short_search, warm_up_short_searches
 
 _MOST_CITIES = 500
 
@@ -39,8 +40,7 @@ class CpSat(Solver):
     def warm_up(self) -> None:
         import_module("tspsel.solvers.cpsat.windows")
         if self.hint:
-            for name in ("eax", "clk", "tabu"):
-                Solver.load(name).warm_up()
+            warm_up_short_searches()
 
     def solve(self, problem: Tsp, search: Search) -> None:
         self._prove(problem, search)
