@@ -11,6 +11,7 @@ import pytest
 
 from tspsel.problems import Tsp
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Test files run side by side.
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("TSPSEL_DATA") or ROOT.parent / "shared" / "data")
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data is absent; TSPSEL_DATA may name it")

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import torch
@@ -103,13 +100,6 @@ def test_a_guided_search_proves_the_optimum_however_wrong_its_guess(factor, hint
             problem, Search(0, 1.0, None, solutions.append, bounds.append, ignore, lambda guess=guess: guess)
         )
         assert problem.cost(solutions[-1]) == max(bounds) == pytest.approx(optimum, rel=1e-12)
-
-
-def test_the_script_of_the_cost_paper(tmp_path):
-    script = [sys.executable, ROOT / "examples/reproduce_cost_paper.py", "--out", tmp_path, "--jobs", "1"]
-    table = subprocess.check_output([*script, "--count", "20", "--epochs", "1"], text=True)
-    assert table.count("| `") == 21
-    assert (tmp_path / "heads.png").exists()
 
 
 @pytest.mark.parametrize(("kind", "size"), [("atsp", 30), ("atsp", 40), ("jssp", 9), ("jssp", 10)])

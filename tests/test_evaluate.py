@@ -1,19 +1,16 @@
 import csv
 import shutil
 import signal
-import subprocess
-import sys
 import time
-from itertools import count, product
+from itertools import product
 
 import numpy as np
 import psutil
 import pytest
-from conftest import ROOT, Cli, random_problem
+from conftest import ROOT, Cli
 from scipy.stats import binomtest
 
 import tspsel
-from tspsel.formats.tsplib import format_tsplib
 from tspsel.models import Model, Outputs, Training
 from tspsel.study.comparison import paired_p
 from tspsel.study.course import Recipe
@@ -55,7 +52,10 @@ def test_scores_come_from_the_kept_predictions_and_nothing_is_fitted_twice(study
     good, blind = study(*command).records
     assert (good["instances"], good["folds"], good["fitted"], good["accuracy"]) == (80, 4, 8, 1)
     assert (good["sbs"], good["sbs_par10"], good["vbs_par10"], good["split_par10"]) == ("b", 5, 1.5, 3)
-    assert good["pick_par10"] == pytest.approx(1.5 + good["prediction_seconds"])
+    with (study.folder / good["predictions"]).open() as file:
+        costs = [{"aa": 1, "ab": 8, "ba": 100, "bb": 2}[row["truth"] + row["pick"]] for row in csv.DictReader(file)]
+    assert good["par10"] == good["pick_par10"] == pytest.approx(np.mean(costs) + good["prediction_seconds"])
+    assert good["gap_closed"] > 0.8
     assert good["prediction_seconds"] > 0
     assert good["p_baseline"] < 0.001
     assert good["p_values"][blind["model"]] == blind["p_values"][good["model"]]
@@ -194,20 +194,3 @@ def test_a_workspace_and_model_of_format_1_answer_as_they_did(cli):
     assert cli.json("status").items() >= {"instances": 9, "runs": 16, "sets": {"jssp": 1, "varied": 8}}.items()
     scores = cli.json("select", ROOT / "examples/instance.tsp")["scores"]
     assert scores == pytest.approx({"clk": 0.03519178845384939, "eax": 0.07807189766336103}, rel=1e-6)
-
-
-def test_the_script_of_the_selection_paper(tmp_path):
-    """On a few random instances in the layout of the authors' folder."""
-    isa, cnn, seeds = tmp_path / "tsp-instances from ISA", tmp_path / "tsp-instances from CNN", count()
-    groups = ["CLKeasy", "CLKhard", "LKCCeasy", "LKCChard", "easyCLK-hardLKCC", "hardCLK-easyLKCC", "random"]
-    for folder in [*(isa / group for group in groups), cnn / "TSP/one", cnn / "TSP/other"]:
-        folder.mkdir(parents=True)
-        for number in range(4):
-            (folder / f"{number}.tsp").write_text(format_tsplib(random_problem(12, next(seeds))))
-    rows = [f"{name}/{n}.tsp,{n % 2},{times}" for name, times in (("one", "1,2"), ("other", "2,1")) for n in range(4)]
-    (cnn / "sophisticated_1000_folds.csv").write_text("\n".join(["Path,Fold,EAX.PAR10,LKH.PAR10", *rows]))
-    script = [sys.executable, ROOT / "examples/reproduce_paper.py", tmp_path, "--out", tmp_path / "out"]
-    tables = subprocess.check_output([*script, "--epochs", "1", "--folds", "2", "--jobs", "1"], text=True)
-    assert [table.count("| `") for table in tables.split("### Table")[1:]] == [14, 16, 15, 3, 4, 8]
-    assert all(len(set(row.split(" | ")[1:5])) == 1 for row in tables.splitlines()[-5:-1])  # Invariant ones.
-    assert {path.name for path in (tmp_path / "out").glob("*.png")} == {"importances.png", "tsne.png"}

@@ -16,13 +16,16 @@ LATTICE = np.indices((9, 9)).reshape(2, -1).T.astype(float)
 
 
 def test_neighbours_are_the_nearest():
-    assert knn_graph(POINTS, 10, 5)["neighbours"].tolist() == np.argsort(cdist(POINTS, POINTS))[:, 1:11].tolist()
+    assert (
+        knn_graph(Tsp.from_array(POINTS), 10, 5)["neighbours"].tolist()
+        == np.argsort(cdist(POINTS, POINTS))[:, 1:11].tolist()
+    )
 
 
 @pytest.mark.parametrize("steps", [1, 2, 5, 8])
 @pytest.mark.parametrize("points", [POINTS, LATTICE, POINTS[:4], POINTS[:1]])
 def test_the_encoding_is_the_diagonal_of_matrix_powers(points, steps):
-    graph = knn_graph(points, 10, steps)
+    graph = knn_graph(Tsp.from_array(points), 10, steps)
     walk = np.zeros((len(points),) * 2)
     np.add.at(walk, (np.arange(len(points))[:, None], graph["neighbours"]), graph["weights"])
     walk /= np.maximum(walk.sum(axis=1, keepdims=True), 1e-300)
@@ -31,7 +34,7 @@ def test_the_encoding_is_the_diagonal_of_matrix_powers(points, steps):
 
 
 def test_the_encoding_is_that_of_pyg():
-    graph = knn_graph(POINTS[:30], 4, 5)
+    graph = knn_graph(Tsp.from_array(POINTS[:30]), 4, 5)
     assert (graph["weights"] == 1).all()
     data = to_data(graph)
     data.edge_index = data.edge_index.flip(0)
@@ -39,11 +42,12 @@ def test_the_encoding_is_that_of_pyg():
 
 
 def test_neighbours_that_tie_with_one_left_out_get_no_weight():
-    assert knn_graph(LATTICE, 10, 5)["weights"][40].tolist() == [1] * 8 + [0] * 2
+    assert knn_graph(Tsp.from_array(LATTICE), 10, 5)["weights"][40].tolist() == [1] * 8 + [0] * 2
 
 
 def test_duplicates_are_merged():
-    assert len(knn_graph(np.concatenate([POINTS, POINTS[:9], POINTS[9:12] + 1e-14]), 10, 5)["positions"]) == 80
+    problem = Tsp.from_array(np.concatenate([POINTS, POINTS[:9], POINTS[9:12] + 1e-14]))
+    assert len(knn_graph(problem, 10, 5)["positions"]) == 80
 
 
 def test_features_against_plain_forms():

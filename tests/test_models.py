@@ -58,7 +58,7 @@ def variants_of(points):
 
 @pytest.mark.parametrize("spec", [*GEOMETRIC, *BASELINES, SMALL_CNN, *FORESTS, "hybrid"])
 def test_the_contract(spec):
-    check_model(spec)
+    check_model(spec, epochs=100 if spec == "gcn" else 30)
 
 
 @pytest.mark.parametrize("spec", GEOMETRIC + BASELINES + VARIANTS)

@@ -139,7 +139,7 @@ def _check_classes(model: Model, epochs: int) -> None:
         for label, size in zip(labels, rng.integers(30, 60, len(labels)), strict=True)
     ]
     if "cost" in model.tasks and not model.refusal(_random_shop(5, rng)):
-        problems = [_random_shop(5, rng, least=1 + 90 * label) for label in labels]
+        problems = [_random_shop(5, rng, least=1 + 90 * label) for label in labels.tolist()]
     classes = np.eye(3)[labels]  # The third solver never wins.
     for values in (10.0 - 9 * classes, classes[:, :0]):
         outputs = _fit_and_predict(model, problems, Outputs(classes, values), epochs)

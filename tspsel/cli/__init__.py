@@ -61,6 +61,7 @@ def _top(
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --jobs alone decides how many cores are used.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # On a busy machine, spinning threads stall each other.
     # Importing torch makes a million objects that all stay. Collecting among them, then and at exit, takes a second.
     gc.set_threshold(1_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class NeuralModel(Model):
     censors: ClassVar[bool] = True
+    threaded: ClassVar[bool] = True
+    """Whether its steps are large enough to gain from several threads."""
 
     rate: float = 0.003
     """Adam's learning rate."""

@@ -23,7 +23,7 @@ def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training
     validation = np.flatnonzero(training.validation & validating).tolist()
     rows = np.flatnonzero(~(training.validation & validating))
     rng = np.random.default_rng(training.seed)
-    with _isolated(training):
+    with _isolated(training.seed, training.jobs if model.threaded else 1):
         shape = targets.classes.shape[1], targets.values.shape[1], targets.cut_off is not None
         predictor = Predictor(model.network, *shape).to(device)
         predictor.fit_trend(inputs, targets.values)
@@ -74,15 +74,15 @@ def _validation_loss(predictor: Predictor, inputs: Sequence[Arrays], targets: Ou
 
 
 @contextmanager
-def _isolated(training: Training) -> Iterator[None]:
+def _isolated(seed: int, jobs: int) -> Iterator[None]:
     """Seeds torch and bounds its threads, and leaves the caller's settings as they were."""
     # Freeing one large block makes glibc keep smaller ones, rather than fault their pages in again at every step.
     np.empty(30 << 20, np.uint8)
     threads = torch.get_num_threads()
-    torch.set_num_threads(training.jobs)
+    torch.set_num_threads(jobs)
     try:
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(training.seed)
+            torch.manual_seed(seed)
             yield
     finally:
         torch.set_num_threads(threads)

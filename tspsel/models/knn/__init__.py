@@ -20,6 +20,7 @@ _MOST_DYNAMIC_CITIES = 10_000
 class KnnModel(NeuralModel):
     """One architecture, in which subclasses choose the layers and the nodes' first features."""
 
+    threaded: ClassVar[bool] = False
     takes_matrices: ClassVar[bool] = False
     keeps_width: ClassVar[bool] = False
     """Whether its layers add their input to their messages, so that the first features must be embedded."""
