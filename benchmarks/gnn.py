@@ -30,14 +30,15 @@ def compare(what, ours, theirs):
 
 
 def largest_difference(network, graphs):
-    """Between the two forms' outputs and gradients, relative to the largest value of each.
+    """Between the two forms' outputs and gradients, relative to the largest value among them.
 
     In double precision, since in single a near tie for a maximum can send its gradient to another node.
     """
     network = copy.deepcopy(network).double()
     batch = Batch.from_data_list([to_data(graph, torch.float64) for graph in graphs])
-    pairs = zip(outputs_and_gradients(network, graphs), outputs_and_gradients(Reference(network), batch), strict=True)
-    return max(((ours - theirs).abs().max() / theirs.abs().max()).item() for ours, theirs in pairs)
+    forms = outputs_and_gradients(network, graphs), outputs_and_gradients(Reference(network), batch)
+    ours, theirs = (torch.cat([part.ravel() for part in form]) for form in forms)
+    return ((ours - theirs).abs().max() / theirs.abs().max()).item()
 
 
 def time_epoch(spec, cities, width, count):

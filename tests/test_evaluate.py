@@ -62,7 +62,7 @@ def test_scores_come_from_the_kept_predictions_and_nothing_is_fitted_twice(study
     assert good["p_values"][blind["model"]]["accuracy"] < 0.001
     with (study.folder / blind["predictions"]).open() as file:
         rows = list(csv.DictReader(file))
-    assert sorted(row["instance"] for row in rows)[0] == "'=1+1"
+    assert sorted(row["instance"] for row in rows)[0] == "'=1+1.tsp"
     by_fold = [np.mean([row["truth"] == row["predicted"] for row in rows if row["fold"] == fold]) for fold in "1234"]
     assert (blind["accuracy"], blind["accuracy_std"]) == pytest.approx((np.mean(by_fold), np.std(by_fold)))
     assert [record["fitted"] for record in study(*command).records] == [0, 0]
