@@ -14,6 +14,7 @@ from tspsel.study.evaluation import cross_validate
 from tspsel.study.inputs import encode_all
 from tspsel.study.performance import Question
 from tspsel.workspace import Workspace
+from tspsel.workspace.inputs import InputStore
 
 rng = np.random.default_rng(0)
 
@@ -29,13 +30,15 @@ if __name__ == "__main__":
     model = Model.load("hybrid")
     with Workspace.open(Path(sys.argv[1])) as workspace:
         evaluation = cross_validate(workspace, [model], Recipe(Question("cnn"), "labels", seed=41))
-        fold, course = next(evaluation.folds(model)), evaluation.course
-        upright = evaluation.judge(fold, fold.test_rows, course.inputs[model.input_key])["predicted"]
+        fold, course = evaluation.folds(model)[0], evaluation.course
+        upright = evaluation.judge(fold, fold.test_rows)["predicted"]
         print_header(f"{len(upright)} test instances of 1,000 cities", "same pick", "mean seconds", "most")
         for title, rounded in (("moved", False), ("moved, then rounded to whole coordinates", True)):
-            entries = ((row, course.table.entries[row]) for row in fold.test_rows)
-            problems = ((row, moved(workspace.instance(entry).tsp, rounded)) for row, entry in entries)
-            verdicts = evaluation.judge(fold, fold.test_rows, dict(encode_all(model, problems, len(upright), 1)))
+            entries, inputs = [course.table.entries[row] for row in fold.test_rows], InputStore(Path(":memory:"))
+            problems = ((entry.digest, moved(workspace.instance(entry).tsp, rounded)) for entry in entries)
+            for digest, cached in encode_all(model, problems, len(entries), 1):
+                inputs.save(digest, cached)
+            verdicts = evaluation.judge(fold, fold.test_rows, inputs)
             seconds = verdicts["prediction_seconds"]
             print_row(
                 title,

@@ -64,7 +64,8 @@ def results(workspace, options, name, specs):
     set_name, jobs, found = f"{name}, {count}", cores_for(options.jobs), {spec: [] for spec in specs}
     if set_name not in workspace.sets() or any(entry.optimum is None for entry in workspace.entries(set_name)):
         prepare(workspace, set_name, Batch(kind, count, str(size), 1, "cpsat:hint=true", 3600), jobs)
-    models = [Model.load(spec).for_task("cost") for spec in specs]
+    widths = ["" if spec == "bounded" else f":hidden={options.hidden}" for spec in specs]
+    models = [Model.load(spec + width).for_task("cost") for spec, width in zip(specs, widths, strict=True)]
     for seed in range(options.seeds):
         recipe = Recipe(Question(set_name, task="cost"), None, seed, options.epochs, jobs, options.device, (50, 30, 20))
         evaluation = cross_validate(workspace, models, recipe)
@@ -117,7 +118,8 @@ def main():
     parser.add_argument("--models", nargs="+", choices=rows, metavar="MODEL", help="only these rows of the tables")
     parser.add_argument("--count", type=int, default=10_000, help="instances in a set")
     parser.add_argument("--largest", type=int, help="instances of 10x10; the paper has 100,000")
-    parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--hidden", type=int, default=16, help="the width of the networks")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--device", default="cpu")

@@ -163,7 +163,7 @@ def rotation_table(study):
     yield ["model", *(f"{side}, {angle}°" for side in ("training", "test") for angle in angles)]
     for name in BASELINES + GEOMETRIC:
         evaluation, model = study.evaluate(name, "clk")
-        turned, folds = [evaluation.rotated_inputs(model, angle) for angle in angles], list(evaluation.folds(model))
+        turned, folds = [evaluation.rotated_inputs(model, angle) for angle in angles], evaluation.folds(model)
         training = [
             np.mean([evaluation.judge(fold, fold.learning_rows, inputs)["accuracy"].mean() for fold in folds])
             for inputs in turned
@@ -189,9 +189,10 @@ def draw_embeddings(study):
     figure = Figure((12, 4.2), layout="constrained")
     for name, axes in zip(("gine", "gine-gi", "gine-ge"), figure.subplots(1, 3), strict=True):
         evaluation, model = study.evaluate(name, "clk")
-        fold = next(evaluation.folds(model))
+        fold = evaluation.folds(model)[0]
         turned = (evaluation.rotated_inputs(model, angle) for angle in (0, 45))
-        examples = [inputs[row].arrays for inputs in turned for row in fold.test_rows]
+        digests = evaluation.course.examples(model, fold.test_rows).digests
+        examples = [inputs.load(digest).arrays for inputs in turned for digest in digests]
         embeddings = model.embed(evaluation.weights(fold), examples)
         places = TSNE(perplexity=min(30, len(examples) / 3), random_state=SEED).fit_transform(embeddings)
         before, after = np.split(places, 2)

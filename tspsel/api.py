@@ -46,9 +46,18 @@ def read(
     return Instance(source if isinstance(source, Tsp | JobShop) else Tsp.from_array(source))
 
 
-def select(source: Source, *, model: str | Path | None = None, workspace: str | Path | None = None) -> Selection:
-    """The solver with the lowest expected cost, by a model's name or path, or else the workspace's latest."""
-    return selecting.select(_advisers("select", workspace, model), read(source))
+def select(
+    source: Source,
+    *,
+    model: str | Path | None = None,
+    workspace: str | Path | None = None,
+    time_limit: float | None = None,
+) -> Selection:
+    """The solver and the plan that are quickest to the optimum, or that have the shortest tour at a time limit.
+
+    It asks a named model, the workspace's latest, or else the shipped one.
+    """
+    return selecting.select(_advisers("select", workspace, model), read(source), time_limit)
 
 
 def predict(
@@ -74,17 +83,20 @@ def solve(
     jobs: int = 1,
     start: int | str | None = None,
     open: bool = False,
+    model: str | Path | None = None,
+    workspace: str | Path | None = None,
 ) -> Solution:
-    """The best tour or schedule that a solver, by default `eax` or `tabu`, finds by the limit, the target, or Ctrl-C.
+    """The best tour or schedule that a solver, or else the plan of the shipped or a named selector, finds.
 
+    It stops at the limit, the target or Ctrl-C. With none of them it stops by itself, and gives a lower bound.
     `start` is the first stop: a position from 0, or as text, a city's id. With `open` the route does not return.
     """
     asked_at = time.time()
     instance = read(source)
     first = None if start is None else instance.position(start)
-    return solving.solve(
-        instance,
-        Solver.load(solver or solving.default_solver(instance.problem)),
-        Terms(time_limit, target, seed, jobs, first, open),
-        asked_at,
+    if solver and model:
+        raise TspselError("give a solver or a model, not both.")
+    how = (
+        Solver.load(solver) if solver else _advisers("select", workspace, model) if model else Advisers("select", None)
     )
+    return solving.solve(instance, how, Terms(time_limit, target, seed, jobs, first, open), asked_at)

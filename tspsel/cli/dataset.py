@@ -24,10 +24,10 @@ def run(
     from tspsel.running import cores_for
     from tspsel.study.inputs import model_inputs
     from tspsel.workspace import Workspace
-    from tspsel.workspace.cache import input_folder
+    from tspsel.workspace.inputs import InputStore
 
     plugin = Model.load(model or task.default_model).for_task(task.value)
     with Workspace.open(workspace) as store:
         graphs = len(model_inputs(store, plugin, store.entries(set_name), cores_for(jobs)))
-        path = input_folder(store, plugin).resolve()
+        path = InputStore.of(workspace, plugin).path.resolve()
     answer(as_json, {"graphs": graphs, "path": str(path)}, f"{graphs} graphs are in {path}.")

@@ -8,10 +8,12 @@ from tspsel.cli.options import (
     DEFAULT_WORKSPACE,
     DeviceOption,
     EpochsOption,
+    HardAboveOption,
     JobsOption,
     JsonOption,
     Measure,
     MeasureOption,
+    SchedulerOption,
     SeedOption,
     SetOption,
     SolversOption,
@@ -22,9 +24,10 @@ from tspsel.cli.options import (
     WorkspaceOption,
     comma_list,
     percentages,
+    positive,
 )
 from tspsel.cli.output import answer, format_table, printable
-from tspsel.cli.scores import heading, score_table
+from tspsel.cli.scores import heading, score_table, shown
 from tspsel.errors import TspselError
 
 
@@ -40,6 +43,13 @@ def run(
     folds: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="[default: those imported, or 10 stratified ones]")
     ] = None,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(
+            callback=positive, metavar="SECONDS", help="Score the tours by then, not the time to the optimum."
+        ),
+    ] = None,
+    hard_above: HardAboveOption = None,
     split: SplitOption = None,
     epochs: EpochsOption = None,
     seed: SeedOption = 0,
@@ -49,6 +59,7 @@ def run(
         bool, typer.Option("--shuffle-labels", help="A control: every model should then score chance.")
     ] = False,
     jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     device: DeviceOption = "cpu",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
@@ -66,13 +77,17 @@ def run(
     models = {plugin.spec: plugin.for_task(task.value) for plugin in map(Model.load, specs)}
     if folds and split:
         raise TspselError("give --folds or --split, not both.")
+    if time_limit and task is not Task.SELECT:
+        raise TspselError("--time-limit is for --task select.")
     if not models:
         raise TspselError("--model names none. See `tspsel list models`.")
     if angle is not None and not math.isfinite(angle):
         raise TspselError("--angle must be a number of degrees.")
     rotate = rotate or angle is not None
-    question = Question(set_name, comma_list(solvers), effort=measure is Measure.EFFORT, task=task.value)
-    recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device, percentages(split))
+    question = Question(
+        set_name, comma_list(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
+    )
+    recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device, percentages(split), time_limit, scheduler)
     with Workspace.open(workspace) as store:
         evaluation = cross_validate(store, list(models.values()), recipe, folds, shuffle_labels)
         results = {
@@ -103,11 +118,17 @@ def _text(records: list[dict[str, Any]]) -> str:
     parts = [score_table(records, title + f", {first['folds']} folds" * (first["folds"] > 1))]
     if pairs := list(combinations(records, 2)):
         tests = {f"{one['model']} and {other['model']}": one["p_values"][other["model"]] for one, other in pairs}
-        tested = list({score: None for chances in tests.values() for score in chances})
+        tested = list({score: None for chances in tests.values() for score in chances if "pick" not in score})
         rows = [[pair, *(f"{p[score]:.2g}" if score in p else "" for score in tested)] for pair, p in tests.items()]
         parts.append(format_table(["p between", *(heading(score, first) for score in tested)], rows))
     notes = ["p is the chance of so large a difference by luck, in the first table from the row below the models."]
     notes += ["± is the standard deviation over folds."] * (first["folds"] > 1)
-    notes += ["PAR10 includes the time to predict."] * ("pick_par10" in first and first["unit"] == "seconds")
+    if cost := next((score for score in ("par10", "excess") if score in first and first["unit"] == "seconds"), None):
+        notes.append("A model's own row is its plan. The time to predict is charged to that and to its pick.")
+        for record in records:
+            plan, pick = (
+                " to ".join(shown(cost, end) for end in record[f"{s}_interval"]) for s in (cost, f"pick_{cost}")
+            )
+            notes.append(f"95% intervals of {record['model']}: plan {plan}, pick {pick}.")
     notes += [f"Predictions: {record['predictions']}" for record in records]
     return "\n\n".join([*parts, "\n".join(notes)])

@@ -12,6 +12,7 @@ from tspsel.cli.options import (
     Measure,
     MeasureOption,
     NewSetOption,
+    SchedulerOption,
     SeedOption,
     TimeLimitOption,
     WorkspaceOption,
@@ -36,6 +37,7 @@ def run(
     measure: MeasureOption = Measure.SECONDS,
     time_limit: TimeLimitOption = None,
     jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -52,10 +54,10 @@ def run(
     contest = Contest(
         Solver.load(easy) if easy else None, Solver.load(hard) if hard else None, measure is Measure.EFFORT, time_limit
     )
-    check_order(generator, order, contest)
+    check_order(generator, order, contest, scheduler)
     set_name = set_name or (generator.name if generator else "varied")
     with Workspace.open(workspace, create=True) as store:
-        harvest = generate(store, generator, order, contest, set_name, out, cores_for(jobs))
+        harvest = generate(store, generator, order, contest, set_name, out, cores_for(jobs), scheduler)
     record: dict[str, Any] = {"set": set_name, "added": harvest.added}
     text = f"Added {harvest.added} instances to the set {set_name}."
     if harvest.added < harvest.made:

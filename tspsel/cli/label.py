@@ -9,6 +9,7 @@ from tspsel.cli.options import (
     JsonOption,
     Measure,
     MeasureOption,
+    SchedulerOption,
     SetOption,
     TimeLimitOption,
     WorkspaceOption,
@@ -29,6 +30,7 @@ def run(
         ),
     ] = 3,
     jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     measure: MeasureOption = Measure.SECONDS,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Repeat runs that crashed.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -46,7 +48,7 @@ def run(
         raise TspselError("--solvers names none. See `tspsel list solvers`.")
     campaign = Campaign(list(chosen.values()), runs, time_limit, retry_failed, effort=measure is Measure.EFFORT)
     with Workspace.open(workspace) as store:
-        tally = label(store, store.entries(set_name), campaign, cores_for(jobs))
+        tally = label(store, store.entries(set_name), campaign, cores_for(jobs), scheduler)
         rows = [] if tally.interrupted else standings(store, set_name, campaign)
     text = f"Made {tally.executed} runs, of which {tally.failed} failed, and reused {tally.reused}."
     answer(as_json, vars(tally) | {"solvers": rows}, "\n\n".join([text, _table(rows, measure)]) if rows else text)

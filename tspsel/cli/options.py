@@ -80,6 +80,16 @@ TimeLimitOption = Annotated[
         help="CPU time for a run.  [default: cities / 100, from 1 to 120]",
     ),
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(callback=_named, metavar="ADDRESS", help="Use the workers of this Dask scheduler, not local cores."),
+]
+HardAboveOption = Annotated[
+    float | None,
+    typer.Option(
+        callback=positive, metavar="COST", help="For hardness: the PAR10 that is hard.  [default: the median]"
+    ),
+]
 TaskOption = Annotated[Task, typer.Option(help="What to learn.")]
 MeasureOption = Annotated[Measure, typer.Option(help="What a run costs. Search effort is the same on any machine.")]
 EpochsOption = Annotated[
@@ -93,7 +103,8 @@ SplitOption = Annotated[
 ]
 DeviceOption = Annotated[str, typer.Option(metavar="cpu|cuda|mps", help="Where to train.")]
 TrainedModelOption = Annotated[
-    str | None, typer.Option("--model", metavar="NAME|PATH", help="[default: the workspace's latest]")
+    str | None,
+    typer.Option("--model", metavar="NAME|PATH", help="[default: the workspace's latest, or the shipped one]"),
 ]
 SolversOption = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these.  [default: all labelled]")]
 SourceOption = Annotated[Source | None, typer.Option(help="The results to use.  [default: those that cover most]")]

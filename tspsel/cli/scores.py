@@ -5,42 +5,48 @@ from typing import Any
 from tspsel.cli.output import figure, format_table
 
 _SHARES = {"accuracy": "accuracy", "error": "mean error", "coverage": "within the interval"}
-_SHOWN = ("accuracy", "mse", "error", "coverage", "pick_par10")
+_COSTS = ("par10", "excess")
+_SHOWN = ("accuracy", "mse", "error", "coverage", *_COSTS)
 
 
 def heading(score: str, record: dict[str, Any]) -> str:
-    mse = "MSE" if record["task"] == "cost" else f"MSE of log10 {record['unit']}"
-    return _SHARES.get(score, mse if score == "mse" else f"PAR10 ({record['unit']})")
+    if score == "mse":
+        return "MSE" if record["task"] == "cost" else f"MSE of log10 {record['unit']}"
+    if score == "excess":
+        return f"excess at {record['time_limit']:g} s"
+    return _SHARES.get(score, f"PAR10 ({record['unit']})")
+
+
+def shown(score: str, value: float) -> str:
+    if score in _SHARES:
+        return f"{value:.2%}"
+    return f"{figure(100 * value)}%" if score == "excess" else figure(value)
 
 
 def score_table(records: list[dict[str, Any]], title: str) -> str:
     first = records[0]
-    shown = [score for score in _SHOWN if any(score in record for record in records)]
-    tested = "p_baseline" in first
-    rows = [
-        [
-            record["model"],
-            *(_cell(record, score, score) for score in shown),
-            *[f"{record.get('p_baseline', 1):.2g}"] * tested,
-        ]
-        for record in records
-    ]
-    baselines = {
-        f"always {first.get('sbs')}": {"accuracy": "sbs_accuracy", "pick_par10": "sbs_par10"},
-        "from the size alone": {"mse": "baseline_mse"},
-        "equal split": {"pick_par10": "split_par10"},
-        "oracle": {"pick_par10": "vbs_par10"},
-    }
-    for name, keys in baselines.items():
-        if any(cells := [_cell(first, keys.get(score, ""), score) for score in shown]):
-            rows.append([name, *cells, *[""] * tested])
-    return format_table([title, *(heading(score, first) for score in shown), *["p"] * tested], rows)
+    scores = [score for score in _SHOWN if any(score in record for record in records)]
+    tested, rows = "p_baseline" in first, []
+
+    def add(name: str, record: dict[str, Any], keys: dict[str, str], chance: str = "") -> None:
+        if any(cells := [_cell(record, keys.get(score, ""), score) for score in scores]):
+            rows.append([name, *cells, *[chance] * tested])
+
+    def costs_of(who: str) -> dict[str, str]:
+        return {cost: f"{who}_{cost}" for cost in _COSTS}
+
+    for record in records:
+        add(record["model"], record, {score: score for score in scores}, f"{record.get('p_baseline', 1):.2g}")
+        add("  its pick alone", record, costs_of("pick"))
+    add(f"always {first.get('sbs')}", first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
+    add("from the size alone", first, {"mse": "baseline_mse"})
+    add("equal split", first, costs_of("split"))
+    add("oracle", first, costs_of("vbs"))
+    return format_table([title, *(heading(score, first) for score in scores), *["p"] * tested], rows)
 
 
 def _cell(record: dict[str, Any], key: str, score: str) -> str:
     if key not in record:
         return ""
     values = [record[key], *([record[f"{key}_std"]] if record.get("folds", 1) > 1 else [])]
-    if score in _SHARES:
-        return " ± ".join(f"{100 * value:.2f}" for value in values) + "%"
-    return " ± ".join(map(figure, values))
+    return " ± ".join(shown(score, value) for value in values).replace("% ±", " ±")

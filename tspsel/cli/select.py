@@ -13,6 +13,7 @@ from tspsel.cli.options import (
     TrainedModelOption,
     WorkspaceOption,
     XyOption,
+    positive,
     reading,
 )
 from tspsel.cli.output import answer, figure, for_each_advised, note_all
@@ -20,10 +21,12 @@ from tspsel.cli.output import answer, figure, for_each_advised, note_all
 if TYPE_CHECKING:
     from tspsel.formats import Instance
     from tspsel.study.advisers import Advisers
+    from tspsel.study.selecting import Selection
 
 _MEANINGS = {
     "seconds": "expected PAR10 seconds",
     "effort": "expected effort",
+    "excess": "expected excess",
     "error": "chance of not being the best",
 }
 
@@ -31,6 +34,12 @@ _MEANINGS = {
 def run(
     files: Annotated[list[Path], typer.Argument(show_default=False)],
     model: TrainedModelOption = None,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(
+            callback=positive, metavar="SECONDS", help="Aim at the shortest tour by then.  [default: at the optimum]"
+        ),
+    ] = None,
     xy: XyOption = None,
     latlon: LatLonOption = None,
     id_column: IdOption = None,
@@ -39,17 +48,24 @@ def run(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Say which solver to run on each file."""
+    """Say which solver to run on each file, and how to share the time among solvers."""
     from dataclasses import asdict
 
     from tspsel.study.selecting import select
 
     def show(advisers: "Advisers", label: str, instance: "Instance") -> None:
-        selection = select(advisers, instance)
+        selection = select(advisers, instance, time_limit)
         note_all(selection.notes)
-        ranking = sorted(selection.scores.items(), key=lambda item: item[1])
-        scores = ", ".join(f"{solver} {figure(score)}" for solver, score in ranking)
-        text = f"{label}: run {selection.solver}  ({_MEANINGS[selection.unit]} by {selection.model}: {scores})"
-        answer(as_json, asdict(selection) | {"instance": label}, text)
+        answer(as_json, asdict(selection) | {"instance": label}, f"{label}: {_text(selection)}")
 
     for_each_advised(files, reading(xy, latlon, id_column, key, index), ("select", workspace, model), show)
+
+
+def _text(selection: "Selection") -> str:
+    from tspsel.running.plans import describe
+
+    shown = (lambda share: f"{100 * share:.2g}%") if selection.unit == "excess" else figure
+    ranking = sorted(selection.scores.items(), key=lambda item: item[1])
+    scores = ", ".join(f"{solver} {shown(score)}" for solver, score in ranking)
+    basis = f"  ({_MEANINGS[selection.unit]} by {selection.model}: {scores})" if scores else ""
+    return f"run {selection.solver}{basis}\n  plan: {describe(selection.plan)}\n  why:  {selection.why}"

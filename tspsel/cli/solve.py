@@ -12,9 +12,9 @@ from tspsel.cli.options import (
     KeyOption,
     LatLonOption,
     SeedOption,
-    TimeLimitOption,
     WorkspaceOption,
     XyOption,
+    positive,
     reading,
 )
 from tspsel.cli.output import answer, figure, note_all
@@ -31,13 +31,16 @@ def run(
     file: Annotated[Path, typer.Argument(show_default=False)],
     solver: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="See `tspsel list solvers`.  [default: eax, or tabu for a job shop]"),
+        typer.Option(metavar="NAME", help="See `tspsel list solvers`.  [default: the selected plan]"),
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME|PATH", help="Run this selector's pick, or guide --solver by this cost model."),
+        typer.Option(metavar="NAME|PATH", help="Run this selector's plan, or guide --solver by this cost model."),
     ] = None,
-    time_limit: TimeLimitOption = None,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(callback=positive, metavar="SECONDS", help="CPU time.  [default: what suits the instance]"),
+    ] = None,
     target: Annotated[float | None, typer.Option(metavar="COST", help="Stop at this cost or below.")] = None,
     seed: SeedOption = 0,
     jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Cores to use.")] = 1,
@@ -60,6 +63,8 @@ def run(
 ) -> None:
     """Find a tour or a schedule. Ctrl-C stops early with the best one so far."""
     asked_at = time.time()
+    from dataclasses import asdict
+
     from tspsel.formats import read_instance
     from tspsel.formats.files import check_writable
     from tspsel.formats.writing import check_tour_path
@@ -67,8 +72,7 @@ def run(
     from tspsel.running import cores_for
     from tspsel.solvers import Solver
     from tspsel.study.advisers import Advisers
-    from tspsel.study.selecting import select
-    from tspsel.study.solving import Terms, default_solver, solve
+    from tspsel.study.solving import Terms, solve
 
     if solver and model and not Solver.load(solver).wants_guess:
         raise TspselError("give --solver or --model, not both, unless the solver is guided.")
@@ -85,16 +89,14 @@ def run(
     guide = (
         Advisers("cost", workspace, model).model_for(instance.problem)[0].path.resolve() if solver and model else None
     )
-    if model and not solver:
-        selection = select(Advisers("select", workspace, model), instance)
-        note_all(selection.notes)
-        solver = selection.solver
+    how = Solver.load(solver) if solver else Advisers("select", workspace if model else None, model)
     first = None if start is None else instance.position(start)
     terms = Terms(time_limit, target, seed, cores_for(jobs), first, open_path, guide)
-    solution = solve(instance, Solver.load(solver or default_solver(instance.problem)), terms, asked_at)
+    solution = solve(instance, how, terms, asked_at)
     note_all(solution.notes)
     record = {key: value for key, value in vars(solution).items() if key not in ("tour", "starts")}
     record |= {"tour": solution.tour.tolist()} if solution.starts is None else {"starts": solution.starts.tolist()}
+    record |= {"plan": list(map(asdict, solution.plan)), "proven": solution.proven, "gap": solution.gap}
     answer(as_json, record | {"instance": str(file)}, f"{file}: {_text(instance, solution, whole=not out)}")
     _write(instance, solution, out, plot, closed=not open_path)
     if solution.status.failed:
@@ -102,10 +104,14 @@ def run(
 
 
 def _text(instance: "Instance", solution: "Solution", whole: bool) -> str:
+    from tspsel.running.plans import describe
+
     touring = solution.starts is None
     text = f"cost {solution.cost} {instance.tsp.metric.unit}".rstrip() if touring else f"makespan {solution.cost}"
-    text += ", proven optimal" * solution.proven
-    text += f", found by {solution.solver} after {figure(solution.seconds)} s ({solution.status})"
+    if solution.proven or solution.gap:
+        text += f", at most {figure(100 * solution.gap)}% above the optimum" if solution.gap else ", proven optimal"
+    text += f", found by {solution.solver} after {figure(solution.seconds)} s"
+    text += f" (plan: {describe(solution.plan)})" if solution.plan else f" ({solution.status})"
     if not whole:
         return text
     if touring and len(solution.tour) <= _LONGEST_SHOWN:

@@ -6,6 +6,7 @@ from tspsel.cli.options import (
     DEFAULT_WORKSPACE,
     DeviceOption,
     EpochsOption,
+    HardAboveOption,
     JobsOption,
     JsonOption,
     Measure,
@@ -39,6 +40,7 @@ def run(
     name: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Store it under this name.  [default: the model's]")
     ] = None,
+    hard_above: HardAboveOption = None,
     split: SplitOption = None,
     epochs: EpochsOption = None,
     seed: SeedOption = 0,
@@ -52,12 +54,15 @@ def run(
     from tspsel.running import cores_for
     from tspsel.study.course import Recipe
     from tspsel.study.performance import Question
-    from tspsel.study.scores import HeldOut, habit, means
+    from tspsel.study.scores import HeldOut, means
+    from tspsel.study.targets import habit
     from tspsel.study.training import train
     from tspsel.workspace import Workspace
 
     plugin = Model.load(model or task.default_model)
-    question = Question(set_name, comma_list(solvers), effort=measure is Measure.EFFORT, task=task.value)
+    question = Question(
+        set_name, comma_list(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
+    )
     recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device, percentages(split))
     with Workspace.open(workspace) as store:
         trained, verdicts, left_out = train(store, plugin, plugin.name if name is None else name, recipe)
@@ -92,5 +97,5 @@ def _verdict(held_out: "HeldOut", baseline: str) -> str:
         why = "which was right on every one" if held_out.gap_closed is None else "so label more instances"
         return f"The model does no better than {baseline}, {why}."
     verdict = f"The model closes {held_out.gap_closed:.0%} of the gap between {baseline} and the oracle"
-    by_chance = held_out.sbs_cost - held_out.pick_cost < 2 * held_out.standard_error
+    by_chance = held_out.sbs_cost - held_out.model_cost < 2 * held_out.standard_error
     return f"{verdict}, but on this many instances that may be chance." if by_chance else f"{verdict}."

@@ -1,5 +1,6 @@
 """Reading text, and writing files so that a reader never sees half of one."""
 
+import fcntl
 import gzip
 import io
 import os
@@ -129,3 +130,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
+    """Shuts out other processes, which wait, or get this refusal. The lock ends with its process."""
+    with about(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = path.open("w")
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | (fcntl.LOCK_NB if refusal else 0))
+        except BlockingIOError:
+            raise TspselError(refusal) from None
+        yield

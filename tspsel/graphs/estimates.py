@@ -15,8 +15,6 @@ from tspsel.solvers.short import short_search
 
 _MOST_DENSE = 1000
 """Up to this many cities, bounds may look at all pairs."""
-_NOISE = 1e-10
-"""What rounding may have added to a bound, as a share."""
 
 Signs = Iterator[tuple[str, float]]
 
@@ -40,9 +38,7 @@ def estimate(problem: Problem) -> Estimate:
     lifted = 0.0 if isinstance(problem, JobShop) or problem.has_coordinates else problem.size * problem.data.min()
     scale = high - lifted or 1.0
     lows, shape = _shop(problem) if isinstance(problem, JobShop) else _tour(problem, solution, scale)
-    low = max(lows.values())
-    low -= _NOISE * max(abs(low), scale)
-    low = min(math.ceil(low) if problem.integral else low, high)
+    low = min(bounds.made_safe(max(lows.values()), scale, problem.integral), high)
     gaps = {f"{name}_gap": (high - bound) / scale for name, bound in ({"best": low} | lows).items()}
     signs = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
     return Estimate(low, high, scale, signs)

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from tspsel.graphs.canonical import canonical
 from tspsel.graphs.estimates import estimate
+from tspsel.graphs.glance import cosines
 from tspsel.graphs.probes import Probes, probe
 from tspsel.problems import JobShop, Tsp, trees
 from tspsel.problems.tours import successors
@@ -89,14 +90,14 @@ class _Patch:
             yield f"near{rank}_unreached", (arrivals == 0).mean()
         for low, high in ((1, 2), (2, 5), (5, 10), (10, 20)):
             yield from _describe(f"near{low}_of_{high}", lengths[:, low - 1] / np.maximum(lengths[:, high - 1], 1e-9))
-        yield from _describe("bend", _cosines(lengths[:, 0], lengths[:, 1], self.matrix[near[:, 0], near[:, 1]]))
+        yield from _describe("bend", cosines(lengths[:, 0], lengths[:, 1], self.matrix[near[:, 0], near[:, 1]]))
         yield "ties", np.isclose(lengths[:, 1:], lengths[:, :-1], rtol=1e-4).mean()
         yield from self._tour_ranks("near", self.matrix)
 
     def _searches(self) -> Signals:
         probes, edges = self.probes, self.tour_edges
         yield from _describe("tour", edges)
-        yield from _describe("turn", _cosines(edges, edges[self.before], self.matrix[self.before, self.after]))
+        yield from _describe("turn", cosines(edges, edges[self.before], self.matrix[self.before, self.after]))
         yield "generations", probes.generations
         yield "block_generations", probes.block_generations
         for stage, (tours, excess) in enumerate(zip(probes.snapshots, probes.excesses, strict=True)):
@@ -191,11 +192,6 @@ def _ranks(nearness: np.ndarray, after: np.ndarray) -> np.ndarray:
     own = nearness[np.arange(len(after)), after] - 1e-9
     at_end = np.count_nonzero(nearness < own[np.argsort(after), None], axis=1)[after]
     return np.stack([np.count_nonzero(nearness < own[:, None], axis=1), at_end])
-
-
-def _cosines(one: np.ndarray, other: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """Of the angles between two sides of triangles, from lengths alone, which a matrix also has."""
-    return np.clip((one**2 + other**2 - across**2) / np.maximum(2 * one * other, 1e-18), -1, 1)
 
 
 def _clusters(tree: Tree) -> Signals:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Outputs:
     """(n, 2). A predicted cost may come with ends that hold the optimum nine times in ten."""
     bounds: np.ndarray | None = None
     """(n, 2). Or with ends that always do."""
+    strange: np.ndarray | None = None
+    """(n,). A model may mark the instances that are unlike all that it learned from."""
 
     def __getitem__(self, rows: np.ndarray | list[int]) -> "Outputs":
         return Outputs(**{name: part[rows] for name, part in vars(self).items() if part is not None})
@@ -44,6 +46,14 @@ class Outputs:
 
 def _nothing() -> None:
     """Unlike a lambda, it can be sent to another process."""
+
+
+class Checkpoint(Protocol):
+    def load(self) -> Arrays | None:
+        """What an earlier fit on the same terms last saved."""
+
+    def save(self, state: Callable[[], Arrays]) -> None:
+        """Call it whenever the fit could carry on from here. It asks for the state only now and then."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,7 @@ class Training:
     """Whether the validation examples must not be learned from, even when the epochs are given."""
     folds: np.ndarray | None = None
     """Numbers inner folds, for a model that tunes itself on several. Related instances are in one."""
+    checkpoint: Checkpoint | None = None
 
     def learnable(self, inputs: Sequence[Arrays], targets: Outputs) -> tuple[Sequence[Arrays], Outputs, "Training"]:
         """For a model with no use for validation examples: all examples, or those that are not held back."""

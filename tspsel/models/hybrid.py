@@ -1,7 +1,8 @@
 """Our own best: what bounds and short searches reveal, read by two learners that err in different places."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +21,8 @@ class Hybrid(Model):
     """Spanning trees, Held-Karp and short searches, for any instance. It answers without torch or scikit-learn."""
 
     censors: ClassVar[bool] = True
+    most_leaves: ClassVar[int] = 2000
+    """Leaves grow with the data, so that a model stays at a few megabytes."""
 
     trees: int = 300
 
@@ -47,8 +50,10 @@ class Hybrid(Model):
         table, sizes = forests.tabulate(inputs)
         usual = np.nanmedian(table, axis=0)
         features = np.where(np.isnan(table), usual, table)
-        share, penalty = _choose_blend(features, sizes, targets, training, min(self.trees, _TRIAL_TREES))
-        weights = _forest(features, sizes, targets, training, self.trees) | {"usual": usual, "share": np.array(share)}
+        trial = partial(self._forest, training, min(self.trees, _TRIAL_TREES))
+        share, penalty = _choose_blend(features, sizes, targets, training, trial)
+        weights = self._forest(training, self.trees, features, sizes, targets)
+        weights |= {"usual": usual, "share": np.array(share)}
         return weights | sparse.fit(features, targets.classes, penalty) if share else weights
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
@@ -59,19 +64,20 @@ class Hybrid(Model):
             return outputs
         return replace(outputs, classes=(1 - share) * outputs.classes + share * sparse.predict(weights, features))
 
+    def _forest(
+        self, training: Training, trees: int, features: np.ndarray, sizes: np.ndarray, targets: Outputs
+    ) -> Arrays:
+        from sklearn.ensemble import ExtraTreesRegressor
 
-def _forest(features: np.ndarray, sizes: np.ndarray, targets: Outputs, training: Training, trees: int) -> Arrays:
-    from sklearn.ensemble import ExtraTreesRegressor
-
-    # Leaves grow with the data, so that a model stays at a few megabytes.
-    estimator = ExtraTreesRegressor(trees, min_samples_leaf=len(features) // 2000 + 1, max_features="sqrt")
-    estimator.set_params(random_state=training.seed % 2**32, n_jobs=training.jobs)
-    rows = training.draw(np.arange(len(features)), targets, np.random.default_rng(training.seed))
-    return forests.grow(estimator, features, sizes, targets, rows)
+        leaf = len(features) // self.most_leaves + 1
+        estimator = ExtraTreesRegressor(trees, min_samples_leaf=leaf, max_features="sqrt")
+        estimator.set_params(random_state=training.seed % 2**32, n_jobs=training.jobs)
+        rows = training.draw(np.arange(len(features)), targets, np.random.default_rng(training.seed))
+        return forests.grow(estimator, features, sizes, targets, rows)
 
 
 def _choose_blend(
-    features: np.ndarray, sizes: np.ndarray, targets: Outputs, training: Training, trees: int
+    features: np.ndarray, sizes: np.ndarray, targets: Outputs, training: Training, grow: Callable[..., Arrays]
 ) -> tuple[float, float]:
     """The linear learner's share of the vote and its penalty: those with the least squared error on inner folds."""
     folds = training.validation if training.folds is None else training.folds
@@ -80,7 +86,7 @@ def _choose_blend(
     errors = np.zeros((len(_SHARES), len(sparse.PENALTIES)))
     for fold in np.unique(folds):
         known, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        forest = _forest(features[known], sizes[known], targets[known], training, trees)
+        forest = grow(features[known], sizes[known], targets[known])
         voted = forests.consult(forest, features[held], sizes[held]).classes
         for column, penalty in enumerate(sparse.PENALTIES):
             linear = sparse.predict(sparse.fit(features[known], targets.classes[known], penalty), features[held])

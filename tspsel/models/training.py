@@ -1,7 +1,9 @@
 """The training loop of every network."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -30,23 +32,65 @@ def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training
         counts = np.maximum(targets.classes[rows].sum(axis=0), 1)
         tilt = torch.from_numpy(np.log(counts.max(initial=1) / counts) * training.oversample)
         optimiser = torch.optim.Adam(predictor.parameters(), lr=model.rate, fused=True)
-        least, best_epoch, weights = np.inf, 0, predictor.weights()
-        epochs = training.epochs or MOST_EPOCHS
-        for epoch in range(epochs):
+        state, epochs = _State(predictor, optimiser, rng, predictor.weights()), training.epochs or MOST_EPOCHS
+        if training.checkpoint and (saved := training.checkpoint.load()):
+            state.restore(saved)
+        for _ in range(state.epoch):
+            training.on_epoch()
+        stops_early = validating and not training.epochs
+        while state.epoch < epochs and not (stops_early and state.epoch > state.best_epoch + _PATIENCE):
             if model.decay == "cosine":
-                optimiser.param_groups[0]["lr"] = model.rate * (1 + np.cos(np.pi * epoch / epochs)) / 2
+                optimiser.param_groups[0]["lr"] = model.rate * (1 + np.cos(np.pi * state.epoch / epochs)) / 2
             predictor.tilt.copy_(tilt)
             train_epoch(predictor, optimiser, inputs, targets, training.draw(rows, targets, rng).tolist(), model.batch)
             predictor.tilt.zero_()
             training.on_epoch()
-            loss = _validation_loss(predictor, inputs, targets, validation)
-            if loss <= least:
-                least, best_epoch, weights = loss, epoch, predictor.weights()
-            elif validating and not training.epochs and epoch >= best_epoch + _PATIENCE:
-                break
-    if not all(np.isfinite(array).all() for array in weights.values()):
+            state.end_epoch(_validation_loss(predictor, inputs, targets, validation))
+            if training.checkpoint:
+                training.checkpoint.save(state.as_arrays)
+    if not all(np.isfinite(array).all() for array in state.best.values()):
         raise TspselError("training diverged. Lower the learning rate, as in `--model NAME:rate=0.0005`.")
-    return weights
+    return state.best
+
+
+@dataclass
+class _State:
+    """All that training needs to carry on as if it had never stopped."""
+
+    predictor: Predictor
+    optimiser: torch.optim.Optimizer
+    rng: np.random.Generator
+    best: Arrays
+    epoch: int = 0
+    best_epoch: int = 0
+    least: float = np.inf
+
+    def end_epoch(self, loss: float) -> None:
+        if loss <= self.least:
+            self.least, self.best_epoch, self.best = loss, self.epoch, self.predictor.weights()
+        self.epoch += 1
+
+    def as_arrays(self) -> Arrays:
+        moments = self.optimiser.state_dict()["state"].items()
+        tensors = {f"adam/{index}/{name}": tensor for index, own in moments for name, tensor in own.items()}
+        tensors |= {f"now/{name}": tensor for name, tensor in self.predictor.state_dict().items()}
+        rest = json.dumps([self.epoch, self.best_epoch, self.least, self.rng.bit_generator.state])
+        arrays = {name: tensor.cpu().numpy() for name, tensor in (tensors | {"chance": torch.get_rng_state()}).items()}
+        return arrays | {f"best/{name}": array for name, array in self.best.items()} | {"rest": np.array(rest)}
+
+    def restore(self, saved: Arrays) -> None:
+        def under(folder: str) -> Arrays:
+            return {name.removeprefix(folder): array for name, array in saved.items() if name.startswith(folder)}
+
+        def tensors(folder: str) -> dict[str, torch.Tensor]:
+            return {name: torch.tensor(array) for name, array in under(folder).items()}
+
+        self.predictor.load_state_dict(tensors("now/"))
+        moments = {index: tensors(f"adam/{index}/") for index in {int(name.split("/")[0]) for name in under("adam/")}}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        torch.set_rng_state(torch.tensor(saved["chance"]))
+        self.epoch, self.best_epoch, self.least, self.rng.bit_generator.state = json.loads(str(saved["rest"]))
+        self.best = under("best/")
 
 
 def train_epoch(

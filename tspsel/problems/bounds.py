@@ -1,13 +1,42 @@
-"""Lower bounds on the length of a tour."""
+"""Lower bounds on the cost of a solution."""
+
+import math
 
 import numpy as np
 
 from tspsel.problems import trees
+from tspsel.problems.jobshop import JobShop
+from tspsel.problems.makespans import machine_bounds
 from tspsel.problems.metrics import Metric
 from tspsel.problems.neighbours import nearest_cities
-from tspsel.problems.tours import successors
+from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour, successors
 from tspsel.problems.tsp import Tsp
 from tspsel.problems.twins import group_twins
+
+_MOST_DENSE = 3000
+"""Up to this many cities, `lower_bound` looks at all pairs."""
+_NOISE = 1e-10
+"""What rounding may have added to a bound, as a share."""
+
+
+def lower_bound(problem: Tsp | JobShop, solution: np.ndarray) -> float:
+    """The best that a second or so can prove, with the help of a good solution."""
+    if isinstance(problem, JobShop):
+        return int(max(machine_bounds(problem).max(), problem.work_left.max()))
+    if problem.size <= EXHAUSTIVE_SIZE:
+        return problem.cost(exhaustive_tour(problem))
+    bound, cost = neighbour_bound(problem), problem.cost(solution)
+    if problem.size <= _MOST_DENSE and problem.symmetric:
+        bound = max(bound, held_karp_bound(problem.matrix(), solution))
+    elif problem.size <= _MOST_DENSE:
+        bound = max(bound, math.fsum(problem.data[np.arange(problem.size), cheapest_assignment(problem.data)]))
+    return min(made_safe(bound, abs(cost), problem.integral), cost)
+
+
+def made_safe(bound: float, scale: float, integral: bool) -> float:
+    """A computed bound without its rounding noise."""
+    bound -= _NOISE * max(abs(bound), scale)
+    return math.ceil(bound) if integral else bound
 
 
 def neighbour_bound(problem: Tsp) -> float:

@@ -1,4 +1,4 @@
-"""The process in which one run happens."""
+"""The process in which a solver searches."""
 
 import math
 import os
@@ -15,8 +15,8 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.running.jobs import Job
-from tspsel.running.processes import descendants_seconds, has_children
-from tspsel.solvers import Search
+from tspsel.running.processes import Family, adopt_orphans, has_children
+from tspsel.solvers import Search, Solver
 
 
 class Message(NamedTuple):
@@ -30,14 +30,14 @@ class Message(NamedTuple):
 
 
 class _Reporter:
-    def __init__(self, line: Connection) -> None:
-        self.line = line
+    def __init__(self, line: Connection, family: Family) -> None:
+        self.line, self.family = line, family
         self.overhead = time.process_time()
 
     def send(self, kind: str, value: Any = None) -> None:
         paused = time.process_time()
         if has_children():
-            used = descendants_seconds(os.getppid()) - (time.process_time() - paused)
+            used = self.family.seconds() - (time.process_time() - paused)
         else:
             ended = resource.getrusage(resource.RUSAGE_CHILDREN)
             used = paused + ended.ru_utime + ended.ru_stime
@@ -45,16 +45,17 @@ class _Reporter:
         self.overhead += time.process_time() - paused
 
 
-def run_child(job: Job, line: Connection, output: int, folder: str) -> NoReturn:
-    """Runs a job in a freshly forked process, with its output captured and its litter in `folder`."""
+def run_child(job: Job, solver: Solver, family: Family, line: Connection, output: int, folder: str) -> NoReturn:
+    """Runs a solver in a freshly forked process, with its output captured and its litter in `folder`."""
     try:
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.chdir(folder)
         os.environ["TMPDIR"] = tempfile.tempdir = folder
         _limit_resources(job)
+        adopt_orphans()
         os.register_at_fork(after_in_child=line.close)  # So that our death shows as the end of the line.
-        reporter = _Reporter(line)
+        reporter = _Reporter(line, family)
         search = Search(
             seed=job.seed,
             time_limit=job.time_limit,
@@ -65,7 +66,7 @@ def run_child(job: Job, line: Connection, output: int, folder: str) -> NoReturn:
             guess=lambda: job.guide.guess(job.problem) if job.guide else None,
         )
         try:
-            job.solver.work_on(job.problem, search)
+            solver.work_on(job.problem, search)
             reporter.send("done")
         except TspselError as error:
             reporter.send("invalid", str(error))

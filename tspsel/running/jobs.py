@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tspsel.problems import Problem
+from tspsel.running.plans import Plan
 from tspsel.solvers import Guess, Solver
 
 
@@ -54,6 +55,11 @@ class Job:
     doubts_target: bool = False
     """Whether the target is only thought to be the optimum. A run that beats it then goes on, to find a better one."""
     guide: Guide | None = None
+    partners: tuple[Solver, ...] = ()
+    plan: Plan = ()
+    """How the solver and its partners share the core. The limit and all times are then theirs together."""
+    wants_bound: bool = False
+    """Whether to work out a lower bound afterwards, off the clock."""
 
 
 class Improvement(NamedTuple):
@@ -73,6 +79,8 @@ class Run:
     """CPU time in all, which may be more than the time to the best solution."""
     effort: int | None = None
     machine: str = ""
+    finder: str = ""
+    """The solver whose solution it is."""
 
     @property
     def cost(self) -> float | None:

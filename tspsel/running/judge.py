@@ -6,40 +6,54 @@ from tspsel.errors import TspselError
 from tspsel.problems import reaches
 from tspsel.running.child import Message
 from tspsel.running.jobs import Improvement, Job, Run, Status
-from tspsel.running.processes import machine
+from tspsel.running.machines import machine
 
 
 class Judge:
     def __init__(self, job: Job, on_improvement: Callable[[Improvement], None]) -> None:
         self.job = job
         self.on_improvement = on_improvement
-        self.run = Run(Status.TIMEOUT, machine=machine())
+        self.run = Run(Status.TIMEOUT, machine=machine(), finder=job.solver.spec)
+        self.racing = {solver.spec: solver for solver in (job.solver, *job.partners)}
         self.decided = False
+
+    def is_racing(self, solver: str) -> bool:
+        return not self.decided and solver in self.racing
 
     def end(self, status: Status, message: str = "") -> None:
         if not self.decided:
-            self.decided, self.run.status, self.run.message = True, status, message
+            self.decided, self.run.status = True, status
+            self.run.message = f"{self.run.message} {message}".strip()
+
+    def retire(self, solver: str, status: Status, message: str = "") -> None:
+        """A solver drops out. The run ends with the last, and if a partner has left a solution, it has not failed."""
+        if message and self.job.partners:
+            self.run.message, message = f"{self.run.message} {solver}: {message}".strip(), ""
+        if len(self.racing) > 1:
+            del self.racing[solver]
+        else:
+            self.end(Status.FINISHED if self.run.trace and self.run.finder != solver else status, message)
 
     def spend(self, seconds: float) -> None:
         self.run.seconds = min(max(self.run.seconds, seconds), self.job.time_limit)
 
-    def hear(self, message: Message) -> None:
+    def hear(self, solver: str, message: Message) -> None:
         run = self.run
         self.spend(message.seconds)
         if message.seconds > self.job.time_limit:
             self.end(Status.TIMEOUT)
         elif message.kind == "solution":
-            self._consider(message)
+            self._consider(solver, message)
         elif message.kind == "bound":
             run.bound = message.value if run.bound is None else max(run.bound, message.value)
         elif message.kind == "effort":
             run.effort = message.value
         elif message.kind in ("error", "invalid"):
-            self.end(Status.CRASHED if message.kind == "error" else Status.INVALID, message.value)
+            self.retire(solver, Status.CRASHED if message.kind == "error" else Status.INVALID, message.value)
         elif run.trace:
-            self.end(Status.FINISHED)
+            self.retire(solver, Status.FINISHED)
         else:
-            self.end(Status.CRASHED, "it ended without proposing a solution.")
+            self.retire(solver, Status.CRASHED, "it ended without proposing a solution.")
         if run.cost is None:
             return
         if run.bound is not None and not reaches(run.bound, run.cost):
@@ -48,19 +62,29 @@ class Judge:
         elif self._meets_target(run.cost) or (run.bound is not None and reaches(run.cost, run.bound)):
             self.end(Status.SOLVED)
 
+    def add_bound(self) -> None:
+        """For a search that ended without a proof."""
+        from tspsel.problems.bounds import lower_bound
+
+        run = self.run
+        if run.status in (Status.TIMEOUT, Status.FINISHED) and run.solution is not None and run.cost is not None:
+            bound = lower_bound(self.job.problem, run.solution)
+            run.bound = bound if run.bound is None else max(run.bound, bound)
+            run.status = Status.SOLVED if reaches(run.cost, run.bound) else run.status
+
     def _meets_target(self, cost: float) -> bool:
         target = self.job.target
         return target is not None and reaches(cost, target) and (not self.job.doubts_target or reaches(target, cost))
 
-    def _consider(self, message: Message) -> None:
+    def _consider(self, solver: str, message: Message) -> None:
         run, problem = self.run, self.job.problem
         try:
             cost = problem.cost(message.value)
         except TspselError as error:
-            self.end(Status.INVALID, str(error))
+            self.retire(solver, Status.INVALID, str(error))
             return
         if run.cost is None or cost < run.cost:
             seconds = max(message.seconds, run.trace[-1].seconds if run.trace else 0.0)
-            run.solution = problem.check(message.value)
+            run.solution, run.finder = problem.check(message.value), solver
             run.trace.append(Improvement(seconds, cost, run.effort))
             self.on_improvement(run.trace[-1])

@@ -5,7 +5,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import closing
+from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -14,34 +16,52 @@ from tspsel.errors import TspselError
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
+Calls = Iterable[tuple[Key, tuple[Any, ...]]]
 
 
 def in_parallel(
-    function: Callable[..., Result], calls: Iterable[tuple[Key, tuple[Any, ...]]], jobs: int
+    function: Callable[..., Result], calls: Calls[Key], jobs: int, scheduler: str | None = None
 ) -> Iterator[tuple[Key, Result]]:
     """Yields each call's key and result as it ends. Calls are drawn only as workers fall free.
 
-    Workers import the main module, so a script needs an `if __name__ == "__main__"` guard.
+    Local workers import the main module, so a script needs an `if __name__ == "__main__"` guard.
     """
-    if jobs == 1:
-        yield from ((key, function(*arguments)) for key, arguments in calls)
-        return
+    if scheduler:
+        return _on_cluster(function, calls, scheduler)
+    return _locally(function, calls, jobs) if jobs > 1 else ((key, function(*given)) for key, given in calls)
+
+
+def _locally(function: Callable[..., Result], calls: Calls[Key], jobs: int) -> Iterator[tuple[Key, Result]]:
     theirs, lifeline = multiprocessing.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _live_while, (theirs,))
-    waiting = iter(calls)
-    running: dict[Future[Result], Key] = {}
     try:
-        while True:
-            running |= {pool.submit(function, *given): key for key, given in islice(waiting, jobs + 1 - len(running))}
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+        yield from _feed(pool, function, calls, lambda: jobs)
     except BrokenExecutor:
         raise TspselError("a worker process died, perhaps for lack of memory. Try fewer --jobs.") from None
     finally:
         lifeline.close()
         pool.shutdown()
+
+
+def _on_cluster(function: Callable[..., Result], calls: Calls[Key], scheduler: str) -> Iterator[tuple[Key, Result]]:
+    from tspsel.running.cluster import Cluster, by_itself
+
+    with closing(Cluster(scheduler)) as cluster, cluster.connected():
+        yield from _feed(cluster.executor(), partial(by_itself, function), calls, lambda: len(cluster.machines()))
+
+
+def _feed(
+    executor: Executor, function: Callable[..., Result], calls: Calls[Key], workers: Callable[[], int]
+) -> Iterator[tuple[Key, Result]]:
+    waiting = iter(calls)
+    running: dict[Future[Result], Key] = {}
+    while True:
+        drawn = islice(waiting, max(workers() + 1 - len(running), 0))
+        running |= {executor.submit(partial(function, *given)): key for key, given in drawn}
+        if not running:
+            return
+        for future in wait(running, 1, FIRST_COMPLETED).done:
+            yield running.pop(future), future.result()
 
 
 def _live_while(lifeline: Connection) -> None:

@@ -5,15 +5,15 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
-from typing import Any, Self
 
+from tspsel.running.crew import Crew
 from tspsel.running.jobs import Improvement, Job, Run, Status
+from tspsel.running.machines import machine
 
 log = logging.getLogger(__name__)
 
@@ -70,44 +70,34 @@ class _Worker:
         self.line.close()
 
 
-class Pool:
-    """Up to `size` workers, started when needed. Use it in a `with` block.
-
-    Inside the block, Ctrl-C only sets `interrupted`, so that finished runs are never lost half-way to storage.
-    """
+class Pool(Crew):
+    """Up to `size` workers on this machine, started when needed."""
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.interrupted = False
         self._idle: list[_Worker] = []
         self._busy: dict[Connection, tuple[_Worker, Job]] = {}
         self._notes: set[str] = set()
-        self._previous_handler: Any = None
+        self._stopping = False
 
-    def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
-            self._previous_handler = signal.signal(signal.SIGINT, self._interrupt)
-        return self
+    def machines(self) -> list[str]:
+        return [machine()] * self.size
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for _stopped in self._stop_busy():
             pass
-        for worker in [*self._idle, *(worker for worker, _ in self._busy.values())]:
-            worker.kill()
-        if self._previous_handler is not None:
-            signal.signal(signal.SIGINT, self._previous_handler)
+        while self._idle:
+            self._idle.pop().kill()
 
     def results(
         self,
-        next_job: Callable[[], Job | None],
+        next_job: Callable[[str], Job | None],
         on_progress: Callable[[Improvement | None], None] = lambda _: None,
     ) -> Iterator[tuple[Job, Run]]:
-        """Yields runs as they end. `next_job` is asked whenever a worker is free, so it may follow from them.
-
-        `on_progress` hears of the improvements of jobs that are due, and gets None as time passes.
-        """
-        while not self.interrupted:
-            while len(self._busy) < self.size and (job := next_job()):
+        """`on_progress` hears of the improvements of jobs that are due, and gets None as time passes."""
+        self._stopping = False
+        while not (self.interrupted or self._stopping):
+            while len(self._busy) < self.size and (job := next_job(machine())):
                 worker = self._idle.pop() if self._idle else _Worker()
                 self._busy[worker.line] = (worker, job)
                 worker.send(job)
@@ -117,17 +107,16 @@ class Pool:
             on_progress(None)
         yield from self._stop_busy()
 
+    def stop(self) -> None:
+        """Has `results` end with what the runs under way have so far."""
+        self._stopping = True
+
     def run(self, job: Job) -> Run:
         jobs = [job]
-        for _, run in self.results(lambda: jobs.pop() if jobs else None):
+        for _, run in self.results(lambda _: jobs.pop() if jobs else None):
             if not self.interrupted:
                 return run
         raise KeyboardInterrupt
-
-    def _interrupt(self, *_: object) -> None:
-        if self.interrupted:
-            raise KeyboardInterrupt
-        self.interrupted = True
 
     def _stop_busy(self) -> Iterator[tuple[Job, Run]]:
         for worker, _ in self._busy.values():
@@ -147,7 +136,7 @@ class Pool:
             except (EOFError, OSError):
                 del self._busy[line]
                 worker.kill()
-                yield job, Run(Status.CRASHED, "its worker process died.")
+                yield job, Run(Status.CRASHED, "its worker process died.", machine=machine())
                 continue
             if isinstance(news, Run):
                 del self._busy[line]

@@ -1,37 +1,62 @@
-"""CPU time and lifetime of all the processes that descend from a worker."""
+"""CPU time and lifetime of all the processes that descend from a run."""
 
 import ctypes
 import os
-import platform
 import signal
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
+_PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
 def adopt_orphans() -> None:
     """Keeps processes that lose their parent among our descendants, where the system can."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    if _PRCTL:
+        _PRCTL(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def descendants_seconds(pid: int) -> float:
-    """CPU time of a process's descendants, including those that they have waited for."""
-    total = 0.0
-    for process in psutil.Process(pid).children(recursive=True):
-        with suppress(psutil.Error, OSError):
-            times = process.cpu_times()
-            total += times.children_user + times.children_system
-            # Linux rounds `times` to hundredths, but also has a nanosecond clock for each process.
-            precise = sys.platform == "linux"
-            total += time.clock_gettime((~process.pid << 3) | 2) if precise else times.user + times.system
-    return total
+class Family:
+    """A process and its descendants. Every other process is looked at only once, which keeps this quick."""
+
+    def __init__(self, head: int, strangers: Iterable[int]) -> None:
+        self._members, self._strangers = [head], set(strangers)
+
+    def members(self) -> list[int]:
+        """Each after its parent."""
+        living, parents = set(psutil.pids()), {}
+        for pid in living.difference(self._members, self._strangers):
+            with suppress(psutil.Error):
+                parents[pid] = psutil.Process(pid).ppid()
+        for member in self._members:  # The list grows on the way.
+            self._members += [pid for pid, parent in parents.items() if parent == member]
+        self._members = [pid for pid in self._members if pid in living]
+        self._strangers = living.difference(self._members)
+        return self._members
+
+    def seconds(self) -> float:
+        """Their CPU time, with that of the children that they have waited for."""
+        total = 0.0
+        for pid in self.members():
+            with suppress(psutil.Error, OSError):
+                times = psutil.Process(pid).cpu_times()
+                total += times.children_user + times.children_system
+                # Linux rounds `times` to hundredths, but also has a nanosecond clock for each process.
+                total += time.clock_gettime((~pid << 3) | 2) if _PRCTL else times.user + times.system
+        return total
+
+    def send(self, number: signal.Signals) -> None:
+        """Also reaches a child that is born just before its parent stops."""
+        told: set[int] = set()
+        while untold := [pid for pid in self.members() if pid not in told]:
+            for pid in untold:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.kill(pid, number)
+            told.update(untold)
 
 
 def has_children() -> bool:
@@ -44,8 +69,8 @@ def has_children() -> bool:
     return True
 
 
-def kill_descendants(child: int) -> None:
-    if sys.platform == "linux":  # Its orphans come to us, so the usual case needs no listing of processes.
+def kill_descendants(children: Iterable[int]) -> None:
+    for child in children if _PRCTL else ():  # Their orphans come to us, so the usual case needs no listing.
         with suppress(ChildProcessError):
             if os.waitpid(child, os.WNOHANG)[0] == 0:
                 os.kill(child, signal.SIGKILL)
@@ -57,13 +82,3 @@ def kill_descendants(child: int) -> None:
         for process in descendants:
             with suppress(ChildProcessError):
                 os.waitpid(process.pid, 0)
-
-
-@cache
-def machine() -> str:
-    """What decides whether times compare: the processor and the system. No host or user name."""
-    processor = platform.processor()
-    with suppress(OSError):
-        names = (line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name"))
-        processor = next(names, processor).rpartition(":")[2].strip()
-    return " ".join(filter(None, [platform.system(), platform.machine(), processor]))

@@ -1,7 +1,6 @@
 """What a solver is given, and what it must do."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self, cast
 
@@ -83,21 +82,18 @@ class Solver(Plugin):
     @classmethod
     def spelling_among(cls, spec: str, stored: Collection[str]) -> str:
         """The spelling under which a solver's results are stored. It need not be installed."""
-        spellings = [spec, spec.lower()]
-        with suppress(TspselError):
-            spellings.append(cls.load(spec).spec)
-        for spelling in spellings:
+        for spelling in (spec, spec.lower(), solver.spec if (solver := cls.find(spec)) else spec):
             if spelling in stored:
                 return spelling
         raise TspselError(f"{unknown('labelled solver', spec, stored)} `tspsel label` adds more.")
 
     @classmethod
-    def is_anytime(cls, spec: str) -> bool:
-        """Stored runs of a solver that is no longer installed are taken to be."""
+    def find(cls, spec: str) -> Self | None:
+        """As `load`, for a stored name, which may not be that of an installed solver."""
         try:
-            return cls.load(spec).anytime
+            return cls.load(spec)
         except TspselError:
-            return True
+            return None
 
     def unsupported(self, problem: Tsp) -> str | None:
         """Why this solver does not apply to a TSP, or None if it does."""

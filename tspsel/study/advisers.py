@@ -8,20 +8,40 @@ from tspsel.errors import TspselError
 from tspsel.models import Model, Outputs
 from tspsel.models.contract import MISFIT
 from tspsel.problems import Problem
-from tspsel.study.scores import habit
-from tspsel.study.targets import Codec
+from tspsel.running.machines import machine, pace
+from tspsel.solvers import Solver
+from tspsel.study.targets import Codec, habit
 from tspsel.workspace.shelf import Shelf, Trained, load_model, shipped_models
 
 _FAMILIAR = 1.25
 """How far outside its training sizes a model is trusted without a word."""
 
 
+class NoModelError(TspselError):
+    """No model was named, and none of those at hand can take the instance."""
+
+
 @dataclass(frozen=True)
 class Advice:
-    model: str
-    codec: Codec
+    trained: Trained
     outputs: Outputs
     notes: tuple[str, ...]
+    familiar: bool
+    """Whether the instance is like those that the model learned from."""
+
+    @property
+    def model(self) -> str:
+        return self.trained.name
+
+    @property
+    def codec(self) -> Codec:
+        return Codec.of(self.trained.card)
+
+    @property
+    def slowness(self) -> float:
+        """How many times as long this machine takes as the one that made the model's runs."""
+        card = self.trained.card
+        return pace() / card.pace if card.pace and card.machine != machine() else 1.0
 
 
 class Advisers:
@@ -37,11 +57,7 @@ class Advisers:
         self.models = [trained for trained in found if trained.card.task == task]
         if model and not self.models:
             raise TspselError(f"{found[0].name} was trained for --task {found[0].card.task}, and this is {task}.")
-        if not self.models:
-            raise TspselError(
-                f"there is no trained model for --task {task} in {workspace}. Make one with `tspsel generate`, "
-                f"`tspsel label --solvers eax,lkh` and `tspsel train --task {task}`, or name a file with --model."
-            )
+        self._refusal = TspselError if model else NoModelError
 
     def ask(self, problem: Problem) -> Advice:
         trained, model = self.model_for(problem)
@@ -50,7 +66,8 @@ class Advisers:
             outputs = model.predict(trained.weights, [example])
         except (KeyError, IndexError, ValueError):
             raise TspselError(f"{trained.path}: {MISFIT}") from None
-        return Advice(trained.name, Codec.of(trained.card), outputs, tuple(_doubts(trained, problem)))
+        novelty = _novelty(trained, problem, outputs)
+        return Advice(trained, outputs, (*_doubts(trained), *filter(None, [novelty])), familiar=not novelty)
 
     def model_for(self, problem: Problem) -> tuple[Trained, Model]:
         refusals = []
@@ -59,19 +76,33 @@ class Advisers:
                 return trained, _able(trained, problem)
             except TspselError as refusal:
                 refusals.append(f"the model {trained.name} cannot take it: {refusal}")
-        raise TspselError(f"{refusals[0].rstrip('.')}. Train one that can, or use `tspsel solve`.")
+        reason = refusals[0] if refusals else "there is no model"
+        raise self._refusal(f"{reason.rstrip('.')}. Train one that can, or use `tspsel solve --solver`.")
 
 
-def _doubts(trained: Trained, problem: Problem) -> Iterator[str]:
+def _doubts(trained: Trained) -> Iterator[str]:
     card = trained.card
     if not card.beats_baseline:
         yield f"on held-out instances, {trained.name} did no better than {habit(card.task, card.held_out['sbs'])}."
+    for spec, version in card.solver_versions.items():
+        if (solver := Solver.find(spec)) and solver.version != version:
+            yield (
+                f"{trained.name} learned from version {version} of {spec}, and this is {solver.version}, "
+                "so its advice may be out of date. Label and train again."
+            )
+
+
+def _novelty(trained: Trained, problem: Problem, outputs: Outputs) -> str | None:
+    card = trained.card
     if not card.smallest / _FAMILIAR <= problem.size <= card.largest * _FAMILIAR:
         parts = "operations" if problem.kind == "jssp" else "cities"
-        yield (
+        return (
             f"a size of {problem.size:,} {parts} is unlike the training data of {trained.name} "
             f"({card.smallest:,} to {card.largest:,})."
         )
+    if outputs.strange is not None and outputs.strange[0]:
+        return f"the metric or layout of these cities is unlike the training data of {trained.name}."
+    return None
 
 
 def _able(trained: Trained, problem: Problem) -> Model:

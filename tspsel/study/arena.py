@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, mode
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from tspsel.formats.arrays import read_arrays, write_arrays
 from tspsel.formats.files import about
 from tspsel.generators import Order
 from tspsel.problems import Tsp
-from tspsel.running import Job, Pool, Run, Status
+from tspsel.running import Crew, Job, Run, Status
 from tspsel.solvers import Solver
 from tspsel.study.guiding import CostGuide
 from tspsel.study.performance import LEAST_COST, penalised
@@ -37,8 +37,10 @@ class Contest:
 class SolverArena:
     """Implements `Arena` with real runs, which stop at the best cost that `eax` finds."""
 
-    def __init__(self, contest: Contest, pool: Pool, bar: Any, folder: Path, generator: str, order: Order) -> None:
-        self.contest, self.pool, self.bar = contest, pool, bar
+    def __init__(self, contest: Contest, crew: Crew, bar: Any, folder: Path, generator: str, order: Order) -> None:
+        self.contest, self.crew, self.bar = contest, crew, bar
+        self.machine = None if contest.effort else mode(crew.machines())
+        """Children are compared with their parents, so all times come from one kind."""
         sides = (("easy", contest.easy), ("hard", contest.hard))
         self.sides = {column: solver for column, (_, solver) in enumerate(sides) if solver}
         self.two_sided = len(self.sides) == 2
@@ -53,6 +55,7 @@ class SolverArena:
             order.count,
             order.sizes,
             order.seed,
+            self.machine,
         ]
         self.checkpoint = folder / f"{hashlib.sha256(repr(terms).encode()).hexdigest()[:16]}.npz"
         self.has_measured = False
@@ -65,7 +68,13 @@ class SolverArena:
         }
         waiting, costs = deque(jobs), np.ones((len(problems), 2))
         samples = defaultdict(list)
-        for job, run in self.pool.results(lambda: waiting.popleft() if waiting else None):
+
+        def next_job(machine: str) -> Job | None:
+            return waiting.popleft() if waiting and self.machine in (None, machine) else None
+
+        for job, run in self.crew.results(next_job):
+            if run.status is Status.INTERRUPTED:
+                continue
             row, column = jobs.pop(job)
             if column >= 0:
                 samples[row, column].append(self._cost(job, run))
@@ -78,8 +87,10 @@ class SolverArena:
                     limit, guide = self._limit(problems[row]), CostGuide.wanted_by(solver)
                     waiting.append(Job(job.problem, solver, seed, limit, run.cost, guide=guide))
                     jobs[waiting[-1]] = row, column
-        if self.pool.interrupted:
+        if self.crew.interrupted:
             raise KeyboardInterrupt
+        if jobs:
+            raise TspselError(f"no worker of the kind {self.machine} is left. With one, the same command carries on.")
         for cell, values in samples.items():
             costs[cell] = fmean(values)  # Exact, so the order in which runs end leaves no mark.
         self.has_measured = True
@@ -90,7 +101,7 @@ class SolverArena:
 
     def _is_measured(self, job: Job, run: Run) -> bool:
         """A solver that fails on the ancestors is a mistake to report. Later, a failure only rules out a child."""
-        if not (run.status.measured or self.has_measured or run.status is Status.INTERRUPTED):
+        if not (run.status.measured or self.has_measured):
             raise TspselError(f"{job.solver.spec} cannot be measured ({run.status}): {run.message}")
         return run.status.measured
 

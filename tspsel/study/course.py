@@ -16,9 +16,11 @@ from tspsel.study.folds import count_families, stratified_folds
 from tspsel.study.inputs import model_inputs
 from tspsel.study.optima import optima
 from tspsel.study.performance import Performance, Question, performance
+from tspsel.study.planner import Planner
 from tspsel.study.targets import Codec
 from tspsel.workspace import Workspace
 from tspsel.workspace.cache import Cached
+from tspsel.workspace.inputs import Examples, InputStore
 
 log = logging.getLogger(__name__)
 INNER_FOLDS = 5
@@ -34,6 +36,9 @@ class Recipe:
     device: str = "cpu"
     split: tuple[int, int, int] | None = None
     """Percentages to learn from, to choose the epoch on, and to test on."""
+    time_limit: float | None = None
+    """To score the tours at this limit, rather than the time to the optimum."""
+    scheduler: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Course:
 
     recipe: Recipe
     table: Performance
-    inputs: dict[str, list[Cached]]
+    inputs: dict[str, InputStore]
     """By the models' input keys."""
 
     @classmethod
@@ -61,10 +66,8 @@ class Course:
             needs = {"error": "a label", "cost": "a known optimum above 0"}
             needed = needs.get(whole.unit, f"a current result for one of {', '.join(whole.solvers)}")
             log.warning("%d instances lack %s, and are left out.", whole.left_out, needed)
-        found, taken = {}, set(range(len(whole.entries)))
-        for model in models:
-            found[model.input_key] = model_inputs(workspace, model, whole.entries, recipe.jobs)
-            taken &= found[model.input_key].keys()
+        whole = whole.standing_for(recipe.time_limit) if recipe.time_limit else whole
+        taken = set.intersection(*(set(model_inputs(workspace, each, whole.entries, recipe.jobs)) for each in models))
         rows = sorted(taken)
         table = replace(whole.subset(rows), left_out=whole.left_out + len(whole.entries) - len(rows))
         if count_families(table.entries) < 2:
@@ -73,13 +76,16 @@ class Course:
                 f"and that {' and '.join(model.name for model in models)} can take. "
                 "Add some with `tspsel generate` and `tspsel label`, or narrow --solvers or --set."
             )
-        return cls(recipe, table, {key: [own[row] for row in rows] for key, own in found.items()})
+        return cls(recipe, table, {model.input_key: InputStore.of(workspace.folder, model) for model in models})
 
-    def folds(self, count: int, rows: Sequence[int] | None = None) -> np.ndarray:
-        table = self.table if rows is None else self.table.subset(rows)
-        truth = Codec.fit(table, self.recipe.question.task).truth(table)
+    def folds(self, count: int, table: Performance | None = None) -> np.ndarray:
+        table = table or self.table
+        truth = self._codec(table).truth(table)
         classes = truth.argmax(axis=1) if truth.size else np.zeros(len(truth), np.int64)
         return stratified_folds(table.entries, classes, count, self.recipe.seed)
+
+    def _codec(self, table: Performance) -> Codec:
+        return Codec.fit(table, self.recipe.question.task, self.recipe.question.hard_above)
 
     @cached_property
     def parts(self) -> np.ndarray | None:
@@ -91,13 +97,12 @@ class Course:
             raise TspselError(f"this --split needs at least {steps.sum()} unrelated instances.")
         return np.arange(3).repeat(steps)[self.folds(steps.sum())]
 
-    def examples(self, model: Model, rows: Sequence[int]) -> list[Arrays]:
-        return [self.inputs[model.input_key][row].arrays for row in rows]
+    def examples(self, model: Model, rows: Sequence[int]) -> Examples:
+        return Examples(self.inputs[model.input_key], [self.table.entries[row].digest for row in rows])
 
     def lesson(self, model: Model, rows: Sequence[int]) -> "Lesson":
         recipe, table = self.recipe, self.table.subset(rows)
-        codec = Codec.fit(table, recipe.question.task)
-        inner = self.folds(INNER_FOLDS, rows)
+        codec, inner = self._codec(table), self.folds(INNER_FOLDS, table)
         validation = (inner if self.parts is None else self.parts[list(rows)]) == 1
         training = Training(
             validation, recipe.seed, recipe.epochs, device=recipe.device,
@@ -113,11 +118,16 @@ class Lesson:
     model: Model
     table: Performance
     codec: Codec
-    examples: list[Arrays]
+    examples: Examples
     targets: Outputs
     training: Training
 
-    @property
+    def planner(self, *, for_limits: bool = True) -> Planner:
+        if self.codec.task != "select":
+            return Planner(self.table.solvers, {})
+        return Planner.fit(self.table, for_limits=for_limits)
+
+    @cached_property
     def key(self) -> str:
         """Names all that the fitted weights depend on."""
         model, training, targets = self.model, self.training, self.targets
@@ -129,6 +139,6 @@ class Lesson:
         return digest.hexdigest()[:32]
 
 
-def fit(model: Model, examples: list[Arrays], targets: Outputs, training: Training) -> Cached:
+def fit(model: Model, examples: Sequence[Arrays], targets: Outputs, training: Training) -> Cached:
     began = time.process_time()
     return Cached(model.fit(examples, targets, training), time.process_time() - began)

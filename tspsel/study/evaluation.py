@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +18,18 @@ from tspsel.study.course import Course, Lesson, Recipe, fit
 from tspsel.study.folds import count_families, given_folds
 from tspsel.study.inputs import encode_all
 from tspsel.study.performance import Performance
+from tspsel.study.planner import Planner
 from tspsel.study.progress import progress
 from tspsel.study.scores import Verdicts, judge
 from tspsel.workspace import Workspace, cache
-from tspsel.workspace.cache import Cached
+from tspsel.workspace.inputs import Examples, InputStore
 
 log = logging.getLogger(__name__)
 DEFAULT_FOLDS = 10
 
 
 class Fold(NamedTuple):
+    number: int
     lesson: Lesson
     learning_rows: list[int]
     test_rows: list[int]
@@ -43,62 +46,77 @@ class Evaluation:
     """Each instance's fold, or -1 if it is never tested."""
     fitted: int = 0
     """Fits that had to be made, rather than found."""
+    _folds: dict[Model, list[Fold]] = field(default_factory=dict)
+    _planners: dict[int, Planner] = field(default_factory=dict)
 
     @property
     def tested(self) -> Performance:
         return self.course.table.subset(np.flatnonzero(self.numbers >= 0).tolist())
 
-    def folds(self, model: Model) -> Iterator[Fold]:
-        for number in np.unique(self.numbers[self.numbers >= 0]):
-            learning, test = (
-                np.flatnonzero(side).tolist() for side in (self.numbers != number, self.numbers == number)
-            )
-            yield Fold(self.course.lesson(model, learning), learning, test)
+    def folds(self, model: Model) -> list[Fold]:
+        if model not in self._folds:
+            numbers = np.unique(self.numbers[self.numbers >= 0]).tolist()
+            self._folds[model] = [self._fold(model, number) for number in numbers]
+        return self._folds[model]
+
+    def _fold(self, model: Model, number: int) -> Fold:
+        learning, test = (np.flatnonzero(side).tolist() for side in (self.numbers != number, self.numbers == number))
+        return Fold(number, self.course.lesson(model, learning), learning, test)
 
     def fit_missing(self) -> None:
-        lessons = {fold.lesson.key: fold.lesson for model in self.models for fold in self.folds(model)}
-        calls = [
-            (path, (lesson.model, lesson.examples, lesson.targets, lesson.training))
-            for key, lesson in lessons.items()
-            if not cache.load(path := cache.fit_path(self.workspace, key))
-        ]
-        fits = in_parallel(fit, calls, max(1, min(self.course.recipe.jobs, len(calls))))
-        for path, weights in progress("fitting", fits, total=len(lessons), initial=len(lessons) - len(calls)):
+        recipe, folder = self.course.recipe, self.workspace.folder
+        lessons = {cache.fit_path(folder, fold.lesson.key): fold.lesson for m in self.models for fold in self.folds(m)}
+        missing = {path: lesson for path, lesson in lessons.items() if not cache.load(path)}
+        calls = (  # A cluster's workers cannot read our files.
+            (
+                path,
+                (each.model, list(each.examples) if recipe.scheduler else each.examples, each.targets, each.training),
+            )
+            for path, each in missing.items()
+        )
+        fits = in_parallel(fit, calls, min(recipe.jobs, len(missing)), recipe.scheduler) if missing else ()
+        for path, weights in progress("fitting", fits, total=len(lessons), initial=len(lessons) - len(missing)):
             cache.save(path, weights)
             self.fitted += 1
 
     def weights(self, fold: Fold) -> Arrays:
-        if found := cache.load(cache.fit_path(self.workspace, fold.lesson.key)):
+        if found := cache.load(cache.fit_path(self.workspace.folder, fold.lesson.key)):
             return found.arrays
         raise TspselError("the cache was emptied meanwhile. Run the command again.")
 
-    def rotated_inputs(self, model: Model, degrees: float | None = None) -> list[Cached]:
+    def rotated_inputs(self, model: Model, degrees: float | None = None) -> InputStore:
         """Each instance turned by this angle, or by a random one."""
         entries, recipe = self.course.table.entries, self.course.recipe
         angles = np.random.default_rng(recipe.seed).uniform(0, 360, len(entries))
 
-        def turned() -> Iterator[tuple[int, Problem]]:
-            for row, entry in enumerate(entries):
+        def turned() -> Iterator[tuple[str, Problem]]:
+            for entry, angle in zip(entries, angles, strict=True):
                 problem = self.workspace.instance(entry).problem
-                if (other := rotated(problem, angles[row] if degrees is None else degrees)) is problem:
+                if (other := rotated(problem, angle if degrees is None else degrees)) is problem:
                     log.warning("%s instances are left as they are, since they cannot turn.", entry.metric)
-                yield row, other
+                yield entry.digest, other
 
-        found = dict(encode_all(model, turned(), len(entries), recipe.jobs))
-        return [found[row] for row in range(len(entries))]
+        store = InputStore(Path(":memory:"))
+        for digest, cached in encode_all(model, turned(), len(entries), recipe.jobs):
+            store.save(digest, cached)
+        return store
 
-    def judge(self, fold: Fold, rows: list[int], inputs: Sequence[Cached] | Mapping[int, Cached]) -> Verdicts:
-        lesson, weights, examples = fold.lesson, self.weights(fold), [inputs[row].arrays for row in rows]
+    def judge(self, fold: Fold, rows: list[int], inputs: InputStore | None = None) -> Verdicts:
+        lesson, weights, examples = fold.lesson, self.weights(fold), self.course.examples(fold.lesson.model, rows)
+        examples = Examples(inputs or examples.store, examples.digests)
+        encoding = examples.seconds
         lesson.model.predict(weights, examples[:1])  # Imports and compilation stay off the clock.
         began = time.process_time()
         outputs = lesson.model.predict(weights, examples)
-        seconds = (time.process_time() - began) / len(rows) + np.array([inputs[row].seconds for row in rows])
-        verdicts = judge(lesson.codec, lesson.table, self.course.table.subset(rows), outputs, seconds)
+        seconds = (time.process_time() - began) / len(rows) + encoding
+        limit, test = self.course.recipe.time_limit, self.course.table.subset(rows)
+        if fold.number not in self._planners:  # It depends on the runs alone, so all models share it.
+            self._planners[fold.number] = lesson.planner(for_limits=limit is not None)
+        verdicts = judge(lesson.codec, self._planners[fold.number], lesson.table, test, outputs, seconds, limit)
         return verdicts | {"prediction_seconds": seconds}
 
-    def verdicts(self, model: Model, inputs: list[Cached] | None = None) -> Verdicts:
+    def verdicts(self, model: Model, inputs: InputStore | None = None) -> Verdicts:
         """On each tested instance, in the table's order, by the fit that did not see it."""
-        inputs = inputs or self.course.inputs[model.input_key]
         parts = [self.judge(fold, fold.test_rows, inputs) for fold in self.folds(model)]
         numbers = self.numbers[self.numbers >= 0]
         order = np.argsort(np.argsort(numbers, kind="stable"))

@@ -23,6 +23,7 @@ from tspsel.study.performance import Performance, Question, performance
 from tspsel.study.progress import progress
 from tspsel.study.references import LARGE
 from tspsel.workspace import Workspace
+from tspsel.workspace.inputs import Examples, InputStore
 
 log = logging.getLogger(__name__)
 
@@ -185,10 +186,10 @@ class _Exporter:
         except _Unavailable:
             pass
         unlabelled = {"y": -1, "costs": [math.nan] * len(solvers)} if solvers else {}
-        graphs = {
-            self.entries[row].id: graph.arrays
-            for row, graph in model_inputs(self.workspace, Model.load("mp-ge"), self.entries).items()
-        }
+        model = Model.load("mp-ge")
+        taken = [self.entries[row] for row in model_inputs(self.workspace, model, self.entries)]
+        examples = Examples(InputStore.of(self.workspace.folder, model), [entry.digest for entry in taken])
+        graphs = {entry.id: graph for entry, graph in zip(taken, examples, strict=True)}
         if not graphs:
             raise _Unavailable("only instances with coordinates have neighbour graphs.")
         labels = [targets.get(instance, unlabelled) for instance in graphs]

@@ -7,7 +7,7 @@ from pathlib import Path
 from tspsel.errors import TspselError
 from tspsel.formats.writing import write_instance
 from tspsel.generators import Generated, Generator, Order, Sizes
-from tspsel.running import Pool
+from tspsel.running import Crew, crew_of
 from tspsel.study.arena import Contest, SolverArena
 from tspsel.study.names import file_name
 from tspsel.study.progress import progress
@@ -26,7 +26,7 @@ class Harvest:
     ratios: dict[str, float] = field(default_factory=dict)
 
 
-def check_order(generator: Generator | None, order: Order, contest: Contest) -> None:
+def check_order(generator: Generator | None, order: Order, contest: Contest, scheduler: str | None) -> None:
     name = generator.name if generator else "the default mix"
     if bool(order.path) != bool(generator and generator.takes_path):
         raise TspselError(
@@ -35,8 +35,8 @@ def check_order(generator: Generator | None, order: Order, contest: Contest) -> 
     if generator and generator.takes_arena:
         if contest.easy == contest.hard:
             raise TspselError(f"{name} needs a solver for --easy, for --hard, or a different one for each.")
-    elif contest != Contest(None, None):
-        raise TspselError(f"--easy, --hard, --measure and --time-limit are for `evolved`, not for {name}.")
+    elif contest != Contest(None, None) or scheduler:
+        raise TspselError(f"--easy, --hard, --measure, --time-limit and --scheduler are for `evolved`, not for {name}.")
 
 
 def generate(
@@ -47,10 +47,11 @@ def generate(
     set_name: str,
     out: Path | None,
     jobs: int,
+    scheduler: str | None = None,
 ) -> Harvest:
     harvest = Harvest()
     if generator and generator.takes_arena:
-        made = iter(_breed(workspace, generator, order, contest, jobs))
+        made = iter(_breed(workspace, generator, order, contest, crew_of(jobs, scheduler)))
     else:
         made = generator.generate(order) if generator else _varied(order)
     with workspace.transaction():
@@ -74,8 +75,8 @@ def _varied(order: Order) -> Iterator[Generated]:
             yield from Generator.load(kind).generate(replace(order, count=share, sizes=order.sizes or _VARIED_SIZES))
 
 
-def _breed(workspace: Workspace, generator: Generator, order: Order, contest: Contest, jobs: int) -> list[Generated]:
+def _breed(workspace: Workspace, generator: Generator, order: Order, contest: Contest, crew: Crew) -> list[Generated]:
     layout = "{desc}: {percentage:.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-    with workspace.measuring(), Pool(jobs) as pool, progress("evolving", total=1, bar_format=layout) as bar:
-        arena = SolverArena(contest, pool, bar, workspace.folder / "checkpoints", generator.name, order)
+    with crew, workspace.measuring(), progress("evolving", total=1, bar_format=layout) as bar:
+        arena = SolverArena(contest, crew, bar, workspace.folder / "checkpoints", generator.name, order)
         return list(generator.generate(replace(order, arena=arena)))

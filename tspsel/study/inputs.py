@@ -14,7 +14,8 @@ from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.running.parallel import in_parallel
 from tspsel.study.progress import progress
 from tspsel.workspace import Entry, Workspace
-from tspsel.workspace.cache import Cached, input_path, load, save
+from tspsel.workspace.cache import Cached
+from tspsel.workspace.inputs import InputStore
 
 log = logging.getLogger(__name__)
 _TRIAL = 4
@@ -22,34 +23,37 @@ _WORTH_WORKERS = 10.0
 """Seconds of work below which starting other processes does not pay."""
 
 
-def model_inputs(workspace: Workspace, model: Model, entries: Sequence[Entry], jobs: int = 1) -> dict[int, Cached]:
-    """The input of each instance that the model can take, by position. The others are counted in a note."""
-    paths = [input_path(workspace, model, entry) for entry in entries]
-    found: dict[int, Cached] = {}
+def model_inputs(workspace: Workspace, model: Model, entries: Sequence[Entry], jobs: int = 1) -> list[int]:
+    """Caches the inputs, and returns the positions of those that the model can take. The others get a note."""
+    store = InputStore.of(workspace.folder, model)
+    ready = store.ready_for(model)
+    missing = [entry for entry in entries if entry.digest not in ready]
     refusals: Counter[str] = Counter()
-    missing = []
-    for row, entry in enumerate(entries):
-        # Models that share inputs need not take the same instances, so the cache cannot answer for this one.
-        if reason := model.refusal(workspace.instance(entry).problem):
-            refusals[reason] += 1
-        elif cached := load(paths[row]):
-            found[row] = cached
-        else:
-            missing.append(row)
-    problems = ((row, workspace.instance(entries[row]).problem) for row in missing)
-    for row, cached in encode_all(model, problems, len(missing), jobs):
-        save(paths[row], cached)
-        found[row] = cached
+
+    def to_encode() -> Iterator[tuple[str, Problem]]:
+        for entry in missing:
+            problem = workspace.instance(entry).problem
+            if reason := model.refusal(problem):
+                refusals[reason] += 1
+            elif store.holds(entry.digest):
+                store.mark_ready(model, entry.digest)
+            else:
+                yield entry.digest, problem
+
+    for digest, cached in encode_all(model, to_encode(), len(missing), jobs):
+        store.save(digest, cached)
+        store.mark_ready(model, digest)
     for reason, count in refusals.items():
         log.warning("%s leaves out %d instances: %s.", model.name, count, reason)
-    return dict(sorted(found.items()))
+    ready = store.ready_for(model) if missing else ready
+    return [row for row, entry in enumerate(entries) if entry.digest in ready]
 
 
 def encode_all(
-    model: Model, problems: Iterable[tuple[int, Problem]], count: int, jobs: int
-) -> Iterator[tuple[int, Cached]]:
+    model: Model, problems: Iterable[tuple[str, Problem]], count: int, jobs: int
+) -> Iterator[tuple[str, Cached]]:
     """In any order. The first few show whether the rest are worth spreading over the cores."""
-    calls = ((row, (model, problem)) for row, problem in problems)
+    calls = ((digest, (model, problem)) for digest, problem in problems)
     with progress(f"inputs of {model.name}", total=count, unit=" instances") as bar:
         first = list(in_parallel(_encode, islice(calls, _TRIAL), 1))
         slow = count * sum(cached.seconds for _, cached in first) > _WORTH_WORKERS * _TRIAL

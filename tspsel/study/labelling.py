@@ -1,13 +1,13 @@
 """Runs what a workspace does not hold yet, storing each run as it ends."""
 
 import logging
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tspsel.problems import Problem, reaches
-from tspsel.running import Job, Pool, Run, Status
+from tspsel.running import Crew, Job, Run, Status, crew_of
 from tspsel.solvers import Solver
 from tspsel.study.guiding import CostGuide
 from tspsel.study.performance import no_effort
@@ -26,6 +26,7 @@ from tspsel.study.references import (
 from tspsel.workspace import Entry, Origin, StoredRun, Workspace
 
 log = logging.getLogger(__name__)
+_KINDS = ("tsp", "atsp", "jssp")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Tally:
     reused: int
     failed: int
     interrupted: bool
+    elsewhere: int = 0
+    """Instances that lack runs, but were timed on a kind of machine that is not at hand."""
 
 
 class _Need(NamedTuple):
@@ -70,31 +73,48 @@ class Labelling:
         searchers = [Solver.load(REFERENCE_SOLVER), Solver.load(SHOP_REFERENCE_SOLVER)]
         self.solvers = {solver.spec: solver for solver in (*searchers, *campaign.solvers)}
         self.versions = {spec: solver.version for spec, solver in self.solvers.items()}
-        self.waiting: deque[Entry] = deque()
+        self.takers = {kind: [spec for spec in self.timed if self.solvers[spec].takes(kind)] for kind in _KINDS}
+        self.homes: dict[int, str | None] = {}
+        """The kind of machine on which each instance's runs are made, so that their times compare."""
+        self.waiting: dict[str | None, deque[Entry]] = defaultdict(deque)
         self.underway: dict[Job, tuple[Entry, _Need]] = {}
         self.executed: list[tuple[int, _Need]] = []
         self.failures: Counter[tuple[str, str]] = Counter()
         self.failed = 0
         self.loaded: tuple[int, Problem] | None = None
 
-    def carry_out(self, jobs: int) -> Tally:
+    def carry_out(self, crew: Crew) -> Tally:
         needs = {entry: missing for entry in self.entries if (missing := self._needs(entry))}
-        self.waiting.extend(needs)
-        left = {entry.id: len(missing) for entry, missing in needs.items()}
+        for entry in needs:
+            self.homes[entry.id] = self._home(entry)
+            self.waiting[self.homes[entry.id]].append(entry)
         if needs:
-            worst = sum(need.limit for missing in needs.values() for need in missing) / min(jobs, sum(left.values()))
-            log.info("%d runs to make, %d at a time: %s at worst.", sum(left.values()), jobs, _duration(worst))
-        with Pool(jobs) as pool, progress("labelling", total=sum(left.values()), unit=" runs") as bar:
-            for job, run in pool.results(self._next_job):
+            self._make(crew, needs)
+        self._warn()
+        return self._tally(needs, crew.interrupted)
+
+    def _make(self, crew: Crew, needs: dict[Entry, list[_Need]]) -> None:
+        left, places = {entry.id: len(missing) for entry, missing in needs.items()}, len(crew.machines())
+        worst = sum(need.limit for missing in needs.values() for need in missing) / min(places, sum(left.values()))
+        log.info("%d runs to make, %d at a time: %s at worst.", sum(left.values()), places, _duration(worst))
+        with progress("labelling", total=sum(left.values()), unit=" runs") as bar:
+            for job, run in crew.results(self._next_job):
                 entry, need = self.underway.pop(job)
+                self.waiting[self.homes[entry.id]].appendleft(entry)
                 if run.status is not Status.INTERRUPTED:
                     self._store(entry, need, job, run)
-                    self.waiting.appendleft(entry)
                     before, left[entry.id] = left[entry.id], len(self._needs(entry))
                     bar.total += left[entry.id] + 1 - before
                     bar.update()
-        self._warn()
-        return self._tally(needs, pool.interrupted)
+
+    def _home(self, entry: Entry) -> str | None:
+        if self.campaign.effort or not self.campaign.runs:
+            return None
+        timed = (run for run in self.runs[entry.id] if run.origin is Origin.TIMED and run.status.measured)
+        return next(
+            (run.machine for run in timed if run.solver in self.timed and run.version == self.versions[run.solver]),
+            None,
+        )
 
     def _needs(self, entry: Entry) -> list[_Need]:
         """The runs that an instance still lacks, with any reference run first."""
@@ -113,7 +133,7 @@ class Labelling:
             }
             return [need for need in needs if need[:3] not in held]
 
-        if not (takers := self._takers(entry)):
+        if not (takers := self.takers[entry.kind]):
             return []
         timed = lacking(
             [_Need(Origin.TIMED, spec, seed, limit) for seed in range(self.campaign.runs) for spec in takers]
@@ -125,12 +145,16 @@ class Labelling:
         finding = [_Need(Origin.REFERENCE, spec, REFERENCE_SEED, REFERENCE_LIMITS * limit) for spec in finders]
         return lacking(finding)[:1] + timed
 
-    def _takers(self, entry: Entry) -> list[str]:
-        return [spec for spec in self.timed if self.solvers[spec].takes(entry.kind)]
+    def _next_job(self, machine: str) -> Job | None:
+        return self._job_from(self.waiting[machine], machine) or self._job_from(self.waiting[None], machine)
 
-    def _next_job(self) -> Job | None:
-        while self.waiting:
-            entry = self.waiting[0]
+    def _job_from(self, waiting: deque[Entry], machine: str) -> Job | None:
+        while waiting:
+            entry = waiting[0]
+            if waiting is self.waiting[None] and not self.campaign.effort:
+                self.homes[entry.id] = machine
+                self.waiting[machine].append(waiting.popleft())
+                return self._next_job(machine)
             needs = self._needs(entry)
             if needs and needs[0].origin is Origin.REFERENCE:
                 needs = needs[:1]  # The timed runs wait for their target.
@@ -141,7 +165,7 @@ class Labelling:
                 job = Job(self._problem(entry), solver, need.seed, need.limit, target, doubts_target=True, guide=guide)
                 self.underway[job] = (entry, need)
                 return job
-            self.waiting.popleft()
+            waiting.popleft()
         return None
 
     def _problem(self, entry: Entry) -> Problem:
@@ -187,17 +211,30 @@ class Labelling:
 
     def _tally(self, needs: dict[Entry, list[_Need]], interrupted: bool) -> Tally:
         missing = {(entry.id, need) for entry in needs for need in needs[entry] if need.origin is Origin.TIMED}
-        wanted = sum(len(self._takers(entry)) for entry in self.entries) * self.campaign.runs
-        return Tally(len(self.executed), wanted - len(missing.union(self.executed)), self.failed, interrupted)
+        wanted = sum(len(self.takers[entry.kind]) for entry in self.entries) * self.campaign.runs
+        stranded = {entry for waiting in self.waiting.values() for entry in waiting if not interrupted and self._needs(entry)}
+        for home, count in Counter(self.homes[entry.id] for entry in stranded).items():
+            log.warning(
+                "%d instances lack runs, but were timed on another kind of machine (%s). Label them there, set "
+                "TSPSEL_MACHINE to that name if this one is as fast, or `tspsel remove --solver` their runs.",
+                count,
+                home,
+            )
+        reused = wanted - len(missing.union(self.executed))
+        return Tally(len(self.executed), reused, self.failed, interrupted, len(stranded))
 
 
-def label(workspace: Workspace, entries: Sequence[Entry], campaign: Campaign, jobs: int) -> Tally:
+def label(
+    workspace: Workspace, entries: Sequence[Entry], campaign: Campaign, jobs: int, scheduler: str | None = None
+) -> Tally:
     for solver in campaign.solvers:
         if others := [entry for entry in entries if not solver.takes(entry.kind)]:
             kind = "tours" if others[0].is_tsp else "job shops"
             log.warning("%s does not solve %s, so it leaves out %d instances.", solver.spec, kind, len(others))
     with workspace.measuring():
-        return Labelling(workspace, entries, campaign).carry_out(jobs)
+        labelling = Labelling(workspace, entries, campaign)
+        with crew_of(jobs, scheduler) as crew:
+            return labelling.carry_out(crew)
 
 
 def _duration(seconds: float) -> str:

@@ -2,11 +2,10 @@
 
 import logging
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +23,19 @@ LEAST_COST = {"seconds": 1e-4, "effort": 1.0, "cost": 0.0}
 """Below this a cost is noise, which would dominate a ratio or a logarithm."""
 
 
+class Trace(NamedTuple):
+    """A run's improvements, which are read only when they are needed."""
+
+    workspace: Workspace
+    run: int | None
+    reference: float
+
+    def excesses(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their seconds, and how far their costs are above the reference."""
+        seconds, costs, _ = self.workspace.trace_rows(self.run).T
+        return seconds, (costs - self.reference) / (abs(self.reference) or 1.0)
+
+
 class Score(NamedTuple):
     """What one run counts for."""
 
@@ -34,10 +46,7 @@ class Score(NamedTuple):
     """In the unit of the cost, or 0 if it is not known."""
     cut_off: bool = False
     """Whether all that is known is that it needs more than the limit. The cost is then a penalty."""
-
-    @property
-    def spent(self) -> float:
-        return self.cost / PENALTY if self.cut_off else self.cost
+    trace: Trace | None = None
 
 
 @dataclass(frozen=True)
@@ -52,12 +61,17 @@ class Performance:
     """For each instance, each solver's runs."""
     left_out: int
     versions: dict[str, str] = field(default_factory=dict)
+    machines: frozenset[str] = frozenset()
 
     @cached_property
     def scores(self) -> np.ndarray:
-        """(instances, solvers, fields of Score): the means over runs."""
-        means = [[list(map(fmean, zip(*own, strict=True))) for own in row] for row in self.runs]
-        return np.array(means).reshape(len(self.entries), len(self.solvers), len(Score._fields))
+        """(instances, solvers, fields of Score): the means over runs, with the time spent in place of the trace."""
+        counts = np.array([len(own) for row in self.runs for own in row], np.intp)
+        fields = np.array([(*run[:-1], 0.0) for row in self.runs for own in row for run in own])
+        fields = fields.reshape(-1, len(Score._fields))
+        fields[:, -1] = fields[:, 0] / np.where(fields[:, Score._fields.index("cut_off")], PENALTY, 1)
+        means = np.add.reduceat(fields, np.cumsum(counts) - counts) / counts[:, None]
+        return means.reshape(len(self.entries), len(self.solvers), len(Score._fields))
 
     @property
     def costs(self) -> np.ndarray:
@@ -67,11 +81,18 @@ class Performance:
     def cut_off(self) -> np.ndarray:
         return self.scores[:, :, Score._fields.index("cut_off")]
 
-    @cached_property
+    @property
     def spent(self) -> np.ndarray:
         """As `costs`, without penalties."""
-        means = [[fmean(run.spent for run in own) for own in row] for row in self.runs]
-        return np.array(means).reshape(self.costs.shape)
+        return self.scores[:, :, -1]
+
+    @property
+    def limits(self) -> np.ndarray:
+        return self.scores[:, 0, Score._fields.index("limit")]
+
+    @property
+    def has_traces(self) -> bool:
+        return bool(self.runs and self.runs[0][0][0].trace)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -86,7 +107,20 @@ class Performance:
         return best / best.sum(axis=1, keepdims=True)
 
     def subset(self, rows: Sequence[int]) -> "Performance":
-        return replace(self, entries=[self.entries[row] for row in rows], runs=[self.runs[row] for row in rows])
+        part = replace(self, entries=[self.entries[row] for row in rows], runs=[self.runs[row] for row in rows])
+        vars(part)["scores"] = self.scores[list(rows)]
+        return part
+
+    def standing_for(self, limit: float) -> "Performance":
+        """The instances whose traces show what every solver has by this limit."""
+        if self.unit != "seconds" or not self.has_traces:
+            raise TspselError("--time-limit needs the traces of timed runs. `tspsel label` makes them.")
+        rows = np.flatnonzero((self.limits >= limit) | (self.scores[:, :, 1] == 1).all(axis=1)).tolist()
+        if short := len(self.entries) - len(rows):
+            log.warning(
+                "%d instances have runs shorter than %g s. `tspsel label --time-limit` adds more.", short, limit
+            )
+        return replace(self.subset(rows), left_out=self.left_out + short)
 
 
 @dataclass(frozen=True)
@@ -102,6 +136,8 @@ class Question:
     versions: dict[str, str] = field(default_factory=dict)
     """By default, each solver's most recently run."""
     task: str = "select"
+    hard_above: float | None = None
+    """The cost that divides easy from hard. By default, the median."""
 
 
 def performance(workspace: Workspace, question: Question, source: str | None = None) -> Performance:
@@ -197,8 +233,9 @@ def _measured(
     in_order = sorted((run for own in timed.values() for run in own), key=lambda run: run.id or 0)
     versions = {run.solver: run.version for run in in_order} | question.versions
     solvers = _chosen(question.solvers, set(versions))
-    anytime = {solver: Solver.is_anytime(solver) for solver in solvers}
+    anytime = {spec: solver.anytime if (solver := Solver.find(spec)) else True for spec in solvers}
     rows: _Rows = {}
+    machines: Counter[frozenset[str]] = Counter()
     for entry in entries:
         reference = reference_of(entry, runs[entry.id], imported_into)
         wanted = [
@@ -214,15 +251,29 @@ def _measured(
         for run in usable:
             if stands_for(run, limit, reference, anytime=anytime[run.solver]):
                 standing[run.solver][run.seed] = run
-        score = _Scorer(workspace, entry, reference, limit, question.effort).score
+        score = _Scorer(workspace, entry, reference, limit, question).score
         # Scoring a solver without its stale runs would leave it only those that missed the old target.
         seeds = {(run.solver, run.seed) for run in wanted if run.status.measured}
         complete = len(standing) == len(solvers) and seeds == {(run.solver, run.seed) for run in usable}
+        if complete and not question.effort:
+            used = frozenset(run.machine for own in standing.values() for run in own.values())
+            machines[used] += 1
+            complete = len(used) == 1
         rows[entry] = [list(map(score, standing[solver].values())) for solver in solvers] if complete else None
     table = _table(
         "imported" if imported_into else "measured", "effort" if question.effort else "seconds", solvers, rows
     )
-    return replace(table, versions={solver: versions[solver] for solver in solvers})
+    return replace(table, versions={solver: versions[solver] for solver in solvers}, machines=_noted(machines))
+
+
+def _noted(machines: Counter[frozenset[str]]) -> frozenset[str]:
+    """From the machines of each instance's runs, those that remain once mixed instances are left out."""
+    if mixed := sum(count for used, count in machines.items() if len(used) > 1):
+        log.warning("%d instances have times from unlike machines, which are never compared.", mixed)
+    kept = frozenset(name for used in machines if len(used) == 1 for name in used)
+    if len(kept) > 1:
+        log.warning("each instance was timed on one kind of machine, but means mix these: %s.", "; ".join(sorted(kept)))
+    return kept
 
 
 def _common_limit(runs: list[StoredRun], reference: Reference | None, anytime: dict[str, bool]) -> float:
@@ -239,26 +290,27 @@ class _Scorer:
     entry: Entry
     reference: Reference | None
     limit: float
-    effort: bool
+    question: Question
 
     def score(self, run: StoredRun) -> Score:
-        solved = reached(run, self.reference) and run.seconds <= self.limit
-        excess = 0.0 if solved else self._excess(run)
-        if self.entry.size > LARGE and not self.effort:  # Each percent of excess counts as one more limit.
-            return Score(self.limit * min(1 + 100 * excess, PENALTY), solved, excess, self.limit)
-        cost = penalised(run, solved, self.limit, self.effort)
-        return Score(cost, solved, excess, 0.0 if self.effort else self.limit, cut_off=not solved)
+        reference, effort = self.reference, self.question.effort
+        trace = Trace(self.workspace, run.id, reference.cost if reference else 0.0)
+        solved = reached(run, reference) and run.seconds <= self.limit
+        excess = 0.0 if solved else self._excess(run, trace)
+        if self.entry.size > LARGE and not effort:
+            if self.question.task != "hardness":  # Each percent of excess counts as one more limit.
+                return Score(self.limit * min(1 + 100 * excess, PENALTY), solved, excess, self.limit, trace=trace)
+            solved = solved and reference is not None and reference.proven
+        cost = penalised(run, solved, self.limit, effort)
+        return Score(cost, solved, excess, 0.0 if effort else self.limit, not solved, trace)
 
-    def _excess(self, run: StoredRun) -> float:
-        cost = run.cost
-        if cost is not None and run.seconds > self.limit:
-            cost = min(
-                (point.cost for point in self.workspace.trace(run) if point.seconds <= self.limit),
-                default=None,
-            )
-        if cost is None or self.reference is None:
+    def _excess(self, run: StoredRun, trace: Trace) -> float:
+        if run.cost is None:
             return math.inf
-        return (cost - self.reference.cost) / (abs(self.reference.cost) or 1.0)
+        if run.seconds <= self.limit:
+            return (run.cost - trace.reference) / (abs(trace.reference) or 1.0)
+        seconds, excesses = trace.excesses()
+        return float(excesses.min(where=seconds <= self.limit, initial=math.inf))
 
 
 def _given(entries: list[Entry], runs: dict[int, list[StoredRun]], question: Question) -> Performance:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tspsel.errors import TspselError
 from tspsel.problems import reaches
 from tspsel.running import Status
 from tspsel.workspace import Entry, Origin, StoredRun
@@ -29,6 +30,11 @@ class Reference(NamedTuple):
 def default_limit(size: int) -> float:
     """CPU seconds: a hundredth of the cities, from 1 to 120."""
     return min(max(round(size / 100, 1), 1.0), 120.0)
+
+
+def check_time_limit(seconds: float | None) -> None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise TspselError(f"the time limit must be a positive number of seconds, not {seconds}.")
 
 
 def reference_of(entry: Entry, runs: Iterable[StoredRun], imported_into: str | None = None) -> Reference | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tspsel.errors import unknown
 from tspsel.solvers import Solver
 from tspsel.workspace import Origin, Workspace
-from tspsel.workspace.cache import forget
+from tspsel.workspace.inputs import forget_inputs
 from tspsel.workspace.shelf import Shelf
 
 
@@ -65,5 +65,5 @@ def _remove_set(workspace: Workspace, set_name: str, confirm: Callable[[Removal]
         removal := Removal(f"the set {set_name}, with {len(own)} instances and {count} runs{kept}", len(own), count)
     )
     workspace.remove_set(set_name)
-    forget(workspace, own)
+    forget_inputs(workspace.folder, [entry.digest for entry in own])
     return removal

@@ -7,8 +7,11 @@ import numpy as np
 
 from tspsel.models import Outputs
 from tspsel.models.trend import fit_trend, trend_at
+from tspsel.running.plans import alone, describe
 from tspsel.study.performance import LEAST_COST, Performance
-from tspsel.study.plans import replay
+from tspsel.study.planner import Planner
+from tspsel.study.replay import Plans, replay, replay_excess
+from tspsel.study.selecting import plan_for
 from tspsel.study.targets import Codec, durations
 
 Verdicts = dict[str, np.ndarray]
@@ -16,18 +19,26 @@ Verdicts = dict[str, np.ndarray]
 _SCORES = (
     *("accuracy", "sbs_accuracy", "mse", "baseline_mse", "error", "coverage"),
     *("par10", "pick_par10", "sbs_par10", "split_par10", "vbs_par10"),
+    *("excess", "pick_excess", "sbs_excess", "split_excess", "vbs_excess"),
 )
 
 
 def judge(
-    codec: Codec, learning: Performance, test: Performance, outputs: Outputs, seconds: np.ndarray | float = 0.0
+    codec: Codec,
+    planner: Planner,
+    learning: Performance,
+    test: Performance,
+    outputs: Outputs,
+    seconds: np.ndarray | None = None,
+    time_limit: float | None = None,
 ) -> Verdicts:
     """Baselines are chosen on `learning`. The `seconds` that predicting took are charged to the model."""
     if codec.task == "cost":
         return _cost_errors(learning, test, outputs)
     rows, truth, names = np.arange(len(test.entries)), codec.truth(test), np.array(codec.classes)
     selecting = codec.task == "select"
-    fixed = learning.costs.mean(axis=0).argmin() if selecting else codec.truth(learning).sum(axis=0).argmax()
+    usual = _alone_at(learning, time_limit) if time_limit else learning.costs
+    fixed = usual.mean(axis=0).argmin() if selecting else codec.truth(learning).sum(axis=0).argmax()
     likeliest = outputs.classes.argmax(axis=1)
     verdicts = {
         "truth": names[truth.argmax(axis=1)],
@@ -40,21 +51,50 @@ def judge(
     if codec.unit == "error":
         return verdicts
     if selecting:
-        return verdicts | _costs(codec, test, outputs, fixed, seconds if codec.unit == "seconds" else 0.0)
+        charges = seconds if seconds is not None and codec.unit == "seconds" else np.zeros(len(rows))
+        return verdicts | _costs(codec, planner, test, outputs, fixed, charges, time_limit)
     return verdicts | (_duration_errors(codec, learning, test, outputs) if outputs.values.size else {})
 
 
-def _costs(codec: Codec, test: Performance, outputs: Outputs, sbs: int, charge: np.ndarray | float) -> Verdicts:
-    expected = codec.expected_costs(outputs, test.sizes)
-    picks, equal = expected.argmin(axis=1), np.full((1, len(test.solvers)), 1 / len(test.solvers))
+def _alone_at(table: Performance, limit: float) -> np.ndarray:
+    """(instances, solvers): the excess of each solver by itself."""
+    singles = Plans.lasting(np.eye(len(table.solvers)))
+    return np.array([replay_excess(runs, singles, np.array([limit]))[0] for runs in table.runs])
+
+
+def _costs(
+    codec: Codec,
+    planner: Planner,
+    test: Performance,
+    outputs: Outputs,
+    sbs: int,
+    charges: np.ndarray,
+    limit: float | None,
+) -> Verdicts:
+    """PAR10, or with a limit, the excess by then."""
+    solvers, expected, everyone = test.solvers, codec.expected_costs(outputs, test.sizes).copy(), len(test.solvers)
+    equal, plans, costs = Plans.lasting(np.full((1, everyone), 1 / everyone)), [], []
+
+    def cost(row: int, plans: Plans, charge: float) -> float:
+        if limit:
+            return float(replay_excess(test.runs[row], plans, np.array([limit - charge]))[0, 0])
+        return float(replay(test.runs[row], plans)[0] + charge)
+
+    for row, (entry, chances, charge) in enumerate(zip(test.entries, outputs.classes, charges, strict=True)):
+        outlook = planner.outlook(entry.kind, entry.size, chances)
+        if outlook and limit:
+            expected[row] = outlook.excess_at(limit)[:everyone]
+        pick = alone(solvers[expected[row].argmin()])
+        plans.append(plan_for(outlook, limit, np.ones(everyone, bool)) or pick)
+        costs.append([*(cost(row, Plans.of(plan, solvers), charge) for plan in (plans[-1], pick)), cost(row, equal, 0)])
+    name, singles = ("excess", _alone_at(test, limit)) if limit else ("par10", test.costs)
     return {
-        **{f"expected {solver}": costs for solver, costs in zip(test.solvers, expected.T, strict=True)},
-        "pick": np.array(test.solvers)[picks],
-        # The plan is to run the pick alone.
-        **dict.fromkeys(("par10", "pick_par10"), test.costs[np.arange(len(picks)), picks] + charge),
-        "sbs_par10": test.costs[:, sbs],
-        "split_par10": np.array([replay(runs, equal)[0] for runs in test.runs]),
-        "vbs_par10": test.costs.min(axis=1),
+        **{f"expected {solver}": column for solver, column in zip(solvers, expected.T, strict=True)},
+        "pick": np.array(solvers)[expected.argmin(axis=1)],
+        "plan": np.array(list(map(describe, plans))),
+        **dict(zip((name, f"pick_{name}", f"split_{name}"), np.transpose(costs), strict=True)),
+        f"sbs_{name}": singles[:, sbs],
+        f"vbs_{name}": singles.min(axis=1),
     }
 
 
@@ -93,19 +133,14 @@ def losses(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What the model, the single best answer and the oracle lose on each instance: costs if any, or else errors."""
     if "optimum" in verdicts:
         return verdicts["mse"], verdicts["baseline_mse"], np.zeros(len(verdicts["mse"]))
-    if "pick_par10" in verdicts:
-        return verdicts["pick_par10"], verdicts["sbs_par10"], verdicts["vbs_par10"]
+    for name in verdicts.keys() & {"par10", "excess"}:
+        return verdicts[name], verdicts[f"sbs_{name}"], verdicts[f"vbs_{name}"]
     return 1 - verdicts["accuracy"], 1 - verdicts["sbs_accuracy"], np.zeros(len(verdicts["accuracy"]))
 
 
 def means(verdicts: Verdicts) -> dict[str, float]:
     """Of the scores that apply."""
     return {score: float(verdicts[score].mean()) for score in _SCORES if score in verdicts}
-
-
-def habit(task: str, sbs: str | None) -> str:
-    """The baseline, in words."""
-    return {"select": f"always running {sbs}", "hardness": f"always saying {sbs}"}.get(task, "guessing from the size")
 
 
 def gap_closed(cost: float, sbs_cost: float, vbs_cost: float) -> float | None:
@@ -119,11 +154,11 @@ class HeldOut:
     instances: int
     sbs: str | None
     """The fixed answer that the model is measured against. None for cost."""
-    pick_cost: float
+    model_cost: float
     sbs_cost: float
     vbs_cost: float
     standard_error: float
-    """Of the difference between `pick_cost` and `sbs_cost`."""
+    """Of the difference between `model_cost` and `sbs_cost`."""
 
     @classmethod
     def of(cls, verdicts: Verdicts) -> Self:
@@ -132,7 +167,7 @@ class HeldOut:
         return cls(
             instances=len(gains),
             sbs=str(verdicts["sbs"][0]) if "sbs" in verdicts else None,
-            pick_cost=float(picked.mean()),
+            model_cost=float(picked.mean()),
             sbs_cost=float(fixed.mean()),
             vbs_cost=float(least.mean()),
             standard_error=float(gains.std(ddof=1) / len(gains) ** 0.5 if len(gains) > 1 else abs(gains[0])),
@@ -140,8 +175,8 @@ class HeldOut:
 
     @property
     def beats_baseline(self) -> bool:
-        return self.pick_cost < self.sbs_cost
+        return self.model_cost < self.sbs_cost
 
     @property
     def gap_closed(self) -> float | None:
-        return gap_closed(self.pick_cost, self.sbs_cost, self.vbs_cost)
+        return gap_closed(self.model_cost, self.sbs_cost, self.vbs_cost)

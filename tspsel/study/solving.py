@@ -1,23 +1,27 @@
-"""Runs a solver on one instance for a user who is waiting."""
+"""Runs a solver, or the selected plan, on one instance for a user who is waiting."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
-from tspsel.problems import JobShop, Problem, reaches
+from tspsel.problems import JobShop, reaches
 from tspsel.problems.paths import EXACT_PATH_SIZE, Route
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Run, Status
 from tspsel.running.jobs import Improvement
+from tspsel.running.plans import Phase, Plan, across, solvers_of
 from tspsel.solvers import Solver
+from tspsel.study.advisers import Advisers
 from tspsel.study.guiding import CostGuide
 from tspsel.study.progress import progress
-from tspsel.study.references import default_limit
+from tspsel.study.references import check_time_limit, default_limit
+from tspsel.study.selecting import select
 
 _START_UP = 0.6
 """Seconds of start-up that a user waits on top of the limit. Any more are taken from it."""
@@ -29,21 +33,31 @@ _FINISH = 7e-7
 class Solution:
     instance: str
     solver: str
+    """The one that found it."""
     status: Status
     cost: float
     tour: np.ndarray
     """Positions in the instance's order, from 0. Empty for a job shop."""
     seconds: float
-    """CPU time to this solution."""
+    """CPU time to this solution. For a plan, that of all its solvers together."""
     bound: float | None
-    """A lower bound that the solver proved."""
+    """A proven lower bound."""
     notes: tuple[str, ...]
     starts: np.ndarray | None = None
     """For a job shop, (jobs, operations): when each operation starts."""
+    plan: Plan = ()
+    """Empty if a solver was named."""
 
     @property
     def proven(self) -> bool:
         return self.bound is not None and reaches(self.cost, self.bound)
+
+    @property
+    def gap(self) -> float | None:
+        """The most that the cost can be above the optimum, as a share of that."""
+        if self.proven:
+            return 0.0
+        return self.cost / self.bound - 1 if self.bound and self.bound > 0 else None
 
 
 @dataclass(frozen=True)
@@ -58,77 +72,100 @@ class Terms:
     """The cost model of a guided solver, if not the shipped one."""
 
     def __post_init__(self) -> None:
-        if self.time_limit is not None and not 0 < self.time_limit < float("inf"):
-            raise TspselError(f"the time limit must be a positive number of seconds, not {self.time_limit}.")
+        check_time_limit(self.time_limit)
         if self.seed < 0 or self.jobs < 1:
             raise TspselError("the seed must be at least 0, and jobs at least 1.")
 
 
-def default_solver(problem: Problem) -> str:
-    return "tabu" if isinstance(problem, JobShop) else "eax"
+class _Outcome(NamedTuple):
+    run: Run
+    seconds: float
+    notes: list[str]
 
 
-def solve(instance: Instance, solver: Solver, terms: Terms, asked_at: float) -> Solution:
-    """The best solution by the limit or by Ctrl-C. Further jobs search independently, from seeds of their own."""
-    if isinstance(instance.problem, JobShop):
-        return _schedule(instance.name, instance.problem, solver, terms, asked_at)
-    route = Route(instance.problem, terms.start, terms.open)
-    target = None if terms.target is None else route.tour_cost(terms.target)
-    jobs = _jobs(route.as_tour, instance.problem.size, solver, replace(terms, target=target), asked_at)
-    best, notes = _best_of(_race(jobs, route.route_cost), solver)
-    if route.open and not route.through_hub:
-        notes.append(f"above {EXACT_PATH_SIZE:,} cities, the path is a tour less its longest suitable edge.")
-    stops = route.stops(quick_tour(route.as_tour) if best.solution is None else best.solution)
-    cost = route.cost(stops)
-    status = Status.SOLVED if terms.target is not None and reaches(cost, terms.target) else best.status
-    bounded = best.bound is not None and (route.through_hub or not route.open)
-    return Solution(
-        instance.name, solver.spec, status, cost, stops, _seconds(best),
-        route.route_cost(best.bound or 0.0) if bounded else None, tuple(notes),
+def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: float) -> Solution:
+    """The best solution by the limit or by Ctrl-C, from a solver or from the plan that a selector makes."""
+    problem = instance.problem
+    if isinstance(problem, JobShop) and (terms.start is not None or terms.open):
+        raise TspselError(f"--start and --open are for tours, and {instance.name} is a job shop.")
+    limit, plan, notes = terms.time_limit or default_limit(problem.size), tuple[Phase, ...](), list[str]()
+    if isinstance(how, Advisers):
+        selection = select(how, instance, terms.time_limit, to_run=True)
+        limit, plan, notes = selection.time_limit if terms.target is None else limit, selection.plan, [*selection.notes]
+    route = None if isinstance(problem, JobShop) else Route(problem, terms.start, terms.open)
+    target = route.tour_cost(terms.target) if route and terms.target is not None else terms.target
+    due = asked_at + _START_UP + limit - _FINISH * problem.size
+    blank = Job(route.as_tour if route else problem, Solver(), terms.seed, limit, target, due)
+    jobs = _jobs(blank, how if isinstance(how, Solver) else plan, terms)
+    best, seconds, more = _best_of(_race(jobs, route.route_cost if route else float), together=bool(plan))
+    found = Solution(
+        instance.name, best.finder or jobs[0].solver.spec, best.status, 0, np.empty(0, np.int32), seconds, best.bound,
+        (*notes, *more), plan=plan,
     )  # fmt: skip
+    if isinstance(problem, JobShop):
+        starts = (problem.quick_schedule() if best.solution is None else best.solution).reshape(problem.machines.shape)
+        return replace(found, cost=problem.cost(starts), starts=starts)
+    assert route
+    return _with_route(found, route, best.solution, terms.target)
 
 
-def _schedule(name: str, shop: JobShop, solver: Solver, terms: Terms, asked_at: float) -> Solution:
-    if terms.start is not None or terms.open:
-        raise TspselError(f"--start and --open are for tours, and {name} is a job shop.")
-    best, notes = _best_of(_race(_jobs(shop, shop.size, solver, terms, asked_at), float), solver)
-    starts = (shop.quick_schedule() if best.solution is None else best.solution).reshape(shop.machines.shape)
-    cost, no_tour = shop.cost(starts), np.empty(0, np.int32)
-    return Solution(name, solver.spec, best.status, cost, no_tour, _seconds(best), best.bound, tuple(notes), starts)
+def _with_route(found: Solution, route: Route, tour: np.ndarray | None, target: float | None) -> Solution:
+    stops = route.stops(quick_tour(route.as_tour) if tour is None else tour)
+    found = replace(found, tour=stops, cost=route.cost(stops))
+    if target is not None and reaches(found.cost, target):
+        found = replace(found, status=Status.SOLVED)
+    if route.open and not route.through_hub:
+        note = f"above {EXACT_PATH_SIZE:,} cities, the path is a tour less its longest suitable edge."
+        return replace(found, bound=None, notes=(*found.notes, note))
+    return replace(found, bound=None if found.bound is None else route.route_cost(found.bound))
 
 
-def _jobs(problem: Problem, size: int, solver: Solver, terms: Terms, asked_at: float) -> list[Job]:
-    limit = terms.time_limit or default_limit(size)
+def _jobs(blank: Job, how: Solver | Plan, terms: Terms) -> list[Job]:
+    """One for each core, with a seed of its own. The first also works out a bound, if nobody is counting seconds."""
     seeds = [terms.seed, *np.random.SeedSequence(terms.seed).generate_state(terms.jobs - 1).tolist()]
-    due, guide = asked_at + _START_UP + limit - _FINISH * size, CostGuide.wanted_by(solver, terms.guide)
-    return [Job(problem, solver, seed, limit, terms.target, due, guide=guide) for seed in seeds]
+    if isinstance(how, Solver):
+        jobs = [replace(blank, solver=how, guide=CostGuide.wanted_by(how, terms.guide))] * terms.jobs
+    else:
+        jobs = [job_of(plan, blank) for plan in across(how, terms.jobs)]
+    jobs[0] = replace(jobs[0], wants_bound=terms.time_limit is None and terms.target is None)
+    return [replace(job, seed=seed) for job, seed in zip(jobs, seeds, strict=True)]
 
 
-def _best_of(runs: list[Run], solver: Solver) -> tuple[Run, list[str]]:
-    """With what the user should know about it."""
-    best = min(runs, key=lambda run: (run.status is not Status.SOLVED, np.inf if run.cost is None else run.cost))
-    notes = [f"{solver.spec}: {best.message}"] if best.message else []
+def job_of(plan: Plan, blank: Job) -> Job:
+    """The job that carries out a plan on one core."""
+    solvers = list(map(Solver.load, solvers_of(plan)))
+    guide = next(filter(None, map(CostGuide.wanted_by, solvers)), None)
+    return replace(blank, solver=solvers[0], partners=tuple(solvers[1:]), plan=plan, guide=guide)
+
+
+def _best_of(ended: list[tuple[Job, Run]], *, together: bool) -> _Outcome:
+    runs = [run for _, run in ended]
+    job, best = min(ended, key=lambda pair: (pair[1].status is not Status.SOLVED, _cost(pair[1])))
+    name = "the plan" if job.partners else job.solver.spec
     if best.solution is None and best.status not in (Status.TIMEOUT, Status.INTERRUPTED):
         verdict = "does not apply" if best.status is Status.NOT_APPLICABLE else "failed"
-        raise TspselError(f"{solver.spec} {verdict}: {best.message.rstrip('.')}. Try another --solver.")
+        raise TspselError(f"{name} {verdict}: {best.message.rstrip('.')}. Try another --solver.")
+    notes = [run.message if job.partners else f"{job.solver.spec}: {run.message}" for job, run in ended if run.message]
     if best.solution is None:
-        notes.append(
-            f"{solver.spec} had no solution yet, so this is only a rough one. Allow more time, or try another."
-        )
-    return best, notes
+        notes.append(f"{name} had no solution yet, so this is only a rough one. Allow more time, or try another.")
+    seconds = best.trace[-1].seconds if best.trace else best.seconds
+    bound = max((run.bound for run in runs if run.bound is not None), default=None)
+    proven = bound is not None and reaches(_cost(best), bound)
+    return _Outcome(
+        replace(best, bound=bound, status=Status.SOLVED if proven else best.status),
+        sum(min(run.seconds, seconds) for run in runs) if together else seconds,
+        list(dict.fromkeys(notes)),
+    )
 
 
-def _seconds(run: Run) -> float:
-    return run.trace[-1].seconds if run.trace else run.seconds
+def _cost(run: Run) -> float:
+    return np.inf if run.cost is None else run.cost
 
 
-def _race(jobs: list[Job], shown: Callable[[float], float]) -> list[Run]:
-    runs, waiting, began = [], iter(jobs), time.monotonic()
+def _race(jobs: list[Job], shown: Callable[[float], float]) -> list[tuple[Job, Run]]:
+    ended, waiting, began = [], iter(jobs), time.monotonic()
     layout = "{desc}: {bar} {n:.0f}/{total:g} s{postfix}"
-    with (
-        Pool(len(jobs)) as pool,
-        progress(jobs[0].solver.spec, total=jobs[0].time_limit, bar_format=layout) as bar,
-    ):
+    with Pool(len(jobs)) as pool, progress("solving", total=jobs[0].time_limit, bar_format=layout) as bar:
         best = np.inf
 
         def show(improvement: Improvement | None) -> None:
@@ -138,8 +175,8 @@ def _race(jobs: list[Job], shown: Callable[[float], float]) -> list[Run]:
                 bar.set_postfix_str(f"best {shown(best):.10g}", refresh=False)
             bar.update(min(time.monotonic() - began, bar.total) - bar.n)
 
-        for _, run in pool.results(lambda: next(waiting, None), show):
-            runs.append(run)
+        for job, run in pool.results(lambda _: next(waiting, None), show):
+            ended.append((job, run))
             if run.status is Status.SOLVED:
-                break
-    return runs or [Run(Status.INTERRUPTED)]
+                pool.stop()
+    return ended or [(jobs[0], Run(Status.INTERRUPTED))]

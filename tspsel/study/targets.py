@@ -26,9 +26,9 @@ class Codec:
     hard_above: float | None
 
     @classmethod
-    def fit(cls, table: Performance, task: str) -> Self:
+    def fit(cls, table: Performance, task: str, hard_above: float | None = None) -> Self:
         timed_hardness = task == "hardness" and table.unit != "error"
-        hard_above = _middle(table.costs.min(axis=1)) if timed_hardness else None
+        hard_above = (hard_above or _middle(table.costs.min(axis=1))) if timed_hardness else None
         return cls(task, table.unit, table.solvers, _cost_by_winner(table).tolist(), _penalties(table), hard_above)
 
     @classmethod
@@ -65,6 +65,11 @@ class Codec:
 def durations(outputs: Outputs) -> np.ndarray:
     """What reaching the optimum takes with no limit: what a run spends, times the runs needed for one to finish."""
     return outputs.values / (1 if outputs.cut_off is None else np.maximum(1 - outputs.cut_off, _LEAST_FINISHING))
+
+
+def habit(task: str, sbs: str | None) -> str:
+    """The baseline, in words."""
+    return {"select": f"always running {sbs}", "hardness": f"always saying {sbs}"}.get(task, "guessing from the size")
 
 
 def _middle(costs: np.ndarray) -> float:

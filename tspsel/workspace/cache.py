@@ -1,16 +1,18 @@
-"""What can be computed again: model inputs, and the weights that `evaluate` fitted on each fold."""
+"""What can be computed again: the weights that `evaluate` fitted on each fold, and unfinished training."""
 
-import hashlib
-from collections.abc import Sequence
-from contextlib import suppress
+import logging
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from tspsel.formats.arrays import read_arrays, write_arrays
 from tspsel.formats.files import FormatError
-from tspsel.models import Arrays, Model
-from tspsel.workspace.records import Entry
-from tspsel.workspace.store import Workspace
+from tspsel.models import Arrays
+
+log = logging.getLogger(__name__)
+_WORK_A_SAVE = 50
+"""Training goes on for this many times as long as saving it took, before it is saved again."""
 
 
 class Cached(NamedTuple):
@@ -19,23 +21,19 @@ class Cached(NamedTuple):
     """The CPU time that they took to compute."""
 
 
-def input_folder(workspace: Workspace, model: Model) -> Path:
-    return workspace.folder / "cache" / hashlib.sha256(model.input_key.encode()).hexdigest()[:16]
-
-
-def input_path(workspace: Workspace, model: Model, entry: Entry) -> Path:
-    return input_folder(workspace, model) / f"{entry.digest}.npz"
-
-
-def fit_path(workspace: Workspace, key: str) -> Path:
-    return workspace.folder / "cache" / "fits" / f"{key}.npz"
+def fit_path(workspace: Path, key: str) -> Path:
+    return workspace / "cache" / "fits" / f"{key}.npz"
 
 
 def load(path: Path) -> Cached | None:
     """None if the file is missing or damaged."""
-    with suppress(FileNotFoundError, FormatError, KeyError):
+    try:
         arrays, header = read_arrays(path)
         return Cached(arrays, header["seconds"])
+    except (FormatError, KeyError):
+        log.warning("%s was damaged, and is made again.", path)
+    except FileNotFoundError:
+        pass
     return None
 
 
@@ -43,7 +41,16 @@ def save(path: Path, cached: Cached) -> None:
     write_arrays(path, cached.arrays, {"seconds": cached.seconds})
 
 
-def forget(workspace: Workspace, entries: Sequence[Entry]) -> None:
-    for folder in (workspace.folder / "cache").glob("*/"):
-        for entry in entries:
-            (folder / f"{entry.digest}.npz").unlink(missing_ok=True)
+class TrainingCheckpoint:
+    def __init__(self, path: Path) -> None:
+        self.path, self._due = path, 0.0
+
+    def load(self) -> Arrays | None:
+        if found := load(self.path):
+            log.warning("carrying on from where an earlier `train` was stopped.")
+        return found.arrays if found else None
+
+    def save(self, state: Callable[[], Arrays]) -> None:
+        if (began := time.monotonic()) >= self._due:
+            save(self.path, Cached(state(), 0.0))
+            self._due = began + _WORK_A_SAVE * (time.monotonic() - began)

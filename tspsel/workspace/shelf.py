@@ -5,18 +5,20 @@ import itertools
 import logging
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats.arrays import read_arrays, write_arrays
-from tspsel.formats.files import FormatError, about
+from tspsel.formats.files import FormatError, about, locked
 from tspsel.models import Arrays
 
 log = logging.getLogger(__name__)
 FORMAT = 2
 SHIPPED = Path(__file__).parents[1] / "shipped"
 _SUFFIX = ".npz"
+_PLANNER = "planner/"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Card:
     """What a timeout adds to each solver's cost, as a power law in the size. Empty if no run timed out."""
     hard_above: float | None = None
     """For hardness learned from runs, the best solver's cost that divides easy from hard."""
+    machine: str = ""
+    """The one that made the runs, if it is known and there was only one."""
+    pace: float | None = None
+    """Its seconds for a fixed task, by which times are scaled on another."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Trained:
     path: Path
     card: Card
     weights: Arrays
+    planner: Arrays
 
     @property
     def name(self) -> str:
@@ -60,18 +67,26 @@ class Trained:
 
 def load_model(path: Path) -> Trained:
     with about(path):
-        weights, header = read_arrays(path)
+        arrays, header = read_arrays(path)
+        weights = {name: array for name, array in arrays.items() if not name.startswith(_PLANNER)}
+        planner = {name.removeprefix(_PLANNER): arrays[name] for name in arrays.keys() - weights.keys()}
         try:
             if header["format"] > FORMAT:
                 raise FormatError(
                     f"it has format {header['format']}, but this tspsel reads up to {FORMAT}. Upgrade tspsel."
                 )
             names = header.keys() & {field.name for field in dataclasses.fields(Card)}
-            return Trained(path, Card(**{name: header[name] for name in names}), weights)
+            return Trained(path, Card(**{name: header[name] for name in names}), weights, planner)
         except (KeyError, TypeError):
             raise FormatError("this is not a tspsel model. Give a file that `tspsel train` wrote.") from None
 
 
+def save_model(trained: Trained) -> None:
+    arrays = trained.weights | {_PLANNER + name: array for name, array in trained.planner.items()}
+    write_arrays(trained.path, arrays, {"format": FORMAT, **dataclasses.asdict(trained.card)})
+
+
+@cache
 def shipped_models(task: str) -> list[Trained]:
     return list(map(load_model, SHIPPED.glob(f"shipped-{task}{_SUFFIX}")))
 
@@ -93,16 +108,18 @@ class Shelf:
     def names(self) -> list[str]:
         return sorted(path.name.removesuffix(_SUFFIX) for path in self.folder.glob(f"*{_SUFFIX}"))
 
-    def store(self, name: str, card: Card, weights: Arrays) -> Trained:
-        """Any earlier model of this name is kept under a numbered one."""
+    def store(self, name: str, card: Card, weights: Arrays, planner: Arrays) -> Trained:
+        """Any earlier model of this name is kept under a numbered one, and stays in place until this one is whole."""
         check_name(name)
-        path = self.path(name)
-        if path.exists():
-            earlier = next(spare for count in itertools.count(1) if not self.path(spare := f"{name}.{count}").exists())
-            path.rename(self.path(earlier))
-            log.warning("the earlier model %s is kept as %s.", name, earlier)
-        write_arrays(path, weights, {"format": FORMAT, **dataclasses.asdict(card)})
-        return Trained(path, card, weights)
+        path, staged = self.path(name), self.folder / ".staged"
+        with locked(self.folder / ".lock"):
+            save_model(Trained(staged, card, weights, planner))
+            if path.exists():
+                earlier = next(spare for n in itertools.count(1) if not self.path(spare := f"{name}.{n}").exists())
+                path.rename(self.path(earlier))
+                log.warning("the earlier model %s is kept as %s.", name, earlier)
+            staged.rename(path)
+        return Trained(path, card, weights, planner)
 
     def find(self, name_or_path: str | Path) -> Trained:
         if name_or_path in self.names():

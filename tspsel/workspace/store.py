@@ -1,6 +1,5 @@
 """Instances, sets, labels and runs in a workspace."""
 
-import fcntl
 import json
 import sqlite3
 from collections import defaultdict
@@ -13,7 +12,7 @@ import numpy as np
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance
-from tspsel.formats.files import about
+from tspsel.formats.files import about, locked
 from tspsel.problems import restore
 from tspsel.running import Status
 from tspsel.running.jobs import Improvement
@@ -68,11 +67,8 @@ class Workspace:
     @contextmanager
     def measuring(self) -> Iterator[None]:
         """Shuts out other measuring commands, which would repeat runs and disturb their times."""
-        with (self.folder / "measuring.lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise TspselError(f"another command is running solvers in {self.folder}. Wait for it to end.") from None
+        refusal = f"another command is running solvers in {self.folder}. Wait for it to end."
+        with locked(self.folder / "measuring.lock", refusal):
             # A write-ahead log makes a commit a run cheap. At rest, the workspace is one file again.
             self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
             try:
@@ -206,9 +202,13 @@ class Workspace:
         return found
 
     def trace(self, run: StoredRun) -> list[Improvement]:
-        row = self._database.execute("SELECT trace FROM details WHERE run = ?", [run.id]).fetchone()
-        rows = from_blob(row[0]).tolist() if row else []
+        rows = self.trace_rows(run.id).tolist()
         return [Improvement(seconds, cost, None if np.isnan(effort) else int(effort)) for seconds, cost, effort in rows]
+
+    def trace_rows(self, run: int | None) -> np.ndarray:
+        """(improvements, 3): seconds, cost, and effort or NaN."""
+        row = self._database.execute("SELECT trace FROM details WHERE run = ?", [run]).fetchone()
+        return from_blob(row[0]).reshape(-1, 3) if row else np.empty((0, 3))
 
     def solution(self, run: StoredRun) -> np.ndarray | None:
         row = self._database.execute("SELECT solution FROM details WHERE run = ?", [run.id]).fetchone()

@@ -17,7 +17,8 @@ _NORM_FLOOR = 0.05
 """To a layer that is blind to edges all cities look alike, and batch norm would blow up the least drift."""
 
 
-def _convolution(kind: str, width: int, heads: int) -> nn.Module:
+def _convolution(model: GraphModel) -> nn.Module:
+    kind, width, heads = model.layer_kind, model.hidden, model.head_count
     if kind in ("gin", "gine"):
         mlp = nn.Sequential(
             nn.Linear(width, width), nn.BatchNorm1d(width, _NORM_FLOOR), nn.ReLU(), nn.Linear(width, width)
@@ -26,6 +27,11 @@ def _convolution(kind: str, width: int, heads: int) -> nn.Module:
     if kind in ("gat", "gatv2"):
         return (pyg.GATConv if kind == "gat" else pyg.GATv2Conv)(width, width // heads, heads)
     return (pyg.GCNConv if kind == "gcn" else pyg.SAGEConv)(width, width)
+
+
+def _on_two_scales(costs: Tensor) -> Tensor:
+    """(edges, 2). Tours use the cheapest few edges, which only a logarithmic scale tells apart."""
+    return torch.stack([4 * costs - 2, 2 * (64 * costs).asinh() - 7.7], dim=1)
 
 
 class _Residual(nn.Module):
@@ -42,12 +48,12 @@ class GraphNetwork(Network):
         super().__init__()
         width, heads = model.hidden, model.head_count
         self.nodes = nn.Linear(3, width)
-        self.links = nn.Linear(1, width) if model.layer_kind == "gine" else None
+        self.links = nn.Linear(2, width) if model.layer_kind == "gine" else None
         self.eigenvectors = nn.Linear(EIGENVECTORS, width) if "lappe" in model.encodings else None
         self.walks = nn.Linear(WALK_STEPS, width) if "rwse" in model.encodings else None
-        convolutions = [_convolution(model.layer_kind, width, heads) for _ in range(model.layers)]
+        convolutions = [_convolution(model) for _ in range(model.layers)]
         self.layers = nn.ModuleList(
-            pyg.GPSConv(width, local, heads, norm_kwargs={"eps": _NORM_FLOOR})
+            pyg.GPSConv(width, local, heads, norm="layer_norm", norm_kwargs={"mode": "node"})
             if isinstance(model, Gps)
             else _Residual(local, width)
             for local in convolutions
@@ -71,7 +77,7 @@ class GraphNetwork(Network):
         graph = torch.from_numpy(np.arange(len(sizes)).repeat(sizes)).to(like.device)
         # Costs are spread about evenly from 0 to 1, which this turns into a mean of 0 and a variance of about 1.
         features = self.nodes(4 * stacked("nodes") - 2)
-        links = {} if self.links is None else {"edge_attr": self.links(4 * stacked("links")[:, None] - 2)}
+        links = {} if self.links is None else {"edge_attr": self.links(_on_two_scales(stacked("links")))}
         if self.eigenvectors is not None:
             signs = torch.randn(len(sizes), EIGENVECTORS).sign().to(like)[graph] if self.training else 1
             features = features + self.eigenvectors(stacked("eigenvectors") * signs)  # A sign means nothing.

@@ -1,0 +1,82 @@
+"""What a few milliseconds of NumPy tell about an instance: how its cities crowd, line up and tie."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tspsel.graphs.canonical import canonical
+from tspsel.problems import Tsp
+from tspsel.problems.metrics import EARTH_RADIUS_KM
+
+_MOST_POINTS, _MOST_IN_MATRIX = 8000, 300
+"""Of a larger instance, only a patch of this size is looked at."""
+_SAMPLE, _NEAR = 100, 8
+_FINEST = 1e4
+"""With this many whole units between cities, rounding no longer matters."""
+
+
+def glance_at(problem: Tsp) -> dict[str, float]:
+    """The same names in the same order for any problem, except that a tiny one has only the first few."""
+    most = _MOST_POINTS if problem.has_coordinates else _MOST_IN_MATRIX
+    patch = canonical(problem, most)
+    found = {
+        "log_size": np.log(problem.size),
+        "distinct_share": patch.size / min(problem.size, most),
+        "has_coordinates": float(problem.has_coordinates),
+        "symmetric": float(problem.symmetric),
+        "on_sphere": float(problem.metric.on_sphere),
+        "in_space": float(problem.has_coordinates and problem.metric.axes == 3),
+        "other_norm": float(problem.metric.name.startswith(("MAN", "MAX", "XRAY"))),
+        "fineness": np.log1p(min(_extent(problem) / problem.size**0.5, _FINEST) if problem.integral else _FINEST),
+    }
+    return found if patch.size <= _NEAR else found | dict(_neighbourhoods(patch))
+
+
+def _extent(problem: Tsp) -> float:
+    if not problem.has_coordinates:
+        return float(np.abs(problem.data).mean())
+    radius = {"": 1, "km": EARTH_RADIUS_KM, "m": 1000 * EARTH_RADIUS_KM}[problem.metric.unit]
+    return float(radius * np.sqrt(problem.points.var(axis=0).sum()))
+
+
+def _neighbourhoods(patch: Tsp) -> Iterator[tuple[str, float]]:
+    sample = np.arange(0, patch.size, patch.size // _SAMPLE + 1)
+    rows = patch.distances(sample[:, None], np.arange(patch.size)[None]) + 1
+    rows[np.arange(len(sample)), sample] = 0
+    lengths = np.sort(rows, axis=1)[:, 1:]
+    logs, near = np.log(lengths), lengths[:, :_NEAR]
+    typical = np.log(lengths.mean())
+    yield "spread", lengths.std() / lengths.mean()
+    yield "remoteness_sd", logs.mean(axis=1).std()
+    for rank in (1, 3, _NEAR):
+        crowding = logs[:, rank - 1] - typical + np.log(patch.size) / 2
+        yield from _spread(f"near{rank}", crowding)
+    for low, high in ((1, 2), (2, 4), (4, _NEAR)):
+        yield from _spread(f"near{low}_of_{high}", near[:, low - 1] / near[:, high - 1])
+    ties = np.diff(near, axis=1) <= 2 + 1e-4 * near[:, 1:]
+    yield "ties", ties.mean()
+    yield "first_ties", ties[:, 0].mean()
+    yield "commonest_nearest", np.isclose(near[:, :1], near[:, 0], rtol=1e-3).mean(axis=1).max()
+    # A jump in a city's sorted distances is the edge of its cluster.
+    jumps = np.diff(logs[:, _NEAR // 2 :], axis=1)
+    yield from _spread("jump", jumps.max(axis=1))
+    yield "jump_at", np.log((jumps.argmax(axis=1) + _NEAR // 2) / patch.size).mean()
+    _, first, second = np.argpartition(rows, (1, 2), axis=1)[:, :3].T
+    bends = cosines(near[:, 0], near[:, 1], patch.distances(first, second) + 1)
+    yield "bend", bends.mean()
+    yield "in_line", (np.abs(bends) > 0.999).mean()
+    yield "square", (np.abs(bends) < 0.01).mean()
+    yield "asymmetry", np.log((patch.distances(first, sample) + 1).mean() / near[:, 0].mean())
+
+
+def _spread(name: str, values: np.ndarray) -> Iterator[tuple[str, float]]:
+    ordered = np.sort(values)
+    yield f"{name}_mean", values.mean()
+    yield f"{name}_sd", values.std()
+    yield f"{name}_low", ordered[len(values) // 10]
+    yield f"{name}_high", ordered[-1 - len(values) // 10]
+
+
+def cosines(one: np.ndarray, other: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """Of the angles between two sides of triangles, from lengths alone, which a matrix also has."""
+    return np.clip((one**2 + other**2 - across**2) / np.maximum(2 * one * other, 1e-18), -1, 1)

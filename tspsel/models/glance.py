@@ -1,0 +1,46 @@
+"""The model that ships for selection and hardness, where the answer must cost less than it saves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from tspsel.models import forests
+from tspsel.models.contract import Arrays, Model, Outputs, Training
+from tspsel.models.hybrid import Hybrid
+from tspsel.problems import Problem, Tsp
+
+
+@dataclass(frozen=True)
+class Glance(Hybrid):
+    """The learners of `hybrid` on features that take milliseconds, and need neither numba nor SciPy."""
+
+    most_leaves: ClassVar[int] = 250
+
+    trees: int = 60
+
+    @property
+    def input_key(self) -> str:
+        return "glance 1"
+
+    def refusal(self, problem: Problem) -> str | None:
+        return Model.refusal(self, problem)
+
+    def input_of(self, problem: Problem) -> Arrays:
+        return Model.input_of(self, problem)
+
+    def encode(self, problem: Tsp) -> Arrays:
+        from tspsel.graphs.glance import glance_at
+
+        return {"features": np.array(list(glance_at(problem).values()), np.float32), "size": np.array(problem.size)}
+
+    def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
+        table = forests.tabulate(inputs)[0]
+        return super().fit(inputs, targets, training) | {"range": np.nanpercentile(table, [0, 100], axis=0)}
+
+    def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
+        """An instance is strange if a feature other than its size is far outside the range that was seen."""
+        (low, high), table = weights["range"], forests.tabulate(inputs, len(weights["usual"]))[0]
+        beyond = np.maximum(low - table, table - high) > np.maximum(high - low, 0.5)
+        return replace(super().predict(weights, inputs), strange=beyond[:, 1:].any(axis=1))

@@ -1,0 +1,152 @@
+"""Turns any model's chances of who wins into a plan.
+
+Training instances are grouped by kind, size and winner, and every plan of the catalogue is replayed on each group.
+A new instance gets the plan that does best on the groups of its kind and size, weighted by those chances.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tspsel.models import Arrays
+from tspsel.running.plans import Plan
+from tspsel.study.catalogue import all_plans, coarse_shares, sharing_solvers
+from tspsel.study.performance import LEAST_COST, Performance
+from tspsel.study.references import LARGE
+from tspsel.study.replay import Plans, replay, replay_excess
+
+_MOST_INSTANCES, _MOST_RUNS = 3000, 10
+_PACES = np.geomspace(1e-6, 1.0, 41)
+"""Time limits are held in seconds a city, at which instances of different sizes are about as far along."""
+_WIDTH, _WIDTH_FOR_LIMITS = 0.7, 0.4
+"""How far in log size an instance counts."""
+_FURTHEST_LOAN = np.log(8)
+"""Where no run of a size was long enough for a limit, sizes this far off stand in."""
+_DOUBT = 1.0
+"""Each winner's group also holds this many average instances, so that no plan trusts a model or a few runs blindly."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a planner expects of one instance."""
+
+    solvers: list[str]
+    plans: Plans
+    costs: np.ndarray | None
+    """Each plan's relative PAR10. None where instances are too large for anyone to reach the optimum."""
+    typical: float
+    """Seconds that the best solver needs."""
+    limits: np.ndarray
+    excesses: np.ndarray | None
+    """(limits, the first plans). None if there were no traces."""
+    longest: float
+    """The longest limit that runs of this size had."""
+
+    def to_optimum(self, usable: np.ndarray) -> Plan | None:
+        return None if self.costs is None else self._best(self.costs, usable)
+
+    def within(self, limit: float, usable: np.ndarray) -> Plan:
+        """The plan with the shortest tour by then. With more time than any run had, that is the quickest to the end."""
+        if limit > self.longest and (plan := self.to_optimum(usable)):
+            return plan
+        excess = self.excess_at(limit)
+        return self._best(excess if self.costs is None else excess + 1e-7 * self.costs[: len(excess)], usable)
+
+    def excess_at(self, limit: float) -> np.ndarray:
+        """Of each of the first plans, which begin with each solver alone."""
+        assert self.excesses is not None
+        return np.array([np.interp(np.log(limit), np.log(self.limits), column) for column in self.excesses.T])
+
+    def _best(self, losses: np.ndarray, usable: np.ndarray) -> Plan:
+        needs = (self.plans.shares * (self.plans.seconds > 0)[:, :, None]).any(axis=1)[: len(losses)]
+        return self.plans.plan(int(np.where(needs[:, ~usable].any(axis=1), np.inf, losses).argmin()), self.solvers)
+
+
+@dataclass(frozen=True)
+class Planner:
+    solvers: list[str]
+    arrays: Arrays
+    """Empty where there were no seconds to learn from. A model's file holds them."""
+
+    @classmethod
+    def fit(cls, table: Performance, *, for_limits: bool = True) -> Self:
+        if table.unit != "seconds":
+            return cls(table.solvers, {})
+        table = table.subset(np.random.default_rng(0).permutation(len(table.entries))[:_MOST_INSTANCES].tolist())
+        sharing = sharing_solvers(table.costs)
+        plans = all_plans(len(table.solvers), sharing)
+        lasting = Plans.lasting(coarse_shares(len(table.solvers), sharing))
+        arrays = plans._asdict()
+        for kind in {entry.kind for entry in table.entries}:
+            part = table.subset([row for row, entry in enumerate(table.entries) if entry.kind == kind])
+            steps = int(np.ceil(np.log2(part.sizes.max() / part.sizes.min()) * 2)) + 1
+            sizes = np.geomspace(part.sizes.min(), part.sizes.max(), steps)
+            learned = {"sizes": sizes} | _learn_times(part, sizes, plans)
+            learned |= _learn_limits(part, sizes, lasting) if for_limits and table.has_traces else {}
+            arrays |= {f"{kind}.{name}": array.astype(np.float32) for name, array in learned.items()}
+        return cls(table.solvers, arrays | {"largest": np.array(LARGE if table.has_traces else np.inf)})
+
+    def outlook(self, kind: str, size: int, chances: np.ndarray, slowness: float = 1.0) -> Outlook | None:
+        """`slowness` is how many times as long this machine takes as the one that made the runs."""
+        own = {name.partition(".")[2]: array for name, array in self.arrays.items() if name.startswith(f"{kind}.")}
+        if not own:
+            return None
+        near = np.abs(np.log(own["sizes"] / size)).argmin()
+        typical = slowness * float(_typical(own["sizes"], own["typical"], np.array(size)))
+        racing = "costs" in own and size <= self.arrays["largest"]
+        return Outlook(
+            self.solvers,
+            Plans(self.arrays["shares"], self.arrays["seconds"]).stretched(typical),
+            chances @ own["costs"][near] if racing else None,
+            typical,
+            slowness * size * _PACES,
+            np.tensordot(chances, own["excesses"][near], 1) if "excesses" in own else None,
+            slowness * size * float(own["longest"][near]) if "longest" in own else 0.0,
+        )
+
+
+def _typical(sizes: np.ndarray, log_seconds_a_city: np.ndarray, size: np.ndarray) -> np.ndarray:
+    return size * np.exp(np.interp(np.log(size), np.log(sizes), log_seconds_a_city))
+
+
+def _learn_times(table: Performance, sizes: np.ndarray, plans: Plans) -> Arrays:
+    racing = table.subset(np.flatnonzero((table.sizes <= LARGE) | (not table.has_traces)).tolist())
+    if not racing.entries:
+        return {"typical": np.zeros(len(sizes))}
+    weights = _nearness(np.log(racing.sizes / sizes[:, None]), _WIDTH)
+    best = np.maximum(racing.spent.min(axis=1), LEAST_COST["seconds"])
+    typical = weights @ np.log(best / racing.sizes) / weights.sum(axis=1)
+    units = _typical(sizes, typical, racing.sizes)
+    costs = [
+        replay([own[:_MOST_RUNS] for own in runs], plans.stretched(unit)) / unit
+        for runs, unit in zip(racing.runs, units, strict=True)
+    ]
+    # A plan can leave out the only solver with a time, where the others have no limit to be penalised by.
+    return {"typical": typical, "costs": _by_winner(weights, racing.winners, np.minimum(costs, 1e12))}
+
+
+def _learn_limits(table: Performance, sizes: np.ndarray, plans: Plans) -> Arrays:
+    pairs = zip(table.runs, table.sizes, strict=True)
+    excesses = np.array([replay_excess([own[:_MOST_RUNS] for own in runs], plans, n * _PACES) for runs, n in pairs])
+    longest, offsets = table.limits / table.sizes, np.log(table.sizes / sizes[:, None])
+    learned: list[np.ndarray] = []
+    for step, pace in enumerate(_PACES):
+        known = np.where((pace <= longest) | (step == 0), offsets, 100.0)
+        means = _by_winner(_nearness(known, _WIDTH_FOR_LIMITS), table.winners, excesses[:, step])
+        too_far = np.abs(known).min(axis=1) > _FURTHEST_LOAN
+        learned.append(np.where(too_far[:, None, None], learned[-1], means) if learned else means)
+    weights = _nearness(offsets, _WIDTH_FOR_LIMITS)
+    return {"excesses": np.stack(learned, axis=2), "longest": weights @ longest / weights.sum(axis=1)}
+
+
+def _nearness(offsets: np.ndarray, width: float) -> np.ndarray:
+    """(sizes, instances), with 1 for the nearest."""
+    squares = np.square(offsets / width)
+    return np.exp((squares.min(axis=1, keepdims=True) - squares) / 2)
+
+
+def _by_winner(weights: np.ndarray, winners: np.ndarray, losses: np.ndarray) -> np.ndarray:
+    """(sizes, winners, plans): weighted means of the (instances, plans) losses."""
+    shares = weights[:, None] * winners.T + _DOUBT * (weights / weights.sum(axis=1, keepdims=True))[:, None]
+    return shares @ losses / shares.sum(axis=2, keepdims=True)
