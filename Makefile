@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install test test-plugins lint demo
+.PHONY: install test test-plugins test-install lint demo
 
 install: $(INSTALLED)
 
@@ -27,10 +27,17 @@ test-plugins: $(INSTALLED)
 		$(wildcard ./plugins/tspsel-*) lkh==2.0.0 Deprecated==1.2.18 wrapt==1.17.3 tabulate==0.8.10
 	PYTHONPATH="$(CURDIR)/build/plugins" "$(BIN)/pytest" plugins
 
+# Not part of `test`, since it installs all dependencies again.
+test-install:
+	PYTHON="$(PYTHON)" tests/install.sh
+
 demo: $(INSTALLED)
 	mkdir -p build/demo
 	cp examples/instance.tsp build/demo
+	cd build/demo && "$(BIN)/tspsel" select instance.tsp --model shipped-select
+	cd build/demo && "$(BIN)/tspsel" solve instance.tsp
 	cd build/demo && "$(BIN)/tspsel" generate
 	cd build/demo && "$(BIN)/tspsel" label --solvers eax,lkh
 	cd build/demo && "$(BIN)/tspsel" train --model mp-ge
 	cd build/demo && "$(BIN)/tspsel" select instance.tsp
+	cd build/demo && "$(BIN)/tspsel" report

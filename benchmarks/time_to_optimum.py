@@ -17,7 +17,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import psutil
-from timing import DATA, optima, print_header, print_row
+from timing import DATA, TSP_CNN, optima, print_header, print_row
 
 from tspsel.formats import read_instance
 from tspsel.formats.tsplib import format_tsplib
@@ -56,20 +56,18 @@ def instances():
         )
     for folder in ("eax---lkh", "lkh---eax"):
         for number in (1, 2, 3):
-            path = (
-                DATA / "paper" / "tsp-instances from CNN" / "TSP" / f"{folder}---sophisticated" / f"1000-{number}.tsp"
-            )
+            path = TSP_CNN / f"{folder}---sophisticated" / f"1000-{number}.tsp"
             yield "TSP-CNN", f"{folder} {number}", path, float(Path(f"{path}.opt").read_text())
 
 
-def run_peer(program, problem, optimum):
+def run_peer(program, problem, optimum, cutoff=CUTOFF):
     """Its own settings (100 tours, 30 children), restarted within one process. It prints its best each generation."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "instance.tsp").write_text(format_tsplib(problem))
         command = ["stdbuf", "-oL", program, "10000", "out", "100", "30", "instance.tsp", "1"]
         with psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, bufsize=0) as peer:
             try:
-                while (seconds := sum(peer.cpu_times()[:2])) < CUTOFF:
+                while (seconds := sum(peer.cpu_times()[:2])) < cutoff:
                     if select.select([peer.stdout], [], [], 0.1)[0]:
                         if not (line := peer.stdout.readline()):
                             raise RuntimeError("GA-EAX stopped")
@@ -77,7 +75,7 @@ def run_peer(program, problem, optimum):
                             return seconds
             finally:
                 peer.kill()
-    return CUTOFF
+    return cutoff
 
 
 def run_ours(pool, spec, problem, optimum, seed):

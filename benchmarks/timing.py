@@ -3,8 +3,9 @@
 import json
 import os
 import statistics
+import subprocess
 import sys
-import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ import psutil
 from tspsel.formats.results import parse_optima
 
 DATA = Path(os.environ.get("TSPSEL_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+TSP_CNN = DATA / "paper" / "tsp-instances from CNN" / "TSP"
 
 
 def race(*contenders, rounds):
@@ -43,18 +45,21 @@ def optima(folder):
 
 def tspsel(*arguments, folder):
     """Runs the command with --json. Returns its last record, its wall seconds, and its peak memory in MB."""
-    command = [sys.executable, "-m", "tspsel", *map(str, arguments), "--json"]
-    began, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile() as output, psutil.Popen(command, cwd=folder, stdout=output) as process:
-        while True:
+    command, peaks, ended = [sys.executable, "-m", "tspsel", *map(str, arguments), "--json"], [0], threading.Event()
+
+    def watch(process):
+        while not ended.wait(0.02 if len(peaks) < 50 else 0.25):
             with suppress(psutil.Error):
                 # Forked processes share pages, which the proportional size counts once.
                 sizes = (each.memory_full_info() for each in [process, *process.children(recursive=True)])
-                peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
-            with suppress(psutil.TimeoutExpired):
-                if process.wait(0.25):
-                    raise RuntimeError(f"{command} failed")
-                break
-        seconds = time.perf_counter() - began
-        output.seek(0)
-        return json.loads(output.readlines()[-1]), seconds, peak / 1e6
+                peaks.append(sum(getattr(size, "pss", size.rss) for size in sizes))
+
+    began = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+        threading.Thread(target=watch, args=[psutil.Process(process.pid)]).start()
+        output = process.communicate()[0]
+    seconds = time.perf_counter() - began
+    ended.set()
+    if process.returncode:
+        raise RuntimeError(f"{command} failed")
+    return json.loads(output.splitlines()[-1]), seconds, max(peaks) / 1e6

@@ -40,7 +40,9 @@ def add_instances(workspace, rounds, jobs):
     batches = [(drawn(band, number), band.time_limit) for number in range(rounds) for band in BANDS]
     batches.append((evolved(workspace, jobs), 1))
     with workspace.transaction():
-        return [({workspace.add(SET, each.instance, each.family)[0] for each in made}, limit) for made, limit in batches]
+        return [
+            ({workspace.add(SET, each.instance, each.family)[0] for each in made}, limit) for made, limit in batches
+        ]
 
 
 def label_afresh(workspace, options, jobs):
@@ -63,7 +65,9 @@ def thinned(workspace, run):
     """The last improvement in each step of a fifth in time."""
     trace = [(round(seconds, 5), cost, None) for seconds, cost, _ in workspace.trace(run)]
     steps = {np.floor(np.log(point[0] + 1e-3) / np.log(1.2)): point for point in trace}
-    return format_trace([(seconds, int(cost) if cost.is_integer() else cost, None) for seconds, cost, _ in steps.values()])
+    return format_trace(
+        [(seconds, int(cost) if cost.is_integer() else cost, None) for seconds, cost, _ in steps.values()]
+    )
 
 
 def main():

@@ -2,14 +2,17 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from tspsel.problems import Tsp
+from tspsel.workspace import Origin, Workspace
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Test files run side by side.
 ROOT = Path(__file__).resolve().parents[1]
@@ -20,6 +23,26 @@ needs_lkh = pytest.mark.skipif(not find_spec("elkai"), reason="elkai has no whee
 
 def random_problem(size, seed=0):
     return Tsp(np.random.default_rng(seed).integers(10**6, size=(size, 2)), "EUC_2D")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def alive(pid):
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def stored_runs(cli):
+    """The timed ones, read as another command would while one is writing."""
+    with Workspace.open(cli.workspace) as workspace:
+        return [run for runs in workspace.runs().values() for run in runs if run.origin is Origin.TIMED]
 
 
 @dataclass
@@ -87,6 +110,6 @@ def test_plugins(tmp_path_factory):
         patch.syspath_prepend(site)
         patch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(ROOT / "tests")]))
         patch.setenv("XDG_CONFIG_HOME", str(site))
-        for variable in ("TSPSEL_WORKSPACE", "TSPSEL_CONFIG"):
+        for variable in ("TSPSEL_WORKSPACE", "TSPSEL_CONFIG", "TSPSEL_MACHINE"):
             patch.delenv(variable, raising=False)
         yield

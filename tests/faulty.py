@@ -12,6 +12,8 @@ import numpy as np
 from tspsel.problems.tours import quick_tour
 from tspsel.solvers import Solver
 
+BURN = "import time\nwhile time.process_time() < {}: pass"
+
 
 def burn(seconds):
     end = time.process_time() + seconds
@@ -25,6 +27,7 @@ class Faulty(Solver):
 
     does: str = "spin"
     file: str = ""
+    after: float = 0.3
 
     def unsupported(self, problem):
         return "it never applies." if self.does == "refuse" else None
@@ -35,7 +38,7 @@ class Faulty(Solver):
 
     def solve(self, problem, search):
         if self.does == "delegate":
-            subprocess.run([sys.executable, "-S", "-c", "import time\nwhile time.process_time() < 0.3: pass"])
+            subprocess.run([sys.executable, "-S", "-c", BURN.format(self.after)])
         if self.does != "say_nothing":
             search.report(np.arange(problem.size))
         match self.does:
@@ -43,7 +46,11 @@ class Faulty(Solver):
                 signal.signal(signal.SIGTERM, signal.SIG_IGN)
                 burn(1000)
             case "improve_late":
-                burn(0.3)
+                burn(self.after)
+                search.report(quick_tour(problem))
+                burn(1000)
+            case "improve_by_child":
+                subprocess.run([sys.executable, "-S", "-c", BURN.format(self.after)])
                 search.report(quick_tour(problem))
                 burn(1000)
             case "hang":

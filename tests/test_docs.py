@@ -12,18 +12,15 @@ from conftest import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_examples_of_solve(cli):
+def test_the_examples_that_need_no_workspace(cli):
     shutil.copytree(ROOT / "examples", cli.folder / "examples")
-    commands = [line for page in PAGES for line in re.findall(r"(?m)^tspsel (solve .*)", page.read_text())]
-    assert len(commands) >= 3
+    pattern = r"(?m)^(?:\$ )?tspsel ((?:solve|select|predict) .*examples/[^#\n]*)"
+    commands = {line.strip() for page in PAGES for line in re.findall(pattern, page.read_text())}
+    assert len(commands) >= 6
     for command in commands:
-        assert cli.json(*shlex.split(command, comments=True))["cost"] > 0
-
-
-def test_the_example_of_predict(cli):
-    (command,) = re.findall(r"(?m)^tspsel (predict examples.*)", (ROOT / "docs/cost.md").read_text())
-    shutil.copytree(ROOT / "examples", cli.folder / "examples")
-    assert cli(*shlex.split(command, comments=True)).out.count(": the optimum is ") == 2
+        outcome = cli(*shlex.split(command))
+        assert outcome.code == 0, outcome.err
+        assert outcome.out.startswith("examples/")
 
 
 def test_the_python_example():

@@ -2,7 +2,6 @@ import csv
 import shutil
 import signal
 import time
-from itertools import product
 
 import numpy as np
 import psutil
@@ -16,13 +15,12 @@ from tspsel.study.comparison import paired_p
 from tspsel.study.course import Recipe
 from tspsel.study.evaluation import cross_validate
 from tspsel.study.performance import Performance, Question, Score
-from tspsel.study.plans import replay
 from tspsel.study.targets import Codec, durations
 from tspsel.workspace import Entry, Workspace
 
 ALL_MODELS = [
     *("gine-gi", "mp-gi", "gine-ge", "mp-ge", "gcn", "gine", "pointnet", "dgcnn"),
-    *("cnn:hidden=8:resolution=16", "rf:trees=20", "hybrid:trees=20"),
+    *("cnn:hidden=8:resolution=16", "rf:trees=20", "hybrid:trees=20", "glance:trees=20"),
     *("matrix-cnn:hidden=8", *(f"{name}:hidden=4:layers=1" for name in ("gin", "sage", "gat", "gatv2", "gps"))),
 ]
 
@@ -54,8 +52,10 @@ def test_scores_come_from_the_kept_predictions_and_nothing_is_fitted_twice(study
     assert (good["sbs"], good["sbs_par10"], good["vbs_par10"], good["split_par10"]) == ("b", 5, 1.5, 3)
     with (study.folder / good["predictions"]).open() as file:
         costs = [{"aa": 1, "ab": 8, "ba": 100, "bb": 2}[row["truth"] + row["pick"]] for row in csv.DictReader(file)]
-    assert good["par10"] == good["pick_par10"] == pytest.approx(np.mean(costs) + good["prediction_seconds"])
-    assert good["gap_closed"] > 0.8
+    assert good["pick_par10"] == pytest.approx(np.mean(costs) + good["prediction_seconds"])
+    assert good["vbs_par10"] < good["par10"] < 2
+    assert good["par10_interval"][0] < good["par10"] < good["par10_interval"][1]
+    assert good["gap_closed"] == pytest.approx((5 - good["par10"]) / (5 - 1.5))
     assert good["prediction_seconds"] > 0
     assert good["p_baseline"] < 0.001
     assert good["p_values"][blind["model"]] == blind["p_values"][good["model"]]
@@ -109,7 +109,7 @@ def test_only_baselines_change_their_answers_on_rotated_instances(study):
 
 def test_hardness_from_labels_and_from_runs(study, cli):
     shutil.copytree(study.workspace, cli.workspace)
-    assert "train --task hardness" in cli.error("predict", study.uniform, "--task", "hardness")
+    assert cli.json("predict", study.uniform, "--task", "hardness")["model"] == "shipped-hardness"
     assert cli.json("train", "--task", "hardness", "--set", "tagged", "--model", "rf")["accuracy"] == 1
     easy, hard = cli("predict", "--task", "hardness", study.uniform, study.clustered, "--json").records
     assert (easy["hardness"], hard["hardness"], hard["expected"]) == ("easy", "hard", {})
@@ -156,17 +156,6 @@ def test_a_timeout_is_censored_and_never_taken_for_a_finishing_time(spec):
     )
 
 
-def test_a_replay_is_the_mean_over_all_combinations_of_runs():
-    rng = np.random.default_rng(0)
-    shares = np.array([[1, 0, 0], [0.5, 0.5, 0], [0.1, 0.2, 0.7]])
-    for _ in range(20):
-        times = rng.choice([0.5, 1, 2, 6, 9, 20, 30], (3, 3))
-        runs = [[Score(t, limit=10) if t <= 10 else Score(100, limit=10, cut_off=True) for t in row] for row in times]
-        with np.errstate(divide="ignore"):
-            ends = np.array([(np.array(combination) / shares).min(axis=1) for combination in product(*times)])
-        assert replay(runs, shares) == pytest.approx(np.where(ends > 10, 100, ends).mean(axis=0))
-
-
 @pytest.mark.parametrize(("wins", "defeats"), [(0, 0), (5, 5), (9, 2), (30, 16)])
 def test_the_paired_test_is_mcnemars_on_right_and_wrong_answers(wins, defeats):
     differences = np.array([1.0] * wins + [-1.0] * defeats + [0.0] * 20)
@@ -192,5 +181,7 @@ def test_a_workspace_and_model_of_format_1_answer_as_they_did(cli):
     """Both were written, and the scores printed, by version 0.1.0."""
     shutil.copytree(ROOT / "tests/format1", cli.workspace)
     assert cli.json("status").items() >= {"instances": 9, "runs": 16, "sets": {"jssp": 1, "varied": 8}}.items()
-    scores = cli.json("select", ROOT / "examples/instance.tsp")["scores"]
-    assert scores == pytest.approx({"clk": 0.03519178845384939, "eax": 0.07807189766336103}, rel=1e-6)
+    choice = cli.json("select", ROOT / "examples/instance.tsp")
+    assert choice["scores"] == pytest.approx({"clk": 0.03519178845384939, "eax": 0.07807189766336103}, rel=1e-6)
+    assert choice["plan"] == [{"shares": {"clk": 1}, "seconds": None}]
+    assert "Anytime curves" in cli.json("report")["sections"]

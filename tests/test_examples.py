@@ -4,7 +4,9 @@ from itertools import count
 
 from conftest import ROOT, random_problem
 
+import tspsel
 from tspsel.formats.tsplib import format_tsplib
+from tspsel.workspace.shelf import load_model, shipped_models
 
 
 def test_the_script_of_the_selection_paper(tmp_path):
@@ -29,3 +31,12 @@ def test_the_script_of_the_cost_paper(tmp_path):
     table = subprocess.check_output([*script, "--count", "20", "--epochs", "1"], text=True)
     assert table.count("| `") == 21
     assert (tmp_path / "heads.png").exists()
+
+
+def test_the_shipped_selector_can_be_trained_again_from_its_table(tmp_path):
+    script = [sys.executable, ROOT / "examples/train_shipped_selector.py", "--workspace", tmp_path, "--out", tmp_path]
+    subprocess.run([*script, "--rounds", "1", "--jobs", "1"], check=True)
+    card = load_model(tmp_path / "shipped-select.npz").card
+    assert card.instances + card.held_out["instances"] == 212
+    assert card.solver_versions == shipped_models("select")[0].card.solver_versions
+    assert tspsel.predict(random_problem(30), "hardness", model=tmp_path / "shipped-hardness.npz").hardness == "easy"

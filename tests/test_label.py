@@ -1,12 +1,12 @@
 import signal
 
 import pytest
-from conftest import random_problem
-from test_running import wait_until
+from conftest import random_problem, stored_runs, wait_until
 
 from tspsel import solve
 from tspsel.formats import Instance
 from tspsel.running import Status
+from tspsel.running.machines import machine
 from tspsel.solvers import Solver
 from tspsel.study.labelling import REFERENCE_SEED, REFERENCE_SOLVER, Campaign, label
 from tspsel.study.performance import Question, performance
@@ -32,12 +32,12 @@ def reference(workspace):
     return reference_of(workspace.entries()[0], workspace.runs()[1])
 
 
-def store(workspace, solver, status, trace, limit, origin=Origin.TIMED, seed=0, version="1"):
+def store(workspace, solver, status, trace, limit, origin=Origin.TIMED, seed=0, version="1", on=None):
     seconds, cost = trace[-1]
     run = StoredRun(
         1, origin, solver, status, seconds, seconds, cost, version=version, seed=seed, time_limit=limit, target=cost
     )
-    workspace.add_run(run, [(*point, None) for point in trace])
+    workspace.add_run(run._replace(machine=on or machine()), [(*point, None) for point in trace])
 
 
 def test_runs_are_stored_whole_and_only_missing_ones_are_made(workspace):
@@ -153,18 +153,25 @@ def test_the_closing_table_by_seconds_and_by_effort(cli):
     assert "no search effort" in cli.error("label", "--solvers", "eax", "--measure", "effort")
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_stopping_loses_nothing_that_had_finished(cli, how):
+def test_times_from_unlike_machines_are_not_compared(workspace, caplog):
+    store(workspace, "faulty", Status.TIMEOUT, [(0.1, 1e9)], limit=1, on="an abacus")
+    assert counts(workspace, "faulty", "eax") == (0, 1, 0)
+    assert "another kind of machine (an abacus)" in caplog.text
+    assert counts(workspace, "eax") == (1, 0, 0)
+    assert performance(workspace, Question()).left_out == 1
+    assert "unlike machines" in caplog.text
+    assert performance(workspace, Question(solvers=["eax"])).left_out == 0
+
+
+def test_ctrl_c_loses_nothing_that_had_finished(cli):
     cli.json("generate", "--count", 8, "--size", 20)
-    command = ("label", "--solvers", "faulty", "--time-limit", 0.25, "--runs", 2)
+    command = ("label", "--solvers", "faulty", "--time-limit", 0.2, "--runs", 2, "--jobs", 1)
     process = cli.start(*command)
-    wait_until(lambda: cli.json("status")["runs"] > 0)
-    if how == signal.SIGINT:
-        assert "another command" in cli.error(*command)
-    process.send_signal(how)
+    wait_until(lambda: stored_runs(cli))
+    process.send_signal(signal.SIGINT)
     process.communicate(timeout=60)
     stored = cli.json("status")["runs"]
-    assert process.returncode != 0
+    assert process.returncode == 130
     assert 0 < stored < 16
     rest = cli.json(*command)
     assert (rest["executed"], rest["reused"], cli.json("status")["runs"]) == (16 - stored, stored, 16)

@@ -1,11 +1,10 @@
 """The runner against solvers that misbehave, as real processes."""
 
 import signal
-import time
 
 import psutil
 import pytest
-from conftest import random_problem
+from conftest import alive, random_problem, wait_until
 
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.running import Job, Pool, Status
@@ -18,20 +17,6 @@ PROBLEM = random_problem(30)
 def run():
     with Pool(1) as pool:
         yield lambda does, limit=5: pool.run(Job(PROBLEM, Solver.load(f"faulty:does={does}"), 0, limit))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def alive(pid):
-    try:
-        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.parametrize(

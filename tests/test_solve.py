@@ -101,19 +101,27 @@ def test_tspsel_works_without_elkai():
     code = """
 import sys, tspsel
 sys.modules["elkai"] = None
-print(tspsel.solve([[0, 0], [3, 4]]).cost)
+print(tspsel.solve([[0, 0], [3, 4]]).cost, *tspsel.select("examples/instance.tsp").scores)
 tspsel.solve([[0, 0]], "lkh")
 """
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.stdout == "10.0\n"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
+    assert result.stdout == "10.0 clk eax\n"
     assert "pip install elkai" in result.stderr
 
 
 @pytest.mark.parametrize(
-    ("command", "unused"), [("--help", "numpy numba torch ortools"), ("list", "numba torch ortools")]
+    ("command", "unused"),
+    [
+        ("--help", "numpy numba torch ortools"),
+        ("list", "numba torch ortools distributed"),
+        (f"select {STOPS}", "numba scipy torch sklearn"),
+    ],
 )
 def test_only_what_is_used_is_imported(command, unused):
     imports = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "tspsel", command], capture_output=True, text=True, check=True
+        [sys.executable, "-X", "importtime", "-m", "tspsel", *command.split(" ", 1)],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert {line.split()[-1] for line in imports.stderr.splitlines()}.isdisjoint(unused.split())

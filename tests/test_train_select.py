@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,12 +41,13 @@ def test_a_model_learns_and_is_scored_on_a_given_fold(study):
 
 def test_select_picks_the_lowest_expected_cost_and_survives_a_bad_file(study):
     matrix = study.write("matrix.csv", "0,1,2\n1,0,3\n2,3,0")
-    outcome = study("select", study.uniform, "missing.tsp", matrix, study.clustered, "--json")
+    outcome = study("select", study.uniform, "missing.tsp", matrix, study.clustered, "--model", "mp-ge", "--json")
     assert outcome.code == 1
     assert [(record["solver"], record["model"]) for record in outcome.records] == [("a", "mp-ge"), ("b", "mp-ge")]
     assert all(record["solver"] == min(record["scores"], key=record["scores"].get) for record in outcome.records)
     assert "missing.tsp: no such file" in outcome.err
     assert "mp-ge cannot take it: it needs coordinates" in outcome.err
+    assert tspsel.select(matrix, workspace=study.workspace).model == "shipped-select"
 
 
 def test_the_api_takes_arrays_and_says_when_one_is_unfamiliar(study):
@@ -76,12 +78,10 @@ def test_labels_alone_are_enough(study, cli):
 
 def test_graphs_are_cached_by_all_they_depend_on(study):
     built = study.json("dataset")
-    files = {path: path.stat().st_mtime_ns for path in (study.folder / built["path"]).iterdir()}
-    assert built["graphs"] == len(files) == 60
-    damaged = next(iter(files))
-    damaged.write_bytes(damaged.read_bytes()[:100])
-    assert study.json("dataset", "--model", "mp-ge:hidden=8") == built
-    assert [path for path in files if path.stat().st_mtime_ns != files[path]] == [damaged]
+    assert built["graphs"] == 60
+    before = Path(built["path"]).read_bytes()
+    assert study.json("dataset") == study.json("dataset", "--model", "mp-ge:hidden=8") == built
+    assert Path(built["path"]).stat().st_size < 1.1 * len(before)
     assert study.json("dataset", "--model", "mp-ge:k=5")["path"] != built["path"]
 
 
@@ -118,7 +118,7 @@ def test_each_step_taken_too_early_names_the_one_before(cli):
     cli.json("generate", "--count", 2)
     assert "unknown solver 'exa'" in cli.error("label", "--solvers", "eax,exa")
     assert "tspsel label" in cli.error("train", "--model", "mp-ge")
-    assert "tspsel train" in cli.error("select", cli.write("x.tsp", format_tsplib(random_problem(5))))
+    assert "tspsel train" in cli.error("select", cli.write("x.tsp", format_tsplib(random_problem(5))), "--model", "x")
     with sqlite3.connect(cli.workspace / "workspace.sqlite") as database:
         database.execute("PRAGMA user_version = 2")
     assert "Upgrade tspsel" in cli.error("status")
@@ -132,10 +132,9 @@ def test_the_pipeline_of_the_readme(cli):
     assert cli.json("train", "--model", "mp-ge")["name"] == "mp-ge"
     choice = cli.json("select", ROOT / "examples/instance.tsp")
     assert set(choice["scores"]) == {"eax", "lkh"}
-    assert (
-        cli.json("solve", ROOT / "examples/instance.tsp", "--model", "mp-ge", "--time-limit", 0.5)["solver"]
-        == choice["solver"]
-    )
+    solved = cli.json("solve", ROOT / "examples/instance.tsp", "--model", "mp-ge", "--target", 1e9)
+    assert solved["plan"] == choice["plan"]
+    assert cli.json("select", ROOT / "examples/instance.tsp", "--time-limit", 0.1)["unit"] == "excess"
 
 
 def test_an_installed_plugin_works_in_label_and_train(cli, monkeypatch):

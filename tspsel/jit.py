@@ -30,13 +30,21 @@ def kernel(function: Function, **options: Any) -> Function:
     """
     # Numba checks only the kernel's own file for edits, so the folder is named after all that it may call.
     source = Path(inspect.getfile(function))
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or source.parent / "__pycache__")
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or _cache_folder(source.parent))
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(root / f"{source.stem}-{_digest(function.__module__)}")
     try:
         return _compile(function, cache=True, nogil=True, **options)
     finally:
         numba.config.CACHE_DIR = previous
+
+
+def _cache_folder(package: Path) -> Path:
+    """The user's own, if the installation is read-only."""
+    beside = package / "__pycache__"
+    if os.access(beside if beside.exists() else package, os.W_OK):
+        return beside
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tspsel")
 
 
 def step(function: Function, forceinline: bool = False) -> Function:

@@ -19,6 +19,7 @@ from tspsel.cli import (
     list_,
     predict,
     remove,
+    report,
     select,
     solve,
     status,
@@ -35,7 +36,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 _STUDY, _ONE_FILE = (generate, import_, label, dataset, train, evaluate), (select, predict, solve, inspect)
-for command in (*_STUDY, *_ONE_FILE, list_, status, export, remove):
+for command in (*_STUDY, *_ONE_FILE, list_, status, report, export, remove):
     app.command(command.__name__.rpartition(".")[2].rstrip("_"))(command.run)
 
 
@@ -53,7 +54,7 @@ def _top(
 ) -> None:
     """Which solver should I run on this TSP instance?
 
-    A study goes: generate or import, label, train, evaluate. For one file: select, predict, solve, inspect.
+    A study goes: generate or import, label, train, evaluate, report. For one file: select, predict, solve, inspect.
     """
     show_notes()
 

@@ -3,7 +3,8 @@
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -74,22 +75,34 @@ def figure(value: float) -> str:
 
 
 def for_each_instance(paths: Sequence[Path], reading: "Reading", handle: Callable[[str, "Instance"], None]) -> None:
-    """A bad file is reported, the others are still handled, and the command then fails."""
+    """Also those in folders and archives. A bad file is reported, the others are handled, and the command fails."""
     from tspsel.formats.files import about
-    from tspsel.formats.reading import read_instances, stem
+    from tspsel.formats.folders import members
+    from tspsel.formats.reading import stem
 
-    failed = False
-    for path in paths:
+    faults = []
+
+    @contextmanager
+    def reported() -> Iterator[None]:
         try:
-            for instance in read_instances(path, reading):
-                label = str(path) + instance.name.removeprefix(stem(path))
-                note_all(instance.notes, label)
-                with about(label):
-                    handle(label, instance)
+            yield
         except TspselError as error:
             complain(error)
-            failed = True
-    if failed:
+            faults.append(error)
+
+    for path in paths:
+        before, handled = len(faults), 0
+        with reported():
+            for member in (member for member in members(path) if member.may_be_instance):
+                with reported():
+                    for instance in member.instances(stem(member.path), reading):
+                        label, handled = str(member.path) + instance.name.removeprefix(stem(member.path)), handled + 1
+                        note_all(instance.notes, label)
+                        with about(label):
+                            handle(label, instance)
+            if not handled and len(faults) == before:
+                raise TspselError(f"{path}: there are no instances in it. `tspsel inspect FILE` says why.")
+    if faults:
         raise typer.Exit(1)
 
 

@@ -12,6 +12,7 @@ from tspsel.formats.files import replacing
 from tspsel.problems import Tsp
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -30,9 +31,12 @@ def plot_instance(
     from matplotlib.figure import Figure
 
     check_plottable(instance, path)
-    problem = instance.tsp
     figure = Figure(figsize=(8, 8), layout="constrained")
-    axes = figure.subplots()
+    draw_cities(figure.subplots(), instance.tsp, stops, closed=closed)
+    save_figure(figure, f"{instance.name}, {instance.tsp.size:,} cities", path)
+
+
+def draw_cities(axes: "Axes", problem: Tsp, stops: np.ndarray | Sequence[int] | None, *, closed: bool = True) -> None:
     x, y = problem.data[:, :2].T
     aspect = 1.0
     if problem.metric.on_sphere:
@@ -49,7 +53,6 @@ def plot_instance(
         axes.plot(x[stops[0]], y[stops[0]], "o", color="tab:red", markersize=8)
     axes.plot(x, y, "o", color="black", markersize=dot, markeredgewidth=0)
     axes.set_aspect(aspect, adjustable="datalim")
-    save_figure(figure, f"{instance.name}, {problem.size:,} cities", path)
 
 
 def save_figure(figure: "Figure", title: str, path: Path) -> None:

@@ -51,12 +51,15 @@ class Course:
     """By the models' input keys."""
 
     @classmethod
-    def gather(cls, workspace: Workspace, models: Sequence[Model], recipe: Recipe) -> Self:
+    def gather(
+        cls, workspace: Workspace, models: Sequence[Model], recipe: Recipe, whole: Performance | None = None
+    ) -> Self:
+        """From the results that the recipe asks for, unless they are at hand."""
         question = recipe.question
         if question.task == "cost":
-            whole = optima(workspace, question.set_name)
+            whole = whole or optima(workspace, question.set_name)
         else:
-            whole = performance(workspace, question, recipe.source)
+            whole = whole or performance(workspace, question, recipe.source)
         if recipe.question.task == "select" and len(whole.solvers) < 2:
             raise TspselError(
                 f"selection needs two solvers or more, and there are results only for {whole.solvers[0]}. "

@@ -125,10 +125,15 @@ class Evaluation:
 
 
 def cross_validate(
-    workspace: Workspace, models: Sequence[Model], recipe: Recipe, folds: int | None = None, shuffled: bool = False
+    workspace: Workspace,
+    models: Sequence[Model],
+    recipe: Recipe,
+    folds: int | None = None,
+    shuffled: bool = False,
+    table: Performance | None = None,
 ) -> Evaluation:
     """With `shuffled`, instances swap their results at random, after which any score above chance is a leak."""
-    course = Course.gather(workspace, models, recipe)
+    course = Course.gather(workspace, models, recipe, table)
     if shuffled:
         runs = course.table.runs
         swapped = [runs[row] for row in np.random.default_rng(recipe.seed).permutation(len(runs))]

@@ -212,7 +212,9 @@ class Labelling:
     def _tally(self, needs: dict[Entry, list[_Need]], interrupted: bool) -> Tally:
         missing = {(entry.id, need) for entry in needs for need in needs[entry] if need.origin is Origin.TIMED}
         wanted = sum(len(self.takers[entry.kind]) for entry in self.entries) * self.campaign.runs
-        stranded = {entry for waiting in self.waiting.values() for entry in waiting if not interrupted and self._needs(entry)}
+        stranded = {
+            entry for waiting in self.waiting.values() for entry in waiting if not interrupted and self._needs(entry)
+        }
         for home, count in Counter(self.homes[entry.id] for entry in stranded).items():
             log.warning(
                 "%d instances lack runs, but were timed on another kind of machine (%s). Label them there, set "

@@ -4,7 +4,7 @@ Training instances are grouped by kind, size and winner, and every plan of the c
 A new instance gets the plan that does best on the groups of its kind and size, weighted by those chances.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,9 @@ _WIDTH, _WIDTH_FOR_LIMITS = 0.7, 0.4
 """How far in log size an instance counts."""
 _FURTHEST_LOAN = np.log(8)
 """Where no run of a size was long enough for a limit, sizes this far off stand in."""
+_PHASE_COST = 0.01
+"""What a further phase must gain, since among hundreds of plans some do well by luck."""
+_LEAST_RESCUES = 0.15
 _DOUBT = 1.0
 """Each winner's group also holds this many average instances, so that no plan trusts a model or a few runs blindly."""
 
@@ -41,22 +44,36 @@ class Outlook:
     excesses: np.ndarray | None
     """(limits, the first plans). None if there were no traces."""
     longest: float
-    """The longest limit that runs of this size had."""
+    """The limit that runs of this size had, or 0."""
+    rescues: np.ndarray
+    """How often each solver finished where another was cut off."""
 
     def to_optimum(self, usable: np.ndarray) -> Plan | None:
-        return None if self.costs is None else self._best(self.costs, usable)
+        """Runs say nothing of what pays after their limit, so from then on all who tend to finish get a share."""
+        if self.costs is None:
+            return None
+        *slices, last = self._best(self.costs * (1 + _PHASE_COST * (self.plans.seconds > 0).sum(axis=1)), usable)
+        weights = usable * self.rescues
+        weights = np.round(10 * weights / (weights.sum() or 1.0)) * (weights >= _LEAST_RESCUES * weights.sum())
+        if np.count_nonzero(weights) < 2 or not self.longest:
+            return (*slices, last)
+        (hedge,) = Plans.lasting(weights[None] / weights.sum()).plan(0, self.solvers)
+        left = self.longest - sum(phase.seconds or 0.0 for phase in slices)
+        if hedge.shares.keys() <= last.shares.keys():
+            return (*slices, last)
+        return (*slices, *[replace(last, seconds=left)] * (left > 0), hedge)
 
     def within(self, limit: float, usable: np.ndarray) -> Plan:
         """The plan with the shortest tour by then. With more time than any run had, that is the quickest to the end."""
         if limit > self.longest and (plan := self.to_optimum(usable)):
             return plan
         excess = self.excess_at(limit)
-        return self._best(excess if self.costs is None else excess + 1e-7 * self.costs[: len(excess)], usable)
+        return self._best(excess if self.costs is None else excess + 1e-9 * self.costs[: len(excess)], usable)
 
     def excess_at(self, limit: float) -> np.ndarray:
         """Of each of the first plans, which begin with each solver alone."""
         assert self.excesses is not None
-        return np.array([np.interp(np.log(limit), np.log(self.limits), column) for column in self.excesses.T])
+        return np.round([np.interp(np.log(limit), np.log(self.limits), column) for column in self.excesses.T], 8)
 
     def _best(self, losses: np.ndarray, usable: np.ndarray) -> Plan:
         needs = (self.plans.shares * (self.plans.seconds > 0)[:, :, None]).any(axis=1)[: len(losses)]
@@ -82,7 +99,9 @@ class Planner:
             part = table.subset([row for row, entry in enumerate(table.entries) if entry.kind == kind])
             steps = int(np.ceil(np.log2(part.sizes.max() / part.sizes.min()) * 2)) + 1
             sizes = np.geomspace(part.sizes.min(), part.sizes.max(), steps)
-            learned = {"sizes": sizes} | _learn_times(part, sizes, plans)
+            weights = _nearness(np.log(part.sizes / sizes[:, None]), _WIDTH_FOR_LIMITS)
+            learned = {"sizes": sizes, "longest": weights @ (part.limits / part.sizes) / weights.sum(axis=1)}
+            learned |= _learn_times(part, sizes, plans)
             learned |= _learn_limits(part, sizes, lasting) if for_limits and table.has_traces else {}
             arrays |= {f"{kind}.{name}": array.astype(np.float32) for name, array in learned.items()}
         return cls(table.solvers, arrays | {"largest": np.array(LARGE if table.has_traces else np.inf)})
@@ -102,7 +121,8 @@ class Planner:
             typical,
             slowness * size * _PACES,
             np.tensordot(chances, own["excesses"][near], 1) if "excesses" in own else None,
-            slowness * size * float(own["longest"][near]) if "longest" in own else 0.0,
+            slowness * size * float(own["longest"][near]),
+            own["rescues"][near] if racing else np.zeros(len(self.solvers)),
         )
 
 
@@ -122,8 +142,11 @@ def _learn_times(table: Performance, sizes: np.ndarray, plans: Plans) -> Arrays:
         replay([own[:_MOST_RUNS] for own in runs], plans.stretched(unit)) / unit
         for runs, unit in zip(racing.runs, units, strict=True)
     ]
-    # A plan can leave out the only solver with a time, where the others have no limit to be penalised by.
-    return {"typical": typical, "costs": _by_winner(weights, racing.winners, np.minimum(costs, 1e12))}
+    return {
+        "typical": typical,
+        "costs": _by_winner(weights, racing.winners, np.array(costs)),
+        "rescues": weights @ ((1 - racing.cut_off) * racing.cut_off.sum(axis=1, keepdims=True)),
+    }
 
 
 def _learn_limits(table: Performance, sizes: np.ndarray, plans: Plans) -> Arrays:
@@ -136,8 +159,7 @@ def _learn_limits(table: Performance, sizes: np.ndarray, plans: Plans) -> Arrays
         means = _by_winner(_nearness(known, _WIDTH_FOR_LIMITS), table.winners, excesses[:, step])
         too_far = np.abs(known).min(axis=1) > _FURTHEST_LOAN
         learned.append(np.where(too_far[:, None, None], learned[-1], means) if learned else means)
-    weights = _nearness(offsets, _WIDTH_FOR_LIMITS)
-    return {"excesses": np.stack(learned, axis=2), "longest": weights @ longest / weights.sum(axis=1)}
+    return {"excesses": np.stack(learned, axis=2)}
 
 
 def _nearness(offsets: np.ndarray, width: float) -> np.ndarray:

@@ -210,6 +210,10 @@ class Workspace:
         row = self._database.execute("SELECT trace FROM details WHERE run = ?", [run]).fetchone()
         return from_blob(row[0]).reshape(-1, 3) if row else np.empty((0, 3))
 
+    def best_solution(self, entry: Entry) -> np.ndarray | None:
+        query = "SELECT solution FROM runs JOIN details ON run = id WHERE instance = ? AND cost NOTNULL ORDER BY cost"
+        return next((from_blob(row[0]) for row in self._database.execute(query, [entry.id]) if row[0]), None)
+
     def solution(self, run: StoredRun) -> np.ndarray | None:
         row = self._database.execute("SELECT solution FROM details WHERE run = ?", [run.id]).fetchone()
         return from_blob(row[0]) if row and row[0] else None

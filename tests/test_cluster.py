@@ -1,0 +1,119 @@
+"""A real scheduler and real workers on loopback. They run in folders of their own, and so cannot find the workspace."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections import Counter, defaultdict
+
+import psutil
+import pytest
+from conftest import alive, stored_runs, wait_until
+
+
+class Dask:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+        self._start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        wait_until(lambda: (folder / "scheduler.json").exists() and (folder / "scheduler.json").read_text())
+        self.address = json.loads((folder / "scheduler.json").read_text())["address"]
+
+    def _start(self, *arguments, machine=""):
+        command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+        log = self.folder / f"{len(self.processes)}.log"
+        with log.open("w") as file:
+            options = {"cwd": self.folder, "env": os.environ | {"TSPSEL_MACHINE": machine}, "stderr": file}
+            self.processes.append(psutil.Popen([*command, "--dashboard-address", "127.0.0.1:0"], **options))
+        return log
+
+    def add_workers(self, *machines):
+        arguments = "worker", self.address, "--nthreads", "1", "--no-nanny", "--memory-limit", "0"
+        logs = [self._start(*arguments, machine=machine) for machine in machines]
+        wait_until(lambda: all("Registered to" in log.read_text() for log in logs))
+
+    @property
+    def workers(self):
+        return [process for process in self.processes[1:] if alive(process.pid)]
+
+    def runs(self):
+        """The processes that solvers search in: the children of tspsel's own workers."""
+        return [run for worker in self.workers for ours in worker.children() for run in ours.children()]
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    dask = Dask(tmp_path_factory.mktemp("dask"))
+    try:
+        dask.add_workers("fast", "fast")
+        yield dask
+    finally:
+        for process in dask.processes:
+            process.send_signal(signal.SIGKILL) if alive(process.pid) else None
+            process.wait()
+
+
+def test_folds_fitted_on_workers_equal_local_ones(dask, cli):
+    cli.json("generate", "--count", 12, "--size", 20, "--out", "files")
+    rows = [f"{file.name},{file.name[0]}" for file in (cli.folder / "files").iterdir()]
+    cli.json("import", "files", "--labels", cli.write("l.csv", "\n".join(["instance,label", *rows])))
+    command, found = ("evaluate", "--model", "glance", "--folds", 3), []
+    for where in (["--scheduler", dask.address], ["--jobs", 1]):
+        record = cli.json(*command, *where)
+        found.append((record["fitted"], [line.rpartition(",")[0] for line in open(record["predictions"])]))  # noqa
+        for path in cli.workspace.glob("cache/fits/*"):
+            path.unlink()
+    assert found[0] == found[1]
+    assert found[0][0] == 3
+
+
+def test_evolution_on_workers_equals_a_local_one(dask, cli):
+    command = "generate", "evolved:steps=1:runs=1", "--hard", "clk", "--measure", "effort", "--count", 1, "--size", 12
+    local = cli.json(*command, "--workspace", "other")
+    assert cli.json(*command, "--scheduler", dask.address) == local
+
+
+def test_a_killed_command_leaves_no_solver_on_the_workers_and_had_no_port(dask, cli):
+    cli.json("generate", "--count", 2, "--size", 20)
+    process = cli.start("label", "--solvers", "faulty", "--time-limit", 600, "--scheduler", dask.address)
+    wait_until(lambda: len([run for run in dask.runs() if sum(run.cpu_times()[:2]) > 0.3]) == 2)
+    assert not [line for line in psutil.Process(process.pid).net_connections() if line.status == psutil.CONN_LISTEN]
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not dask.runs())
+
+
+def test_labelling_survives_a_killed_worker(dask, cli):
+    cli.json("generate", "--count", 4, "--size", 20)
+    process = cli.start("label", "--solvers", "faulty,eax", "--time-limit", 0.3, "--scheduler", dask.address, "--json")
+    victim = dask.workers[0]
+    wait_until(lambda: stored_runs(cli) and len(victim.children(recursive=True)) > 1)
+    orphans = victim.children(recursive=True)
+    victim.kill()
+    out, err = process.communicate(timeout=120)
+    assert process.returncode == 0, err
+    assert json.loads(out).items() >= {"executed": 24, "failed": 0}.items()
+    assert set(Counter((run.instance, run.solver) for run in stored_runs(cli)).values()) == {3}
+    wait_until(lambda: not any(alive(orphan.pid) for orphan in orphans))
+
+
+def test_one_instances_runs_stay_on_one_kind_of_machine(dask, cli):
+    dask.add_workers("slow")
+    cli.json("generate", "--count", 6, "--size", 20)
+    for runs in (1, 2):
+        outcome = cli("label", "--solvers", "faulty", "--time-limit", 0.1, "--runs", runs, "--scheduler", dask.address)
+    machines = defaultdict(list)
+    for run in stored_runs(cli):
+        machines[run.instance].append(run.machine)
+    assert set(map(tuple, machines.values())) == {("fast", "fast"), ("slow", "slow")}
+    assert "means mix these: fast; slow" in outcome.err
+    assert cli.json("label", "--solvers", "faulty", "--time-limit", 0.1).items() >= {"elsewhere": 6}.items()
+
+
+def test_mistakes(cli):
+    cli.json("generate", "--count", 2, "--size", 20)
+    assert "no Dask scheduler" in cli.error("label", "--solvers", "eax", "--scheduler", "nonsense://127.0.0.1:1")
+    assert "for `evolved`" in cli.error("generate", "--scheduler", "127.0.0.1:1")
+    code = "import sys; sys.modules['distributed'] = None; from tspsel.cli import main; main()"
+    command = [sys.executable, "-c", code, "label", "--solvers", "eax", "--scheduler", "127.0.0.1:1"]
+    assert "tspsel[cluster]" in subprocess.run(command, cwd=cli.folder, capture_output=True, text=True).stderr
