@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 from timing import DATA, optima, print_header, print_row
+from told import Told
 
 import tspsel
 from tspsel.generators import Generator, Order, Sizes
@@ -44,7 +45,7 @@ def public_data():
 
 def beside_cpsat():
     specs = ["cpsat", "cpsat:guided=true", "cpsat:hint=true", "cpsat:guided=true:hint=true"]
-    print_header("ms to prove, and speed-up", "instances", "predicting", *(f"`{spec}`" for spec in specs))
+    print_header("ms to prove, and speed-up", "instances", "predicting", *(f"`{spec}`" for spec in specs), "told")
     sets = [("atsp", 30, 15), ("atsp", 40, 15), ("jssp", 9, 15), ("jssp", 10, 20), ("jssp", 12, 8)]
     with Pool(1) as pool:
         for kind, size, count in sets:
@@ -55,6 +56,7 @@ def beside_cpsat():
             for problem in problems:
                 solvers = map(Solver.load, specs)
                 runs = [pool.run(Job(problem, each, 0, LIMIT, guide=CostGuide.wanted_by(each))) for each in solvers]
+                runs.append(pool.run(Job(problem, Solver.load(specs[1]), 0, LIMIT, guide=Told(runs[0].cost))))
                 assert len({number for run in runs for number in (run.cost, run.bound)}) == 1
                 times.append([run.seconds for run in runs])
             plain, *others = np.mean(times, axis=0)
@@ -62,6 +64,15 @@ def beside_cpsat():
             print_row(f"{kind} {size}", count, next(cells), f"{1000 * plain:.3g}", *cells)
 
 
+def tabu():
+    print_header("`tabu`, three seeds", "seconds to come within 1%")
+    with Pool(1) as pool:
+        for name in ("la16", "la21", "ft10"):
+            problem, target = tspsel.read(DATA / "jobshop" / name).problem, 1.01 * optima("jobshop")[name]
+            runs = [pool.run(Job(problem, Solver.load("tabu"), seed, 10, target)) for seed in range(3)]
+            print_row(name, ", ".join(f"{run.seconds:.2f}" if run.cost <= target else "over 10" for run in runs))
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["public_data", "beside_cpsat"]:
-        {"public_data": public_data, "beside_cpsat": beside_cpsat}[part]()
+    for part in sys.argv[1:] or ["public_data", "beside_cpsat", "tabu"]:
+        {"public_data": public_data, "beside_cpsat": beside_cpsat, "tabu": tabu}[part]()

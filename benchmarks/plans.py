@@ -34,7 +34,7 @@ PEERS = {
     "PairwiseRegressor": REGRESSOR,
     "PerformanceModel": REGRESSOR,
 }
-PRESOLVING_SECONDS = (5, 10, 15, 20, 30)
+PRESOLVING_SECONDS = (15, 30, 45, 60)
 
 
 def ours(workspace):

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 import psutil
 
@@ -69,16 +70,17 @@ def has_children() -> bool:
     return True
 
 
-def kill_descendants(children: Iterable[int]) -> None:
-    for child in children if _PRCTL else ():  # Their orphans come to us, so the usual case needs no listing.
-        with suppress(ChildProcessError):
-            if os.waitpid(child, os.WNOHANG)[0] == 0:
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
-    while has_children() and (descendants := psutil.Process().children(recursive=True)):
-        for process in descendants:
-            with suppress(psutil.Error):
-                process.kill()
-        for process in descendants:
+def kill_descendants() -> None:
+    """Each after its parent, by when it has come to us and can be waited for."""
+    while has_children() and (descendants := _own_family().members()[1:]):
+        for pid in descendants:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+        for pid in descendants:
             with suppress(ChildProcessError):
-                os.waitpid(process.pid, 0)
+                os.waitpid(pid, 0)
+
+
+@cache
+def _own_family() -> Family:
+    return Family(os.getpid(), ())

@@ -79,7 +79,7 @@ class _Watch:
                     current = self._switch(current, name)
                 self._watch(current, end)
         finally:
-            kill_descendants(contestant.pid for contestant in self.started.values())
+            kill_descendants()
             for contestant in self.started.values():
                 contestant.close()
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tspsel.study.references import reference_of
-from tspsel.workspace import Origin, Workspace
+from tspsel.running import Status
+from tspsel.study.references import reference_from
+from tspsel.workspace import Workspace
 from tspsel.workspace.shelf import Shelf
 
 
@@ -40,20 +41,22 @@ def take_inventory(folder: Path, set_name: str | None = None) -> Inventory:
     with Workspace.open(folder) as workspace:
         if not (sets := workspace.sets()):
             return inventory
-        entries, runs = workspace.entries(set_name), workspace.runs(set_name)
+        entries, outcomes, costs = workspace.entries(set_name), workspace.outcomes(set_name), workspace.best_costs()
     inventory.instances = len(entries)
     inventory.sets = {set_name: sets[set_name]} if set_name else sets
-    counted = [run for entry in entries for run in runs[entry.id] if run.origin is not Origin.REFERENCE]
-    inventory.runs = len(counted)
-    for (solver, origin, status), count in sorted(
-        Counter((run.solver, "imported" if run.set_name else "measured", run.status) for run in counted).items()
-    ):
+    counts: Counter[tuple[str, str, str]] = Counter()
+    failures: Counter[tuple[str, str]] = Counter()
+    for solver, imported, status, message, count in outcomes:
+        counts[solver, "imported" if imported else "measured", status] += count
+        if Status(status).failed:
+            failures[solver, message] += count
+    inventory.runs = counts.total()
+    for (solver, origin, status), count in sorted(counts.items()):
         inventory.outcomes.append({"solver": solver, "origin": origin, "status": status, "runs": count})
-    for (solver, message), count in Counter(
-        (run.solver, run.message) for run in counted if run.status.failed
-    ).most_common(5):
+    for (solver, message), count in failures.most_common(5):
         inventory.failures.append({"solver": solver, "message": message, "runs": count})
     for entry in entries:
-        if reference := reference_of(entry, runs[entry.id]):
+        best = min((cost for cost in costs[entry.id].values() if cost is not None), default=None)
+        if reference := reference_from(entry, best, costs[entry.id]):
             inventory.references["proven" if reference.proven else "unproven"] += 1
     return inventory

@@ -41,12 +41,14 @@ def reference_of(entry: Entry, runs: Iterable[StoredRun], imported_into: str | N
     """The given optimum, unless runs contradict it, or else the best cost found."""
     measured = [run for run in runs if run.set_name == imported_into and run.origin is not Origin.GIVEN]
     best = min((run.cost for run in measured if run.cost is not None), default=None)
+    return reference_from(entry, best, [run.bound for run in measured])
+
+
+def reference_from(entry: Entry, best: float | None, bounds: Iterable[float | None]) -> Reference | None:
     if best is None:
         return None if entry.optimum is None else Reference(entry.optimum, True, True)
     # A bound above a real tour is wrong, and proves nothing.
-    bound = max(
-        (run.bound for run in measured if run.bound is not None and reaches(run.bound, best)), default=-math.inf
-    )
+    bound = max((bound for bound in bounds if bound is not None and reaches(bound, best)), default=-math.inf)
     if entry.optimum is not None and _is_credible(entry.optimum, best, bound):
         return Reference(entry.optimum, True, True)
     proven = reaches(best, bound)
@@ -74,7 +76,9 @@ def horizon(run: StoredRun, reference: Reference | None) -> float:
 
 def is_stale(run: StoredRun, reference: Reference | None) -> bool:
     """Whether it stopped at a target that has since been beaten."""
-    if run.status is not Status.SOLVED or run.cost is None or run.target is None:
+    if (reference and run.cost == reference.cost) or run.status is not Status.SOLVED:
+        return False
+    if run.cost is None or run.target is None:
         return False
     proved = run.bound is not None and reaches(run.cost, run.bound)
     return not proved and not reached(run, reference)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from sys import intern
 from typing import cast
 
 import numpy as np
@@ -21,7 +22,10 @@ from tspsel.workspace.families import families
 from tspsel.workspace.records import Entry, Origin, StoredRun
 
 _NO_INSTANCES = "Make some with `tspsel generate`, or bring your own with `tspsel import`."
-_IN_SET = "(:set IS NULL OR instance IN (SELECT instance FROM members WHERE set_name = :set))"
+_OF_SET = (
+    "(:set IS NULL OR instance IN (SELECT instance FROM members WHERE set_name = :set)) "
+    "AND coalesce(set_name = :set, TRUE)"
+)
 
 
 class Workspace:
@@ -188,17 +192,27 @@ class Workspace:
 
     def runs(self, set_name: str | None = None) -> dict[int, list[StoredRun]]:
         """Each instance's runs, oldest first. Those imported into other sets are left out."""
-        origins, statuses = (
-            {origin.value: origin for origin in Origin},
-            {status.value: status for status in Status},
+        origins, statuses = {origin.value: origin for origin in Origin}, {status.value: status for status in Status}
+        found, query = defaultdict(list), f"SELECT {', '.join(StoredRun._fields)} FROM runs WHERE {_OF_SET} ORDER BY id"
+        for instance, origin, solver, status, *rest, machine, key in self._database.execute(query, {"set": set_name}):
+            named = origins[origin], intern(solver), statuses[status]  # A million runs then share a few strings.
+            found[instance].append(StoredRun._make((instance, *named, *rest, intern(machine), key)))
+        return found
+
+    def outcomes(self, set_name: str | None = None) -> list[tuple[str, bool, str, str, int]]:
+        """How many runs, reference runs apart, have each solver, whether imported, status and message."""
+        query = (
+            "SELECT solver, set_name NOTNULL, status, message, count(*) FROM runs "
+            f"WHERE {_OF_SET} AND origin != 'reference' GROUP BY 1, 2, 3, 4"
         )
-        found = defaultdict(list)
-        for instance, origin, solver, status, *rest in self._database.execute(
-            f"SELECT {', '.join(StoredRun._fields)} FROM runs "
-            f"WHERE {_IN_SET} AND coalesce(set_name = :set, TRUE) ORDER BY id",
-            {"set": set_name},
-        ):
-            found[instance].append(StoredRun(instance, origins[origin], solver, statuses[status], *rest))
+        return self._database.execute(query, {"set": set_name}).fetchall()
+
+    def best_costs(self) -> dict[int, dict[float | None, float | None]]:
+        """For each instance, the least cost that goes with each bound, among the runs that were made here."""
+        found: dict[int, dict[float | None, float | None]] = defaultdict(dict)
+        query = "SELECT instance, bound, min(cost) FROM runs WHERE set_name IS NULL GROUP BY 1, 2"
+        for instance, bound, cost in self._database.execute(query):
+            found[instance][bound] = cost
         return found
 
     def trace(self, run: StoredRun) -> list[Improvement]:
