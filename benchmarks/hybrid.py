@@ -34,7 +34,7 @@ if __name__ == "__main__":
         upright = evaluation.judge(fold, fold.test_rows)["predicted"]
         print_header(f"{len(upright)} test instances of 1,000 cities", "same pick", "mean seconds", "most")
         for title, rounded in (("moved", False), ("moved, then rounded to whole coordinates", True)):
-            entries, inputs = [course.table.entries[row] for row in fold.test_rows], InputStore(Path(":memory:"))
+            entries, inputs = [course.table.entries[row] for row in fold.test_rows], InputStore()
             problems = ((entry.digest, moved(workspace.instance(entry).tsp, rounded)) for entry in entries)
             for digest, cached in encode_all(model, problems, len(entries), 1):
                 inputs.save(digest, cached)

@@ -2,7 +2,8 @@
 
     python benchmarks/live.py PATH/TO/ga_eax_normal_solver
 
-Runs are appended to a CSV file as they end, and those already there are not repeated.
+Runs are appended to a CSV file as they end, and those already there are not repeated. Delete the rows of
+the plan after training the selector again.
 """
 
 import argparse
@@ -91,6 +92,8 @@ def measure(pool, program, contender, case, cutoff):
         run, charge = pool.run(Job(case.problem, Solver.load(contender), 0, cutoff, case.optimum)), 0
         if run.status is Status.NOT_APPLICABLE:
             return None
+        if run.status.failed:
+            raise RuntimeError(f"{contender} on {case.name}: {run.message}")
         excesses = [excess(run, limit, case) for limit in LIMITS]
     solved = run is not None and run.status is Status.SOLVED
     return Result(run.trace[-1].seconds + charge if solved else cutoff, solved, *excesses)

@@ -45,6 +45,7 @@ def ours(workspace):
         yield f"`{model.name}`, plan", verdicts["par10"]
         yield f"`{model.name}`, single pick", verdicts["pick_par10"]
     yield "always EAX", verdicts["sbs_par10"]
+    yield "best plan with no model", verdicts["fixed_par10"]
     yield "equal split", verdicts["split_par10"]
     yield "oracle", verdicts["vbs_par10"]
 

@@ -1,11 +1,13 @@
 """Solvers that misbehave on request."""
 
+import errno
 import os
 import signal
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -53,6 +55,12 @@ class Faulty(Solver):
                 subprocess.run([sys.executable, "-S", "-c", BURN.format(self.after)])
                 search.report(quick_tour(problem))
                 burn(1000)
+            case "doze":
+                Path(self.file).touch()
+                for _ in range(5):
+                    time.sleep(0.1)
+            case "fill_disk":
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             case "hang":
                 time.sleep(1000)
             case "raise":

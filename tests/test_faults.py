@@ -154,3 +154,24 @@ def test_damage_gets_a_clear_message(copy):
     assert (outcome.err.count("was damaged"), outcome.records[0]["accuracy"]) == (2, accuracy)
     (copy.workspace / "workspace.sqlite").write_bytes(b"no database" * 100)
     assert "not a database" in copy.error("status")
+
+
+def test_a_full_temporary_folder_is_not_the_solvers_fault(copy):
+    assert "No space left" in copy.error("label", "--solvers", "faulty:does=fill_disk")
+    assert not stored_runs(copy)
+
+
+def test_a_suspended_run_has_not_hung(cli):
+    cli.json("generate", "--count", 1, "--size", 20)
+    process = cli.start(
+        "label", "--solvers", f"faulty:does=doze:file={cli.folder / 'dozing'}", "--time-limit", 0.5, "--runs", 1
+    )
+    wait_until((cli.folder / "dozing").exists)
+    everyone = psutil.Process(process.pid).children(recursive=True)
+    for each in everyone:
+        each.suspend()
+    time.sleep(2.5)
+    for each in everyone:
+        each.resume()
+    process.communicate()
+    assert [(run.status, run.message) for run in stored_runs(cli)] == [("finished", "")]

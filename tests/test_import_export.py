@@ -7,7 +7,8 @@ from conftest import DATA, needs_data, random_problem
 from torch_geometric.data import InMemoryDataset
 
 from tspsel.formats.tsplib import format_tsplib
-from tspsel.study.performance import Question, performance
+from tspsel.study.performance import Question
+from tspsel.study.sources import performance
 from tspsel.workspace import Workspace
 
 RUNS = """instance,solver,seconds,status,limit

@@ -9,8 +9,9 @@ from tspsel.running import Status
 from tspsel.running.machines import machine
 from tspsel.solvers import Solver
 from tspsel.study.labelling import REFERENCE_SEED, REFERENCE_SOLVER, Campaign, label
-from tspsel.study.performance import Question, performance
+from tspsel.study.performance import Question
 from tspsel.study.references import reference_of
+from tspsel.study.sources import performance
 from tspsel.workspace import Origin, StoredRun, Workspace
 
 

@@ -29,5 +29,5 @@ def run(
     plugin = Model.load(model or task.default_model).for_task(task.value)
     with Workspace.open(workspace) as store:
         graphs = len(model_inputs(store, plugin, store.entries(set_name), cores_for(jobs)))
-        path = InputStore.of(workspace, plugin).path.resolve()
+        path = InputStore.of(workspace.resolve(), plugin).path
     answer(as_json, {"graphs": graphs, "path": str(path)}, f"{graphs} graphs are in {path}.")

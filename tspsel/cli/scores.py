@@ -40,6 +40,7 @@ def score_table(records: list[dict[str, Any]], title: str) -> str:
         add("  its pick alone", record, costs_of("pick"))
     add(f"always {first.get('sbs')}", first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
     add("from the size alone", first, {"mse": "baseline_mse"})
+    add("best plan with no model", first, costs_of("fixed"))
     add("equal split", first, costs_of("split"))
     add("oracle", first, costs_of("vbs"))
     return format_table([title, *(heading(score, first) for score in scores), *["p"] * tested], rows)

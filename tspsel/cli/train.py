@@ -96,6 +96,7 @@ def _verdict(held_out: "HeldOut", baseline: str) -> str:
     if not held_out.beats_baseline:
         why = "which was right on every one" if held_out.gap_closed is None else "so label more instances"
         return f"The model does no better than {baseline}, {why}."
-    verdict = f"The model closes {held_out.gap_closed:.0%} of the gap between {baseline} and the oracle"
+    closes = f"closes {held_out.gap_closed:.0%} of the gap to the oracle" if held_out.gap_closed else "does better"
+    verdict = f"Compared with {baseline}, the model {closes}"
     by_chance = held_out.sbs_cost - held_out.model_cost < 2 * held_out.standard_error
     return f"{verdict}, but on this many instances that may be chance." if by_chance else f"{verdict}."

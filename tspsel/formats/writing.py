@@ -1,5 +1,7 @@
 """Instances and tours as files."""
 
+import math
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +45,17 @@ def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float, *,
     if table and table.separator == ";" and separator == ",":  # Where commas are decimal marks, a CSV has these.
         separator = ";"
     write_text(path, format_table([header] * bool(header) + [rows[city] for city in tour.tolist()], separator))
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A CSV file in which text stays text to a spreadsheet, and NaN is an empty cell."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, float):
+            return None if math.isnan(value) else int(value) if value.is_integer() else value
+        return as_text_cell(value) if isinstance(value, str) else value
+
+    write_text(path, format_table(list(map(cell, row)) for row in (header, *rows)))
 
 
 def write_schedule(path: Path, shop: JobShop, starts: np.ndarray) -> None:

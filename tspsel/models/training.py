@@ -48,7 +48,7 @@ def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training
             state.end_epoch(_validation_loss(predictor, inputs, targets, validation))
             if training.checkpoint:
                 training.checkpoint.save(state.as_arrays)
-    if not all(np.isfinite(array).all() for array in state.best.values()):
+    if not np.isfinite(state.least) or not all(np.isfinite(array).all() for array in state.best.values()):
         raise TspselError("training diverged. Lower the learning rate, as in `--model NAME:rate=0.0005`.")
     return state.best
 

@@ -51,7 +51,7 @@ def pairs(table: Performance) -> Figure:
 def distributions(table: Performance) -> Figure:
     figure, axes = _single()
     least, by_solver = LEAST_COST[table.unit], zip(*table.runs, strict=True)
-    finished = [np.array([np.inf if run.cut_off else run.cost for own in runs for run in own]) for runs in by_solver]
+    finished = [np.array([run.cost if run.solved else np.inf for own in runs for run in own]) for runs in by_solver]
     end = max(table.spent.max(), least, *(costs.max(where=np.isfinite(costs), initial=0) for costs in finished))
     for column, costs in enumerate(finished):
         steps = np.append(np.sort(np.maximum(costs[np.isfinite(costs)], least)), end)
@@ -77,7 +77,11 @@ def selector_bars(records: list[dict[str, Any]]) -> Figure:
     if "par10" in first:
         kinds = ("plan", "par10"), ("pick alone", "pick_par10")
         ours = {f"{record['model']}, {kind}": record[key] for record in records for kind, key in kinds}
-        others = {f"always {first['sbs']}": first["sbs_par10"], "equal split": first["split_par10"]}
+        others = {
+            f"always {first['sbs']}": first["sbs_par10"],
+            "best plan with no model": first["fixed_par10"],
+            "equal split": first["split_par10"],
+        }
         others, label = others | {"oracle": first["vbs_par10"]}, f"PAR10 ({first['unit']}); lower is better"
     else:
         ours = {record["model"]: 100 * record["accuracy"] for record in records}
@@ -87,7 +91,8 @@ def selector_bars(records: list[dict[str, Any]]) -> Figure:
     axes.bar_label(
         axes.barh(_plain([*ours, *others]), [*ours.values(), *others.values()], color=colours), fmt="%.3g", padding=3
     )
-    axes.set(xlabel=label, xmargin=0.1, yinverted=True)
+    axes.set(xlabel=label, xmargin=0.1)
+    axes.invert_yaxis()
     return figure
 
 

@@ -1,5 +1,6 @@
 """The process in which a solver searches."""
 
+import errno
 import math
 import os
 import resource
@@ -15,13 +16,16 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.running.jobs import Job
-from tspsel.running.processes import Family, adopt_orphans, has_children
+from tspsel.running.processes import Family, adopt_orphans, die_with_parent, has_children
 from tspsel.solvers import Search, Solver
 
 
 class Message(NamedTuple):
     kind: str
-    """`solution`, `bound`, `effort`, `done`, `error`, or `invalid` where the solver's own check of a tour failed."""
+    """`solution`, `bound`, `effort`, `done`, `error`, or `invalid` where the solver's own check of a tour failed.
+
+    `disk` carries an error that is the machine's fault, and says nothing of the solver.
+    """
     value: Any
     seconds: float
     """CPU time on the solver's clock."""
@@ -54,6 +58,7 @@ def run_child(job: Job, solver: Solver, family: Family, line: Connection, output
         os.environ["TMPDIR"] = tempfile.tempdir = folder
         _limit_resources(job)
         adopt_orphans()
+        die_with_parent()
         os.register_at_fork(after_in_child=line.close)  # So that our death shows as the end of the line.
         reporter = _Reporter(line, family)
         search = Search(
@@ -71,10 +76,16 @@ def run_child(job: Job, solver: Solver, family: Family, line: Connection, output
         except TspselError as error:
             reporter.send("invalid", str(error))
         except BaseException as error:
+            if is_full_disk(error):
+                reporter.send("disk", error)
             sys.stdout.flush()
             reporter.send("error", traceback.format_exception_only(error)[-1].strip()[:1000])
     finally:
         os._exit(0)
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _limit_resources(job: Job) -> None:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
@@ -17,7 +18,9 @@ from tspsel.errors import TspselError
 from tspsel.running.crew import Crew
 from tspsel.running.jobs import Job, Run, Status
 from tspsel.running.machines import machine
+from tspsel.running.parallel import check_wanted, is_wanted
 from tspsel.running.pool import Pool
+from tspsel.solvers import Solver
 
 try:
     import distributed
@@ -27,6 +30,7 @@ except ImportError:
 log = logging.getLogger(__name__)
 _PATIENCE = 15
 """Seconds to wait for an answer from the scheduler or a worker."""
+_NEEDS = "The scheduler and the workers need tspsel, and the plugins and solver commands that you use."
 _SURVEY_EVERY = 1.0
 _MOST_LOSSES = 3
 """A job that was on this many workers as they died is taken to be the cause."""
@@ -76,6 +80,8 @@ class Cluster(Crew):
             ) from None
         except distributed.KilledWorker:
             raise TspselError("several workers died in one fit, perhaps for lack of memory. Give them more.") from None
+        except (ImportError, RuntimeError) as error:
+            raise TspselError(f"the cluster failed: {error}. {_NEEDS}") from None
 
     def machines(self) -> list[str]:
         """Waits until there is a worker."""
@@ -145,9 +151,13 @@ class Cluster(Crew):
         except (OSError, CancelledError, distributed.KilledWorker):
             yield from self._lose(future)
         except Exception as error:
-            raise TspselError(f"the worker {self._busy[future][0]} cannot make the run: {error}") from None
+            needs = "" if isinstance(error, TspselError) else f". {_NEEDS}"
+            raise TspselError(f"on {self._busy[future][0]}: {error}{needs}") from None
         else:
-            yield self._busy.pop(future)[2], run
+            if run.status is Status.CRASHED and not self._losses[self._busy[future][2]]:
+                yield from self._lose(future)  # A batch system that ends a worker may reach its solver first.
+            else:
+                yield self._busy.pop(future)[2], run
 
     def _lose(self, future: Any) -> Iterator[tuple[Job, Run]]:
         _, kind, job = self._busy.pop(future)
@@ -156,7 +166,7 @@ class Cluster(Crew):
         self._losses[job] += 1
         self._surveyed = -_SURVEY_EVERY
         if self._losses[job] < _MOST_LOSSES:
-            log.warning("a worker was lost, and its run is made again.")
+            log.warning("a run was lost on a worker, and is made again.")
             self._lost.append((kind, job))
         else:
             yield job, Run(Status.CRASHED, "the workers that tried it died.", machine=kind)
@@ -172,18 +182,24 @@ def _introduce() -> tuple[str, str]:
     return version("tspsel"), machine()
 
 
+def _current_task() -> Any:
+    """Its state is `cancelled` once the command has ended or been killed."""
+    worker = distributed.get_worker()
+    return worker.state.tasks[worker.get_current_task()]
+
+
 def _carry_out(job: Job, solver_version: str) -> Run:
-    if job.solver.version != solver_version:
-        raise TspselError(f"it has version {job.solver.version} of {job.solver.spec}, not {solver_version}.")
-    worker, jobs = distributed.get_worker(), [job]
-    task = worker.state.tasks[worker.get_current_task()]
+    solver = Solver.load(job.solver.spec)  # A user's command lies where this machine's configuration says.
+    if solver.version != solver_version:
+        raise TspselError(f"there is version {solver.version} of {solver.spec}, not {solver_version}.")
+    jobs, task = [replace(job, solver=solver)], _current_task()
     try:
         pool = _idle_pools.pop()
     except IndexError:
         pool = Pool(1)
 
     def stop_if_unwanted(_: object) -> None:
-        if task.state == "cancelled":  # As it is when the command has been killed.
+        if task.state == "cancelled":
             pool.stop()
 
     runs = [run for _, run in pool.results(lambda _: jobs.pop() if jobs else None, stop_if_unwanted)]
@@ -202,5 +218,8 @@ def _dismiss() -> None:
 
 def by_itself(function: Callable[..., Any], *arguments: Any) -> Any:
     """One call at a time in a process, since torch's seed and the CPU clock are shared by its threads."""
+    task = _current_task()
     with _fitting:
+        is_wanted.set(lambda: task.state != "cancelled")
+        check_wanted()
         return function(*arguments)

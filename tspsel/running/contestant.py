@@ -14,6 +14,8 @@ from tspsel.running.processes import Family
 from tspsel.solvers import Solver
 
 _KEPT_OUTPUT = 400
+_LONGEST_LOOK = 0.5
+"""More seconds between two looks mean that we were suspended ourselves, and not that the solver was idle."""
 
 
 class Contestant:
@@ -35,7 +37,8 @@ class Contestant:
         self.sources: list[Connection | int] = [self.line, self.output]
         self.spent = 0.0
         """CPU seconds on its own clock."""
-        self._overhead, self._last_output, self._last_active = 0.0, b"", (time.monotonic(), 0.0)
+        self._overhead, self._last_output = 0.0, b""
+        self._measured_at, self._idle, self._spent_when_active = time.monotonic(), 0.0, 0.0
 
     def close(self) -> None:
         self.line.close()
@@ -46,17 +49,16 @@ class Contestant:
 
     def resume(self) -> None:
         self._family.send(signal.SIGCONT)
-        self._last_active = time.monotonic(), self.spent
+        self._measured_at = time.monotonic()
 
     def measure(self) -> float:
         """Brings `spent` up to date, and returns for how many seconds it has used next to no CPU."""
         self.spent = max(self.spent, self._family.seconds() - self._overhead)
-        since, spent_then = self._last_active
-        idle = time.monotonic() - since
-        if self.spent - spent_then <= 0.02 * idle:
-            return idle
-        self._last_active = time.monotonic(), self.spent
-        return 0.0
+        before, self._measured_at = self._measured_at, time.monotonic()
+        self._idle += min(self._measured_at - before, _LONGEST_LOOK)
+        if self.spent - self._spent_when_active > 0.02 * self._idle:
+            self._idle, self._spent_when_active = 0.0, self.spent
+        return self._idle
 
     def death(self) -> str | None:
         ended, status = os.waitpid(self.pid, os.WNOHANG)

@@ -58,8 +58,6 @@ class Job:
     partners: tuple[Solver, ...] = ()
     plan: Plan = ()
     """How the solver and its partners share the core. The limit and all times are then theirs together."""
-    wants_bound: bool = False
-    """Whether to work out a lower bound afterwards, off the clock."""
 
 
 class Improvement(NamedTuple):

@@ -40,6 +40,8 @@ class Judge:
     def hear(self, solver: str, message: Message) -> None:
         run = self.run
         self.spend(message.seconds)
+        if message.kind == "disk":
+            raise message.value
         if message.seconds > self.job.time_limit:
             self.end(Status.TIMEOUT)
         elif message.kind == "solution":
@@ -61,16 +63,6 @@ class Judge:
             run.bound = None
         elif self._meets_target(run.cost) or (run.bound is not None and reaches(run.cost, run.bound)):
             self.end(Status.SOLVED)
-
-    def add_bound(self) -> None:
-        """For a search that ended without a proof."""
-        from tspsel.problems.bounds import lower_bound
-
-        run = self.run
-        if run.status in (Status.TIMEOUT, Status.FINISHED) and run.solution is not None and run.cost is not None:
-            bound = lower_bound(self.job.problem, run.solution)
-            run.bound = bound if run.bound is None else max(run.bound, bound)
-            run.status = Status.SOLVED if reaches(run.cost, run.bound) else run.status
 
     def _meets_target(self, cost: float) -> bool:
         target = self.job.target

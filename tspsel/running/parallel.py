@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import closing
+from contextvars import ContextVar
 from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection
@@ -17,6 +18,13 @@ from tspsel.errors import TspselError
 Key = TypeVar("Key")
 Result = TypeVar("Result")
 Calls = Iterable[tuple[Key, tuple[Any, ...]]]
+is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
+
+
+def check_wanted() -> None:
+    """For a long call to make now and then. A cluster cannot kill one whose command has gone."""
+    if not is_wanted.get()():
+        raise TspselError("nobody is waiting for this any more.")
 
 
 def in_parallel(

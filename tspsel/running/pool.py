@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 
+from tspsel.errors import TspselError
 from tspsel.running.crew import Crew
 from tspsel.running.jobs import Improvement, Job, Run, Status
 from tspsel.running.machines import machine
@@ -84,8 +85,9 @@ class Pool(Crew):
         return [machine()] * self.size
 
     def close(self) -> None:
-        for _stopped in self._stop_busy():
-            pass
+        with suppress(TspselError):
+            list(self._stop_busy())
+        self._idle += [self._busy.popitem()[1][0] for _ in list(self._busy)]
         while self._idle:
             self._idle.pop().kill()
 
@@ -98,6 +100,7 @@ class Pool(Crew):
         self._stopping = False
         while not (self.interrupted or self._stopping):
             while len(self._busy) < self.size and (job := next_job(machine())):
+                self._idle = [worker for worker in self._idle if worker.process.poll() is None]
                 worker = self._idle.pop() if self._idle else _Worker()
                 self._busy[worker.line] = (worker, job)
                 worker.send(job)
@@ -142,6 +145,9 @@ class Pool(Crew):
                 del self._busy[line]
                 self._idle.append(worker)
                 yield job, news
+            elif isinstance(news, TspselError):
+                self._busy.pop(line)[0].kill()
+                raise news
             elif isinstance(news, Improvement):
                 on_improvement(news)
             elif news not in self._notes:

@@ -11,7 +11,7 @@ from functools import cache
 
 import psutil
 
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
@@ -19,6 +19,12 @@ def adopt_orphans() -> None:
     """Keeps processes that lose their parent among our descendants, where the system can."""
     if _PRCTL:
         _PRCTL(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    """Even while it is paused, where the system can."""
+    if _PRCTL:
+        _PRCTL(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
 class Family:
@@ -38,6 +44,10 @@ class Family:
         self._members = [pid for pid in self._members if pid in living]
         self._strangers = living.difference(self._members)
         return self._members
+
+    def forget(self, pids: list[int]) -> None:
+        """Their numbers may go to other processes."""
+        self._members = [pid for pid in self._members if pid not in pids]
 
     def seconds(self) -> float:
         """Their CPU time, with that of the children that they have waited for."""
@@ -79,6 +89,7 @@ def kill_descendants() -> None:
         for pid in descendants:
             with suppress(ChildProcessError):
                 os.waitpid(pid, 0)
+        _own_family().forget(descendants)
 
 
 @cache

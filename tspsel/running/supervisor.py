@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection, wait
 
 from tspsel.problems import Tsp
 from tspsel.problems.tours import exhaustive_tour
-from tspsel.running.child import Message
+from tspsel.running.child import Message, is_full_disk
 from tspsel.running.contestant import Contestant
 from tspsel.running.jobs import Guide, Improvement, Job, Run, Status
 from tspsel.running.judge import Judge
@@ -34,8 +34,6 @@ def execute(job: Job, control: Connection, on_improvement: Callable[[Improvement
     if not judge.decided:
         with tempfile.TemporaryDirectory(prefix="tspsel-", ignore_cleanup_errors=True) as folder:
             _Watch(judge, control, folder).until_decided()
-    if job.wants_bound:
-        judge.add_bound()
     return judge.run
 
 
@@ -51,6 +49,8 @@ def _prepare(judge: Judge, solver: Solver) -> None:
         else:
             _warm_up(solver, judge.job.guide, problem.kind)
     except Exception as error:
+        if is_full_disk(error):
+            raise
         judge.retire(solver.spec, Status.CRASHED, f"it failed to start: {type(error).__name__}: {error}")
 
 

@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from tspsel.errors import TspselError
+from tspsel.running.jobs import Job, Run
 from tspsel.running.processes import adopt_orphans
 from tspsel.running.supervisor import execute
 
@@ -21,14 +23,21 @@ class _Forward(logging.Handler):
 
 
 def serve(control: Connection) -> None:
-    """Takes jobs, and sends back notes (text), improvements and runs, until the pool is gone."""
+    """Takes jobs, and sends back notes (text), improvements, and runs or errors, until the pool is gone."""
     adopt_orphans()
     gc.set_threshold(100_000)  # Collecting among all that numba imports is a good part of start-up.
     logging.getLogger("tspsel").addHandler(_Forward(control))
     with suppress(EOFError, ConnectionError):
         while True:
             if job := control.recv():  # None is a request to stop that came after the run had ended.
-                control.send(execute(job, control, control.send if job.due else lambda _: None))
+                control.send(_outcome(job, control))
+
+
+def _outcome(job: Job, control: Connection) -> Run | TspselError:
+    try:
+        return execute(job, control, control.send if job.due else lambda _: None)
+    except OSError as error:
+        return TspselError(f"cannot run solvers on this machine: {error}. What was stored before is unchanged.")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from tspsel.errors import TspselError
 from tspsel.models import Model, Outputs
 from tspsel.models.contract import MISFIT
@@ -94,11 +96,12 @@ def _doubts(trained: Trained) -> Iterator[str]:
 
 def _novelty(trained: Trained, problem: Problem, outputs: Outputs) -> str | None:
     card = trained.card
-    if not card.smallest / _FAMILIAR <= problem.size <= card.largest * _FAMILIAR:
+    smallest, largest = trained.planner.get(f"{problem.kind}.sizes", np.array([card.smallest, card.largest]))[[0, -1]]
+    if not smallest / _FAMILIAR <= problem.size <= largest * _FAMILIAR:
         parts = "operations" if problem.kind == "jssp" else "cities"
         return (
             f"a size of {problem.size:,} {parts} is unlike the training data of {trained.name} "
-            f"({card.smallest:,} to {card.largest:,})."
+            f"({smallest:,.0f} to {largest:,.0f})."
         )
     if outputs.strange is not None and outputs.strange[0]:
         return f"the metric or layout of these cities is unlike the training data of {trained.name}."

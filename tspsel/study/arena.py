@@ -55,7 +55,6 @@ class SolverArena:
             order.count,
             order.sizes,
             order.seed,
-            self.machine,
         ]
         self.checkpoint = folder / f"{hashlib.sha256(repr(terms).encode()).hexdigest()[:16]}.npz"
         self.has_measured = False
@@ -90,7 +89,9 @@ class SolverArena:
         if self.crew.interrupted:
             raise KeyboardInterrupt
         if jobs:
-            raise TspselError(f"no worker of the kind {self.machine} is left. With one, the same command carries on.")
+            raise TspselError(
+                f"this evolution runs on {self.machine}, and none is at hand. Use that kind, or another --seed."
+            )
         for cell, values in samples.items():
             costs[cell] = fmean(values)  # Exact, so the order in which runs end leaves no mark.
         self.has_measured = True
@@ -119,7 +120,11 @@ class SolverArena:
 
     def load(self) -> dict[str, np.ndarray] | None:
         with about(self.checkpoint):
-            return read_arrays(self.checkpoint)[0] if self.checkpoint.exists() else None
+            if not self.checkpoint.exists():
+                return None
+            state, header = read_arrays(self.checkpoint)
+        self.machine = header.get("machine", self.machine)
+        return state
 
     def save(self, state: dict[str, np.ndarray]) -> None:
-        write_arrays(self.checkpoint, state, {"contest": self.name})
+        write_arrays(self.checkpoint, state, {"contest": self.name, "machine": self.machine})

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tspsel.formats.files import write_text
-from tspsel.formats.tables import as_text_cell, format_table
+from tspsel.formats.writing import write_table
 from tspsel.study.evaluation import Evaluation
 from tspsel.study.folds import family_numbers
 from tspsel.study.scores import Verdicts, gap_closed, losses, means
@@ -85,9 +84,8 @@ def keep_predictions(evaluation: Evaluation, model: str, verdicts: Verdicts, var
     results = table.costs.tolist(), evaluation.numbers.tolist()
     name = "-".join([re.sub(r"\W+", "-", model)[:80], recipe.question.task, _digest((terms, results))])
     columns = {"instance": np.array([entry.name for entry in table.entries])} | verdicts
-    rows = [list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)]
     path = evaluation.workspace.folder / "evaluations" / f"{name}.csv"
-    write_text(path, format_table([as_text_cell(c) if isinstance(c, str) else c for c in row] for row in rows))
+    write_table(path, list(columns), zip(*(column.tolist() for column in columns.values()), strict=True))
     return path.resolve()
 
 

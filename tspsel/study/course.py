@@ -12,11 +12,13 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.models import Arrays, Model, Outputs, Training
+from tspsel.running.parallel import check_wanted
 from tspsel.study.folds import count_families, stratified_folds
 from tspsel.study.inputs import model_inputs
 from tspsel.study.optima import optima
-from tspsel.study.performance import Performance, Question, performance
+from tspsel.study.performance import Performance, Question
 from tspsel.study.planner import Planner
+from tspsel.study.sources import performance
 from tspsel.study.targets import Codec
 from tspsel.workspace import Workspace
 from tspsel.workspace.cache import Cached
@@ -144,4 +146,5 @@ class Lesson:
 
 def fit(model: Model, examples: Sequence[Arrays], targets: Outputs, training: Training) -> Cached:
     began = time.process_time()
-    return Cached(model.fit(examples, targets, training), time.process_time() - began)
+    weights = model.fit(examples, targets, replace(training, on_epoch=check_wanted))
+    return Cached(weights, time.process_time() - began)

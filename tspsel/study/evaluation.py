@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from tspsel.study.inputs import encode_all
 from tspsel.study.performance import Performance
 from tspsel.study.planner import Planner
 from tspsel.study.progress import progress
+from tspsel.study.references import LARGE
 from tspsel.study.scores import Verdicts, judge
 from tspsel.workspace import Workspace, cache
 from tspsel.workspace.inputs import Examples, InputStore
@@ -96,7 +96,7 @@ class Evaluation:
                     log.warning("%s instances are left as they are, since they cannot turn.", entry.metric)
                 yield entry.digest, other
 
-        store = InputStore(Path(":memory:"))
+        store = InputStore()
         for digest, cached in encode_all(model, turned(), len(entries), recipe.jobs):
             store.save(digest, cached)
         return store
@@ -111,7 +111,9 @@ class Evaluation:
         seconds = (time.process_time() - began) / len(rows) + encoding
         limit, test = self.course.recipe.time_limit, self.course.table.subset(rows)
         if fold.number not in self._planners:  # It depends on the runs alone, so all models share it.
-            self._planners[fold.number] = lesson.planner(for_limits=limit is not None)
+            self._planners[fold.number] = lesson.planner(
+                for_limits=bool(limit) or self.course.table.sizes.max() > LARGE
+            )
         verdicts = judge(lesson.codec, self._planners[fold.number], lesson.table, test, outputs, seconds, limit)
         return verdicts | {"prediction_seconds": seconds}
 

@@ -4,7 +4,7 @@ import json
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,16 +12,16 @@ from tspsel.errors import TspselError
 from tspsel.formats.aslib import Case, write_scenario
 from tspsel.formats.files import replacing, write_text
 from tspsel.formats.results import EXPORT_MARK, RUN_COLUMNS, format_trace
-from tspsel.formats.tables import as_text_cell, format_table
-from tspsel.formats.writing import write_instance
+from tspsel.formats.writing import write_instance, write_table
 from tspsel.models import Model
 from tspsel.problems import Tsp
 from tspsel.study.folds import given_folds, stratified_folds
 from tspsel.study.inputs import model_inputs
 from tspsel.study.names import file_name
-from tspsel.study.performance import Performance, Question, performance
+from tspsel.study.performance import Performance, Question
 from tspsel.study.progress import progress
 from tspsel.study.references import LARGE
+from tspsel.study.sources import performance
 from tspsel.workspace import Workspace
 from tspsel.workspace.inputs import Examples, InputStore
 
@@ -84,9 +84,9 @@ class _Exporter:
         for entry in progress("exporting", self.entries, unit=" instances"):
             write_instance(self.out / "instances" / self.names[entry.id], self.workspace.instance(entry))
         facts = [[self.names[entry.id], entry.optimum, entry.family, folds.get(entry.id)] for entry in self.entries]
-        self._write_table("optima.csv", ["instance", "optimum", "group", "fold"], facts)
+        write_table(self.out / "optima.csv", ["instance", "optimum", "group", "fold"], facts)
         if rows := [[self.names[instance], label] for given in labels for instance, label in given.items()]:
-            self._write_table("labels.csv", ["instance", "label"], rows)
+            write_table(self.out / "labels.csv", ["instance", "label"], rows)
         write_text(self.out / EXPORT_MARK, json.dumps({"format": 1}) + "\n")
 
     def _annotation(self, topic: str) -> dict[int, str]:
@@ -113,7 +113,7 @@ class _Exporter:
             rows.append([cells[column] for column in RUN_COLUMNS])
         if not rows:
             raise _Unavailable("there are no runs yet. `tspsel label` makes some.")
-        self._write_table("runs.csv", RUN_COLUMNS, rows)
+        write_table(self.out / "runs.csv", RUN_COLUMNS, rows)
 
     @cached_property
     def features(self) -> dict[int, tuple[dict[str, float], float]]:
@@ -135,7 +135,7 @@ class _Exporter:
 
     def write_features(self) -> None:
         rows = [[self.names[instance], *features.values()] for instance, (features, _) in self.features.items()]
-        self._write_table("features.csv", ["instance", *next(iter(self.features.values()))[0]], rows)
+        write_table(self.out / "features.csv", ["instance", *next(iter(self.features.values()))[0]], rows)
 
     @cached_property
     def results(self) -> Performance:
@@ -196,15 +196,4 @@ class _Exporter:
         with replacing(self.out / "graphs.pt") as file:
             save_data_set(file, (to_data(graph, **label) for graph, label in zip(graphs.values(), labels, strict=True)))
         rows = [[self.names[instance], *label.get("costs", [])] for instance, label in zip(graphs, labels, strict=True)]
-        self._write_table("graphs.csv", ["instance", *solvers], rows)
-
-    def _write_table(self, name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        write_text(self.out / name, format_table(list(_cells(row)) for row in (header, *rows)))
-
-
-def _cells(row: Sequence[object]) -> Iterator[object]:
-    for cell in row:
-        if isinstance(cell, float):
-            yield None if math.isnan(cell) else int(cell) if cell.is_integer() else cell
-        else:
-            yield as_text_cell(cell) if isinstance(cell, str) else cell
+        write_table(self.out / "graphs.csv", ["instance", *solvers], rows)

@@ -54,7 +54,7 @@ def generate(
         made = iter(_breed(workspace, generator, order, contest, crew_of(jobs, scheduler)))
     else:
         made = generator.generate(order) if generator else _varied(order)
-    with workspace.transaction():
+    with workspace.writing_much(), workspace.transaction():
         for instance, family, optimum, ratio in progress("generating", made, total=order.count, unit=" instances"):
             key, new = workspace.add(set_name, instance, family)
             if optimum is not None:

@@ -48,7 +48,7 @@ class Receipt:
 
 
 def import_delivery(workspace: Workspace, delivery: Delivery) -> Receipt:
-    with workspace.transaction():
+    with workspace.writing_much(), workspace.transaction():
         return _Import(workspace, _with_exported_tables(delivery)).carry_out()
 
 

@@ -85,16 +85,17 @@ class Labelling:
 
     def carry_out(self, crew: Crew) -> Tally:
         needs = {entry: missing for entry in self.entries if (missing := self._needs(entry))}
-        for entry in needs:
-            self.homes[entry.id] = self._home(entry)
-            self.waiting[self.homes[entry.id]].append(entry)
         if needs:
             self._make(crew, needs)
         self._warn()
         return self._tally(needs, crew.interrupted)
 
     def _make(self, crew: Crew, needs: dict[Entry, list[_Need]]) -> None:
-        left, places = {entry.id: len(missing) for entry, missing in needs.items()}, len(crew.machines())
+        machines = crew.machines()
+        for entry in needs:
+            self.homes[entry.id] = self._home(entry, machines)
+            self.waiting[self.homes[entry.id]].append(entry)
+        left, places = {entry.id: len(missing) for entry, missing in needs.items()}, len(machines)
         worst = sum(need.limit for missing in needs.values() for need in missing) / min(places, sum(left.values()))
         log.info("%d runs to make, %d at a time: %s at worst.", sum(left.values()), places, _duration(worst))
         with progress("labelling", total=sum(left.values()), unit=" runs") as bar:
@@ -107,14 +108,13 @@ class Labelling:
                     bar.total += left[entry.id] + 1 - before
                     bar.update()
 
-    def _home(self, entry: Entry) -> str | None:
+    def _home(self, entry: Entry, at_hand: list[str]) -> str | None:
+        """Where these solvers were timed on it, or else where others were, if that kind is at hand."""
         if self.campaign.effort or not self.campaign.runs:
             return None
-        timed = (run for run in self.runs[entry.id] if run.origin is Origin.TIMED and run.status.measured)
-        return next(
-            (run.machine for run in timed if run.solver in self.timed and run.version == self.versions[run.solver]),
-            None,
-        )
+        timed = [run for run in self.runs[entry.id] if run.origin is Origin.TIMED and run.status.measured]
+        own = [run for run in timed if run.solver in self.timed and run.version == self.versions[run.solver]]
+        return next((run.machine for run in own or timed if own or run.machine in at_hand), None)
 
     def _needs(self, entry: Entry) -> list[_Need]:
         """The runs that an instance still lacks, with any reference run first."""
@@ -192,7 +192,7 @@ class Labelling:
 
     def _warn(self) -> None:
         for (solver, message), count in self.failures.most_common(5):
-            log.warning("%s failed in %d runs: %s", solver, count, message)
+            log.warning("%s failed in %d runs, which --retry-failed repeats: %s", solver, count, message)
         stale: set[str] = set()
         for entry in self.entries:
             reference = reference_of(entry, self.runs[entry.id])

@@ -15,8 +15,9 @@ from tspsel.study.course import Recipe
 from tspsel.study.evaluation import DEFAULT_FOLDS, cross_validate
 from tspsel.study.folds import count_families
 from tspsel.study.inputs import model_inputs, small_problem
-from tspsel.study.performance import Performance, performance
+from tspsel.study.performance import Performance
 from tspsel.study.replay import Plans, replay_excess
+from tspsel.study.sources import performance
 from tspsel.workspace import Entry, Workspace
 from tspsel.workspace.inputs import Examples, InputStore
 from tspsel.workspace.shelf import Card, Shelf

@@ -5,12 +5,14 @@ A new instance gets the plan that does best on the groups of its kind and size, 
 """
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from tspsel.models import Arrays
 from tspsel.running.plans import Plan
+from tspsel.solvers import Solver
 from tspsel.study.catalogue import all_plans, coarse_shares, sharing_solvers
 from tspsel.study.performance import LEAST_COST, Performance
 from tspsel.study.references import LARGE
@@ -47,6 +49,7 @@ class Outlook:
     """The limit that runs of this size had, or 0."""
     rescues: np.ndarray
     """How often each solver finished where another was cut off."""
+    anytime: frozenset[str]
 
     def to_optimum(self, usable: np.ndarray) -> Plan | None:
         """Runs say nothing of what pays after their limit, so from then on all who tend to finish get a share."""
@@ -55,7 +58,7 @@ class Outlook:
         *slices, last = self._best(self.costs * (1 + _PHASE_COST * (self.plans.seconds > 0).sum(axis=1)), usable)
         weights = usable * self.rescues
         weights = np.round(10 * weights / (weights.sum() or 1.0)) * (weights >= _LEAST_RESCUES * weights.sum())
-        if np.count_nonzero(weights) < 2 or not self.longest:
+        if np.count_nonzero(weights) < 2 or not self.longest or not self.anytime >= last.shares.keys():
             return (*slices, last)
         (hedge,) = Plans.lasting(weights[None] / weights.sum()).plan(0, self.solvers)
         left = self.longest - sum(phase.seconds or 0.0 for phase in slices)
@@ -69,6 +72,10 @@ class Outlook:
             return plan
         excess = self.excess_at(limit)
         return self._best(excess if self.costs is None else excess + 1e-9 * self.costs[: len(excess)], usable)
+
+    def plan(self, limit: float | None, usable: np.ndarray) -> Plan | None:
+        """What `select` says and `evaluate` replays. None means to run the pick alone."""
+        return self.within(limit, usable) if limit else self.to_optimum(usable)
 
     def excess_at(self, limit: float) -> np.ndarray:
         """Of each of the first plans, which begin with each solver alone."""
@@ -91,28 +98,32 @@ class Planner:
         if table.unit != "seconds":
             return cls(table.solvers, {})
         table = table.subset(np.random.default_rng(0).permutation(len(table.entries))[:_MOST_INSTANCES].tolist())
-        sharing = sharing_solvers(table.costs)
+        # A solver that plans by its limit would not know what part of it it gets.
+        anytime = [solver is None or solver.anytime for solver in map(Solver.find, table.solvers)]
+        sharing = sharing_solvers(table.costs, np.flatnonzero(anytime).tolist())
         plans = all_plans(len(table.solvers), sharing)
         lasting = Plans.lasting(coarse_shares(len(table.solvers), sharing))
-        arrays = plans._asdict()
+        arrays = plans._asdict() | {"anytime": np.array(anytime)}
         for kind in {entry.kind for entry in table.entries}:
             part = table.subset([row for row, entry in enumerate(table.entries) if entry.kind == kind])
             steps = int(np.ceil(np.log2(part.sizes.max() / part.sizes.min()) * 2)) + 1
             sizes = np.geomspace(part.sizes.min(), part.sizes.max(), steps)
             weights = _nearness(np.log(part.sizes / sizes[:, None]), _WIDTH_FOR_LIMITS)
             learned = {"sizes": sizes, "longest": weights @ (part.limits / part.sizes) / weights.sum(axis=1)}
-            learned |= _learn_times(part, sizes, plans)
+            learned |= {"wins": weights @ part.winners / weights.sum(axis=1, keepdims=True)}
+            learned |= _learn_times(part, sizes, plans, anytime)
             learned |= _learn_limits(part, sizes, lasting) if for_limits and table.has_traces else {}
             arrays |= {f"{kind}.{name}": array.astype(np.float32) for name, array in learned.items()}
         return cls(table.solvers, arrays | {"largest": np.array(LARGE if table.has_traces else np.inf)})
 
-    def outlook(self, kind: str, size: int, chances: np.ndarray, slowness: float = 1.0) -> Outlook | None:
-        """`slowness` is how many times as long this machine takes as the one that made the runs."""
+    def outlook(self, kind: str, size: int, chances: np.ndarray | None, slowness: float = 1.0) -> Outlook | None:
+        """Without chances, those usual at this size. This machine takes `slowness` times as long as the runs' did."""
         own = {name.partition(".")[2]: array for name, array in self.arrays.items() if name.startswith(f"{kind}.")}
         if not own:
             return None
         near = np.abs(np.log(own["sizes"] / size)).argmin()
         typical = slowness * float(_typical(own["sizes"], own["typical"], np.array(size)))
+        chances = own["wins"][near] if chances is None else chances
         racing = "costs" in own and size <= self.arrays["largest"]
         return Outlook(
             self.solvers,
@@ -123,6 +134,7 @@ class Planner:
             np.tensordot(chances, own["excesses"][near], 1) if "excesses" in own else None,
             slowness * size * float(own["longest"][near]),
             own["rescues"][near] if racing else np.zeros(len(self.solvers)),
+            frozenset(compress(self.solvers, self.arrays["anytime"])),
         )
 
 
@@ -130,7 +142,7 @@ def _typical(sizes: np.ndarray, log_seconds_a_city: np.ndarray, size: np.ndarray
     return size * np.exp(np.interp(np.log(size), np.log(sizes), log_seconds_a_city))
 
 
-def _learn_times(table: Performance, sizes: np.ndarray, plans: Plans) -> Arrays:
+def _learn_times(table: Performance, sizes: np.ndarray, plans: Plans, anytime: list[bool]) -> Arrays:
     racing = table.subset(np.flatnonzero((table.sizes <= LARGE) | (not table.has_traces)).tolist())
     if not racing.entries:
         return {"typical": np.zeros(len(sizes))}
@@ -145,7 +157,7 @@ def _learn_times(table: Performance, sizes: np.ndarray, plans: Plans) -> Arrays:
     return {
         "typical": typical,
         "costs": _by_winner(weights, racing.winners, np.array(costs)),
-        "rescues": weights @ ((1 - racing.cut_off) * racing.cut_off.sum(axis=1, keepdims=True)),
+        "rescues": weights @ (anytime * (1 - racing.cut_off) * racing.cut_off.sum(axis=1, keepdims=True)),
     }
 
 

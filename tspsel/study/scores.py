@@ -7,19 +7,21 @@ import numpy as np
 
 from tspsel.models import Outputs
 from tspsel.models.trend import fit_trend, trend_at
-from tspsel.running.plans import alone, describe
-from tspsel.study.performance import LEAST_COST, Performance
+from tspsel.problems import reaches
+from tspsel.running.plans import Phase, Plan, alone, describe, solvers_of
+from tspsel.study.performance import LEAST_COST, Performance, as_cost
 from tspsel.study.planner import Planner
+from tspsel.study.references import LARGE
 from tspsel.study.replay import Plans, replay, replay_excess
-from tspsel.study.selecting import plan_for
+from tspsel.study.selecting import trusted
 from tspsel.study.targets import Codec, durations
 
 Verdicts = dict[str, np.ndarray]
 """Columns with a row for each instance."""
 _SCORES = (
     *("accuracy", "sbs_accuracy", "mse", "baseline_mse", "error", "coverage"),
-    *("par10", "pick_par10", "sbs_par10", "split_par10", "vbs_par10"),
-    *("excess", "pick_excess", "sbs_excess", "split_excess", "vbs_excess"),
+    *("par10", "pick_par10", "fixed_par10", "sbs_par10", "split_par10", "vbs_par10"),
+    *("excess", "pick_excess", "fixed_excess", "sbs_excess", "split_excess", "vbs_excess"),
 )
 
 
@@ -37,8 +39,7 @@ def judge(
         return _cost_errors(learning, test, outputs)
     rows, truth, names = np.arange(len(test.entries)), codec.truth(test), np.array(codec.classes)
     selecting = codec.task == "select"
-    usual = _alone_at(learning, time_limit) if time_limit else learning.costs
-    fixed = usual.mean(axis=0).argmin() if selecting else codec.truth(learning).sum(axis=0).argmax()
+    fixed = _single_best(learning, time_limit) if selecting else codec.truth(learning).sum(axis=0).argmax()
     likeliest = outputs.classes.argmax(axis=1)
     verdicts = {
         "truth": names[truth.argmax(axis=1)],
@@ -54,6 +55,11 @@ def judge(
         charges = seconds if seconds is not None and codec.unit == "seconds" else np.zeros(len(rows))
         return verdicts | _costs(codec, planner, test, outputs, fixed, charges, time_limit)
     return verdicts | (_duration_errors(codec, learning, test, outputs) if outputs.values.size else {})
+
+
+def _single_best(table: Performance, limit: float | None) -> int:
+    costs = table.costs.mean(axis=0)
+    return int(np.lexsort([costs, _alone_at(table, limit).mean(axis=0) if limit else costs])[0])
 
 
 def _alone_at(table: Performance, limit: float) -> np.ndarray:
@@ -72,30 +78,44 @@ def _costs(
     limit: float | None,
 ) -> Verdicts:
     """PAR10, or with a limit, the excess by then."""
-    solvers, expected, everyone = test.solvers, codec.expected_costs(outputs, test.sizes).copy(), len(test.solvers)
-    equal, plans, costs = Plans.lasting(np.full((1, everyone), 1 / everyone)), [], []
-
-    def cost(row: int, plans: Plans, charge: float) -> float:
-        if limit:
-            return float(replay_excess(test.runs[row], plans, np.array([limit - charge]))[0, 0])
-        return float(replay(test.runs[row], plans)[0] + charge)
-
-    for row, (entry, chances, charge) in enumerate(zip(test.entries, outputs.classes, charges, strict=True)):
-        outlook = planner.outlook(entry.kind, entry.size, chances)
-        if outlook and limit:
-            expected[row] = outlook.excess_at(limit)[:everyone]
-        pick = alone(solvers[expected[row].argmin()])
-        plans.append(plan_for(outlook, limit, np.ones(everyone, bool)) or pick)
-        costs.append([*(cost(row, Plans.of(plan, solvers), charge) for plan in (plans[-1], pick)), cost(row, equal, 0)])
+    solvers, expected = test.solvers, codec.expected_costs(outputs, test.sizes).copy()
+    everyone, equal = np.ones(len(solvers), bool), (Phase(dict.fromkeys(solvers, 1 / len(solvers))),)
+    picks, plans, costs = [], [], []
+    for row, (entry, charge) in enumerate(zip(test.entries, charges, strict=True)):
+        chances = trusted(outputs.classes[row], outputs.strange is None or not outputs.strange[row])
+        outlook, blind = (planner.outlook(entry.kind, entry.size, each) for each in (chances, None))
+        asked = limit or (test.limits[row] if _by_excess(test, row) else None)
+        excess = outlook.excess_at(asked)[: len(solvers)] if outlook and asked else expected[row]
+        picks.append(solvers[np.lexsort([expected[row], excess])[0]])
+        expected[row] = excess if limit else expected[row]
+        plans.append((outlook and outlook.plan(asked, everyone)) or alone(picks[-1]))
+        fixed = (blind and blind.plan(asked, everyone)) or alone(solvers[sbs])
+        tried = (plans[-1], charge), (alone(picks[-1]), charge), (fixed, 0.0), (equal, 0.0)
+        costs.append([_replayed(test, row, plan, seconds, limit) for plan, seconds in tried])
     name, singles = ("excess", _alone_at(test, limit)) if limit else ("par10", test.costs)
     return {
         **{f"expected {solver}": column for solver, column in zip(solvers, expected.T, strict=True)},
-        "pick": np.array(solvers)[expected.argmin(axis=1)],
+        "pick": np.array(picks),
         "plan": np.array(list(map(describe, plans))),
-        **dict(zip((name, f"pick_{name}", f"split_{name}"), np.transpose(costs), strict=True)),
+        **dict(zip((name, f"pick_{name}", f"fixed_{name}", f"split_{name}"), np.transpose(costs), strict=True)),
         f"sbs_{name}": singles[:, sbs],
         f"vbs_{name}": singles.min(axis=1),
     }
+
+
+def _by_excess(table: Performance, row: int) -> bool:
+    return table.has_traces and table.unit == "seconds" and table.entries[row].size > LARGE
+
+
+def _replayed(table: Performance, row: int, plan: Plan, charge: float, limit: float | None) -> float:
+    runs, plans, used = table.runs[row], Plans.of(plan, table.solvers), solvers_of(plan)
+    if limit:
+        return float(replay_excess(runs, plans, np.array([limit - charge]))[0, 0])
+    if len(used) == 1:
+        return float(table.costs[row, table.solvers.index(used[0])] + charge)
+    if _by_excess(table, row):
+        return as_cost(replay_excess(runs, plans, table.limits[row : row + 1])[0, 0], table.limits[row]) + charge
+    return float(replay(runs, plans)[0] + charge)
 
 
 def _duration_errors(codec: Codec, learning: Performance, test: Performance, outputs: Outputs) -> Verdicts:
@@ -125,7 +145,7 @@ def _cost_errors(learning: Performance, test: Performance, outputs: Outputs) -> 
     if outputs.intervals is None:
         return verdicts
     low, high = outputs.intervals.T
-    covered = (low <= optimum * (1 + 1e-11)) & (optimum * (1 - 1e-11) <= high)
+    covered = np.vectorize(reaches)(low, optimum) & np.vectorize(reaches)(optimum, high)
     return verdicts | {"low": low, "high": high, "coverage": covered.astype(float)}
 
 
@@ -175,7 +195,7 @@ class HeldOut:
 
     @property
     def beats_baseline(self) -> bool:
-        return self.model_cost < self.sbs_cost
+        return self.model_cost < self.sbs_cost * (1 - 1e-9)
 
     @property
     def gap_closed(self) -> float | None:

@@ -51,7 +51,7 @@ def select(
         limit = time_limit or default_limit(problem.size)
         return Selection(instance.name, None, "tabu", {}, "seconds", (note,), _SHOP_PLAN, why, limit)
     codec, usable = advice.codec, _usable(advice, problem, to_run)
-    chances = advice.outputs.classes[0] if advice.familiar else np.full(len(usable), 1 / len(usable))
+    chances = trusted(advice.outputs.classes[0], advice.familiar)
     planner = Planner(codec.solvers, advice.trained.planner)
     outlook = planner.outlook(problem.kind, problem.size, chances, advice.slowness)
     if outlook is None or outlook.excesses is None:
@@ -63,24 +63,22 @@ def select(
         asked = None
     else:  # Where nobody reaches the optimum, the question is who is nearest when `solve` stops.
         asked = time_limit or (default_limit(problem.size) if outlook.costs is None else None)
-    if outlook and asked:
-        costs, unit = outlook.excess_at(asked)[: len(usable)], "excess"
-    else:
-        costs, unit = advice.slowness * codec.expected_costs(advice.outputs, [problem.size])[0], codec.unit
+    to_optimum = advice.slowness * codec.expected_costs(advice.outputs, [problem.size])[0]
+    costs, unit = (outlook.excess_at(asked)[: len(usable)], "excess") if outlook and asked else (to_optimum, codec.unit)
     scores = {solver: float(cost) for solver, cost, able in zip(codec.solvers, costs, usable, strict=True) if able}
-    pick = min(scores, key=scores.__getitem__)
-    plan = plan_for(outlook, asked, usable) or alone(pick)
+    pick = codec.solvers[np.lexsort([to_optimum, costs, ~usable])[0]]
+    plan = (outlook and outlook.plan(asked, usable)) or alone(pick)
     notes = advice.notes + ("the plan is therefore a safe one.",) * bool(outlook and not advice.familiar)
-    why = _why(advice, plan, outlook is not None, asked)
+    if absent := [solver for solver in codec.solvers if solver not in scores]:
+        notes += (f"left out, as not installed or not for this instance: {', '.join(absent)}.",)
+    why = f"{pick} is the only solver at hand." if len(scores) == 1 else _why(advice, plan, outlook, asked)
     limit = time_limit or _patience(outlook, problem.size)
     return Selection(instance.name, advice.model, pick, scores, unit, notes, plan, why, limit)
 
 
-def plan_for(outlook: Outlook | None, time_limit: float | None, usable: np.ndarray) -> Plan | None:
-    """What `select` says and `evaluate` replays. None means to run the pick alone."""
-    if outlook is None:
-        return None
-    return outlook.within(time_limit, usable) if time_limit else outlook.to_optimum(usable)
+def trusted(chances: np.ndarray, familiar: bool) -> np.ndarray:
+    """A safe plan is one that takes any solver to be as likely to win."""
+    return chances if familiar else np.full(len(chances), 1 / len(chances))
 
 
 def _usable(advice: Advice, problem: Problem, to_run: bool) -> np.ndarray:
@@ -102,14 +100,18 @@ def _patience(outlook: Outlook | None, size: int) -> float:
     return float(f"{min(max(_PATIENCE * outlook.typical, _LEAST_PATIENCE), default_limit(size)):.2g}")
 
 
-def _why(advice: Advice, plan: Plan, planned: bool, time_limit: float | None) -> str:
+def _why(advice: Advice, plan: Plan, outlook: Outlook | None, time_limit: float | None) -> str:
     chances, used = dict(zip(advice.codec.solvers, advice.outputs.classes[0], strict=True)), solvers_of(plan)
-    if not planned:
+    if outlook is None:
         return f"{used[0]} has the lowest expected cost, and {advice.model} holds no times to share the core by."
     if not advice.familiar:
         return "This plan did best on the most similar sizes, whichever solver was the quickest."
-    if time_limit:
+    if time_limit and (time_limit <= outlook.longest or outlook.costs is None):
         who = used[0] if len(used) == 1 else f"{' and '.join(used)} together"
+        if time_limit > outlook.longest:
+            return (
+                f"Judging by shorter runs and smaller instances, {who} will have the shortest tour by {time_limit:g} s."
+            )
         return f"On instances like this one, {who} had the shortest tours after {time_limit:g} s."
     favourite = max(used, key=chances.__getitem__)
     odds = f"{favourite} reaches the optimum first on {chances[favourite]:.0%} of instances like this one"

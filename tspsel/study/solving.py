@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
-from tspsel.problems import JobShop, reaches
+from tspsel.problems import JobShop, Problem, reaches
 from tspsel.problems.paths import EXACT_PATH_SIZE, Route
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Run, Status
@@ -98,6 +99,8 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
     blank = Job(route.as_tour if route else problem, Solver(), terms.seed, limit, target, due)
     jobs = _jobs(blank, how if isinstance(how, Solver) else plan, terms)
     best, seconds, more = _best_of(_race(jobs, route.route_cost if route else float), together=bool(plan))
+    if terms.time_limit is None and terms.target is None:
+        best = _bounded(best, blank.problem)
     found = Solution(
         instance.name, best.finder or jobs[0].solver.spec, best.status, 0, np.empty(0, np.int32), seconds, best.bound,
         (*notes, *more), plan=plan,
@@ -107,6 +110,17 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
         return replace(found, cost=problem.cost(starts), starts=starts)
     assert route
     return _with_route(found, route, best.solution, terms.target)
+
+
+def _bounded(run: Run, problem: Problem) -> Run:
+    """For a search that ended without a proof. Ctrl-C gives up the bound, and not the solution."""
+    if run.status in (Status.TIMEOUT, Status.FINISHED) and run.solution is not None:
+        with suppress(KeyboardInterrupt):
+            from tspsel.problems.bounds import lower_bound
+
+            bound = max(lower_bound(problem, run.solution), -np.inf if run.bound is None else run.bound)
+            return replace(run, bound=bound, status=Status.SOLVED if reaches(_cost(run), bound) else run.status)
+    return run
 
 
 def _with_route(found: Solution, route: Route, tour: np.ndarray | None, target: float | None) -> Solution:
@@ -121,13 +135,12 @@ def _with_route(found: Solution, route: Route, tour: np.ndarray | None, target: 
 
 
 def _jobs(blank: Job, how: Solver | Plan, terms: Terms) -> list[Job]:
-    """One for each core, with a seed of its own. The first also works out a bound, if nobody is counting seconds."""
+    """One for each core, with a seed of its own."""
     seeds = [terms.seed, *np.random.SeedSequence(terms.seed).generate_state(terms.jobs - 1).tolist()]
     if isinstance(how, Solver):
         jobs = [replace(blank, solver=how, guide=CostGuide.wanted_by(how, terms.guide))] * terms.jobs
     else:
         jobs = [job_of(plan, blank) for plan in across(how, terms.jobs)]
-    jobs[0] = replace(jobs[0], wants_bound=terms.time_limit is None and terms.target is None)
     return [replace(job, seed=seed) for job, seed in zip(jobs, seeds, strict=True)]
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tspsel.study.labelling import Campaign
-from tspsel.study.performance import Question, performance
+from tspsel.study.performance import Question
 from tspsel.study.references import LARGE
+from tspsel.study.sources import performance
 from tspsel.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ _APPLICATION_ID = int.from_bytes(b"TSPS")
 
 def connect(path: Path) -> sqlite3.Connection:
     """A connection in which each statement commits at once, unless a transaction is begun."""
-    database = sqlite3.connect(path, timeout=60, isolation_level=None)
+    database = sqlite3.connect(path, timeout=20, isolation_level=None)
     try:
         database.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")
         if _is_blank(database):

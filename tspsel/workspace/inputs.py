@@ -6,7 +6,7 @@ import logging
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Self, overload
@@ -14,6 +14,7 @@ from typing import Self, overload
 import numpy as np
 
 from tspsel.errors import TspselError
+from tspsel.formats.files import locked
 from tspsel.models import Arrays, Model
 from tspsel.workspace.cache import Cached
 
@@ -34,7 +35,8 @@ class DamagedCacheError(TspselError):
 class InputStore:
     """Inputs by the digests of their instances. It can be sent to another process on the same machine."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None = None) -> None:
+        """Without a path it is temporary."""
         self.path = path
         self._resident: dict[str, Cached] = {}
         self._room = MOST_RESIDENT
@@ -43,14 +45,14 @@ class InputStore:
     def of(cls, workspace: Path, model: Model) -> Self:
         return cls(workspace / "cache" / f"{hashlib.sha256(model.input_key.encode()).hexdigest()[:16]}.sqlite")
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Path | None]]:
         return type(self), (self.path,)
 
     @cached_property
     def _database(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(self.path, timeout=60, isolation_level=None)
-        database.executescript(_SETUP)
+        with locked(self.path.with_name(".lock")) if self.path else nullcontext():  # Turning to WAL waits for nobody.
+            database = sqlite3.connect(self.path or "", timeout=60, isolation_level=None)
+            database.executescript(_SETUP)
         return database
 
     @contextmanager
@@ -61,7 +63,7 @@ class InputStore:
             raise TspselError(f"cannot use {self.path}: {error}. What was stored before is unchanged.") from None
         except sqlite3.DatabaseError as error:
             vars(self).pop("_database", None)
-            for ending in ("", "-wal", "-shm"):
+            for ending in ("", "-wal", "-shm") if self.path else ():
                 Path(f"{self.path}{ending}").unlink(missing_ok=True)
             raise DamagedCacheError(
                 f"the cache {self.path} was damaged ({error}), and has been emptied. Run the command again."
@@ -100,8 +102,10 @@ class InputStore:
         with self._using() as database:
             query = "SELECT seconds, checksum, CAST(layout AS BLOB), content FROM inputs WHERE digest = ?"
             row = database.execute(query, [digest]).fetchone()
-            if not row or zlib.crc32(row[3], zlib.crc32(row[2])) != row[1]:
-                raise sqlite3.DatabaseError("an input is missing or has changed")
+            if not row:
+                raise TspselError("an instance was removed meanwhile. Run the command again.")
+            if zlib.crc32(row[3], zlib.crc32(row[2])) != row[1]:
+                raise sqlite3.DatabaseError("an input has changed")
         cached = Cached(_unpacked(row[2], row[3]), row[0])
         if (bulk := len(row[3]) + 200 * len(cached.arrays)) <= self._room:
             self._resident[digest], self._room = cached, self._room - bulk

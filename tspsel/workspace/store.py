@@ -1,6 +1,7 @@
 """Instances, sets, labels and runs in a workspace."""
 
 import json
+import logging
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,7 @@ from tspsel.workspace.database import FILE_NAME, connect, from_blob, to_blob
 from tspsel.workspace.families import families
 from tspsel.workspace.records import Entry, Origin, StoredRun
 
+log = logging.getLogger(__name__)
 _NO_INSTANCES = "Make some with `tspsel generate`, or bring your own with `tspsel import`."
 _OF_SET = (
     "(:set IS NULL OR instance IN (SELECT instance FROM members WHERE set_name = :set)) "
@@ -64,22 +66,35 @@ class Workspace:
         if self._database.in_transaction:
             yield
             return
-        self._database.execute("BEGIN IMMEDIATE")
+        while not self._begins():
+            log.warning("waiting for another command to finish writing to %s.", self.folder)
         with self._database:
             yield
+
+    def _begins(self) -> bool:
+        try:
+            self._database.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+        return self._database.in_transaction
+
+    @contextmanager
+    def writing_much(self) -> Iterator[None]:
+        """A write-ahead log makes commits cheap and lets others read. At rest, the workspace is one file again."""
+        self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        try:
+            yield
+        finally:
+            with suppress(sqlite3.OperationalError):
+                self._database.execute("PRAGMA journal_mode = DELETE")
 
     @contextmanager
     def measuring(self) -> Iterator[None]:
         """Shuts out other measuring commands, which would repeat runs and disturb their times."""
         refusal = f"another command is running solvers in {self.folder}. Wait for it to end."
-        with locked(self.folder / "measuring.lock", refusal):
-            # A write-ahead log makes a commit a run cheap. At rest, the workspace is one file again.
-            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            try:
-                yield
-            finally:
-                with suppress(sqlite3.OperationalError):
-                    self._database.execute("PRAGMA journal_mode = DELETE")
+        with locked(self.folder / "measuring.lock", refusal), self.writing_much():
+            yield
 
     def add(self, set_name: str, instance: Instance, family: str | None = None) -> tuple[int, bool]:
         """Puts an instance in a set. Returns its id, and whether its content is new to the set."""
@@ -139,7 +154,10 @@ class Workspace:
         return dict(self._database.execute("SELECT name, instance FROM members WHERE set_name = ?", [set_name]))
 
     def instance(self, entry: Entry) -> Instance:
-        array, ids = self._database.execute("SELECT array, ids FROM contents WHERE instance = ?", [entry.id]).fetchone()
+        row = self._database.execute("SELECT array, ids FROM contents WHERE instance = ?", [entry.id]).fetchone()
+        if not row:
+            raise TspselError(f"{entry.name} was removed meanwhile. Run the command again.")
+        array, ids = row
         return Instance(restore(from_blob(array), entry.metric), entry.name, ids and json.loads(ids))
 
     def set_optimum(self, instance: int, optimum: float) -> None:
