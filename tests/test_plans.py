@@ -17,6 +17,7 @@ from tspsel.running.machines import pace
 from tspsel.running.plans import Phase, across, alone, describe
 from tspsel.solvers import Solver
 from tspsel.study.performance import Score
+from tspsel.study.planner import Outlook
 from tspsel.study.replay import Plans, replay
 from tspsel.study.solving import job_of
 from tspsel.testing import awkward_problems, awkward_shops, true_makespan, true_optimum
@@ -215,3 +216,11 @@ def test_solve_stops_by_itself_and_says_how_far_off_it_can_be(cli):
     assert 0.97 * 21282 < solved["bound"] < 21282 <= solved["cost"]
     assert solved["gap"] == pytest.approx(solved["cost"] / solved["bound"] - 1)
     assert "proven optimal" in cli("solve", ROOT / "examples/shop.txt").out
+
+
+def test_a_late_starter_is_not_left_alone_with_a_limit():
+    excesses = np.array([[9.0, 0.02], [9.0, 0.02], [0.0, 0.02]])
+    limits, none = np.array([0.01, 0.5, 1]), np.zeros(2)
+    outlook = Outlook(["late", "early"], Plans.lasting(np.eye(2)), None, 1.0, limits, excesses, 1.0, none, {"early"})
+    assert describe(outlook.within(1, np.array([True, True]))) == "early for 0.05 s, then late"
+    assert describe(outlook.within(1, np.array([True, False]))) == "late"

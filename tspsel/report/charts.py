@@ -127,7 +127,7 @@ def importances(features: Features) -> Figure:
 
 
 def thumbnail(sample: Sample) -> Figure:
-    figure = Figure((4, 4), layout="constrained")
+    figure = Figure((7, 7), layout="constrained")
     draw_cities(figure.subplots(), sample.instance.tsp, sample.tour)
     figure.axes[0].set_axis_off()
     return figure

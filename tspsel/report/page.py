@@ -108,7 +108,7 @@ def _selection(study: Overview) -> str:
 
 def _sample(sample: Sample) -> str:
     caption = f"{sample.instance.name}: {sample.instance.problem.size:,} cities"
-    return _figure(charts.thumbnail(sample), caption + f", won by {sample.winner}" * bool(sample.winner))
+    return _figure(charts.thumbnail(sample), caption + f", won by {sample.winner}" * bool(sample.winner), dpi=60)
 
 
 def _paragraph(text: str) -> str:
@@ -116,8 +116,8 @@ def _paragraph(text: str) -> str:
     return "<p>" + "".join(f"<code>{part}</code>" if place % 2 else part for place, part in enumerate(parts)) + "</p>"
 
 
-def _figure(figure: Figure, caption: str) -> str:
-    figure.savefig(image := io.BytesIO(), format="png", dpi=110)
+def _figure(figure: Figure, caption: str, dpi: int = 110) -> str:
+    figure.savefig(image := io.BytesIO(), format="png", dpi=dpi)
     source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
     return f'<figure><img src="{source}" alt="{escape(caption)}"><figcaption>{escape(caption)}</figcaption></figure>'
 

@@ -127,10 +127,10 @@ class Lesson:
     targets: Outputs
     training: Training
 
-    def planner(self, *, for_limits: bool = True) -> Planner:
+    def planner(self, limits_above: int = 0) -> Planner:
         if self.codec.task != "select":
             return Planner(self.table.solvers, {})
-        return Planner.fit(self.table, for_limits=for_limits)
+        return Planner.fit(self.table, limits_above)
 
     @cached_property
     def key(self) -> str:

@@ -111,9 +111,7 @@ class Evaluation:
         seconds = (time.process_time() - began) / len(rows) + encoding
         limit, test = self.course.recipe.time_limit, self.course.table.subset(rows)
         if fold.number not in self._planners:  # It depends on the runs alone, so all models share it.
-            self._planners[fold.number] = lesson.planner(
-                for_limits=bool(limit) or self.course.table.sizes.max() > LARGE
-            )
+            self._planners[fold.number] = lesson.planner(0 if limit else LARGE // 4)  # Large ones always have a limit.
         verdicts = judge(lesson.codec, self._planners[fold.number], lesson.table, test, outputs, seconds, limit)
         return verdicts | {"prediction_seconds": seconds}
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from tspsel.models import Arrays
-from tspsel.running.plans import Plan
+from tspsel.running.plans import Phase, Plan
 from tspsel.solvers import Solver
 from tspsel.study.catalogue import all_plans, coarse_shares, sharing_solvers
 from tspsel.study.performance import LEAST_COST, Performance
@@ -27,6 +27,11 @@ _FURTHEST_LOAN = np.log(8)
 """Where no run of a size was long enough for a limit, sizes this far off stand in."""
 _PHASE_COST = 0.01
 """What a further phase must gain, since among hundreds of plans some do well by luck."""
+_OPENING, _LATE_START = 0.05, 0.05
+"""Where a plan would be this much further off than a solver after this share of the limit, that solver opens it.
+
+A solver that starts late may have no tour at all on an odd instance, which is too rare and too dear to learn.
+"""
 _LEAST_RESCUES = 0.15
 _DOUBT = 1.0
 """Each winner's group also holds this many average instances, so that no plan trusts a model or a few runs blindly."""
@@ -71,7 +76,12 @@ class Outlook:
         if limit > self.longest and (plan := self.to_optimum(usable)):
             return plan
         excess = self.excess_at(limit)
-        return self._best(excess if self.costs is None else excess + 1e-9 * self.costs[: len(excess)], usable)
+        plan = self._best(excess if self.costs is None else excess + 1e-9 * self.costs[: len(excess)], usable)
+        early = dict(compress(zip(self.solvers, self.excess_at(_OPENING * limit), strict=False), usable))
+        opener = min(early, key=early.__getitem__)
+        if min(map(early.__getitem__, plan[0].shares)) > early[opener] + _LATE_START and opener in self.anytime:
+            return (Phase({opener: 1.0}, _OPENING * limit), *plan)
+        return plan
 
     def plan(self, limit: float | None, usable: np.ndarray) -> Plan | None:
         """What `select` says and `evaluate` replays. None means to run the pick alone."""
@@ -94,7 +104,8 @@ class Planner:
     """Empty where there were no seconds to learn from. A model's file holds them."""
 
     @classmethod
-    def fit(cls, table: Performance, *, for_limits: bool = True) -> Self:
+    def fit(cls, table: Performance, limits_above: int = 0) -> Self:
+        """Time limits, which take longest to learn, are learned only from instances above that size."""
         if table.unit != "seconds":
             return cls(table.solvers, {})
         table = table.subset(np.random.default_rng(0).permutation(len(table.entries))[:_MOST_INSTANCES].tolist())
@@ -112,7 +123,8 @@ class Planner:
             learned = {"sizes": sizes, "longest": weights @ (part.limits / part.sizes) / weights.sum(axis=1)}
             learned |= {"wins": weights @ part.winners / weights.sum(axis=1, keepdims=True)}
             learned |= _learn_times(part, sizes, plans, anytime)
-            learned |= _learn_limits(part, sizes, lasting) if for_limits and table.has_traces else {}
+            timed = part.subset(np.flatnonzero(part.sizes > limits_above).tolist())
+            learned |= _learn_limits(timed, sizes, lasting) if timed.has_traces else {}
             arrays |= {f"{kind}.{name}": array.astype(np.float32) for name, array in learned.items()}
         return cls(table.solvers, arrays | {"largest": np.array(LARGE if table.has_traces else np.inf)})
 

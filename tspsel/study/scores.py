@@ -84,7 +84,8 @@ def _costs(
     for row, (entry, charge) in enumerate(zip(test.entries, charges, strict=True)):
         chances = trusted(outputs.classes[row], outputs.strange is None or not outputs.strange[row])
         outlook, blind = (planner.outlook(entry.kind, entry.size, each) for each in (chances, None))
-        asked = limit or (test.limits[row] if _by_excess(test, row) else None)
+        knows_limits = outlook is not None and outlook.excesses is not None
+        asked = limit or (test.limits[row] if knows_limits and _by_excess(test, row) else None)
         excess = outlook.excess_at(asked)[: len(solvers)] if outlook and asked else expected[row]
         picks.append(solvers[np.lexsort([expected[row], excess])[0]])
         expected[row] = excess if limit else expected[row]

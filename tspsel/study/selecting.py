@@ -107,12 +107,12 @@ def _why(advice: Advice, plan: Plan, outlook: Outlook | None, time_limit: float 
     if not advice.familiar:
         return "This plan did best on the most similar sizes, whichever solver was the quickest."
     if time_limit and (time_limit <= outlook.longest or outlook.costs is None):
-        who = used[0] if len(used) == 1 else f"{' and '.join(used)} together"
+        *opening, last = plan
+        who = " and ".join(last.shares) + " together" * (len(last.shares) > 1)
+        but = f", and {used[0]} makes sure of a tour first" * bool(opening)
         if time_limit > outlook.longest:
-            return (
-                f"Judging by shorter runs and smaller instances, {who} will have the shortest tour by {time_limit:g} s."
-            )
-        return f"On instances like this one, {who} had the shortest tours after {time_limit:g} s."
+            return f"Judging by shorter runs and smaller instances, {who} will have the shortest tour{but}."
+        return f"On instances like this one, {who} had the shortest tours after {time_limit:g} s{but}."
     favourite = max(used, key=chances.__getitem__)
     odds = f"{favourite} reaches the optimum first on {chances[favourite]:.0%} of instances like this one"
     if others := [solver for solver in used if solver != favourite]:

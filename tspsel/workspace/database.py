@@ -2,6 +2,7 @@
 
 import io
 import sqlite3
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -58,4 +59,12 @@ def to_blob(array: np.ndarray) -> bytes:
 
 
 def from_blob(blob: bytes) -> np.ndarray:
-    return np.load(io.BytesIO(blob), allow_pickle=False)
+    """As `np.load`, which spends most of its time on parsing the same few headers."""
+    start = 10 + int.from_bytes(blob[8:10], "little")
+    shape, by_columns, dtype = _layout(blob[:start])
+    return np.frombuffer(blob, dtype, offset=start).reshape(shape, order="F" if by_columns else "C").copy()
+
+
+@lru_cache(4096)
+def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    return np.lib.format.read_array_header_1_0(io.BytesIO(header[8:]))
