@@ -62,11 +62,13 @@ class Cli:
     def __init__(self, folder):
         self.folder = folder
         self.workspace = folder / "tspsel-workspace"
+        self.started = []
 
     def start(self, *arguments, **options):
         command = [sys.executable, "-m", "tspsel", *map(str, arguments)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen(command, cwd=self.folder, **pipes, **options)
+        self.started.append(subprocess.Popen(command, cwd=self.folder, **pipes, **options))
+        return self.started[-1]
 
     def __call__(self, *arguments, stdin=b""):
         process = self.start(*arguments)
@@ -95,7 +97,10 @@ class Cli:
 
 @pytest.fixture
 def cli(tmp_path):
-    return Cli(tmp_path)
+    cli = Cli(tmp_path)
+    yield cli
+    for process in cli.started:  # A test that fails may leave one running.
+        process.kill()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -38,7 +38,8 @@ class Dask:
 
     def runs(self):
         """The processes that solvers search in: the children of tspsel's own workers."""
-        return [run for worker in self.workers for ours in worker.children() for run in ours.children()]
+        ours = {child.pid for worker in self.workers for child in worker.children()}
+        return [each for each in psutil.process_iter(["ppid"]) if each.info["ppid"] in ours]
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +76,10 @@ def test_evolution_on_workers_equals_a_local_one(dask, cli):
 
 def test_a_killed_command_leaves_no_solver_on_the_workers_and_had_no_port(dask, cli):
     cli.json("generate", "--count", 2, "--size", 20)
-    process = cli.start("label", "--solvers", "faulty", "--time-limit", 600, "--scheduler", dask.address)
-    wait_until(lambda: len([run for run in dask.runs() if sum(run.cpu_times()[:2]) > 0.3]) == 2)
+    begun = cli.folder / "begun"
+    solver = f"faulty:does=spin_with_child:file={begun}"
+    process = cli.start("label", "--solvers", solver, "--time-limit", 600, "--scheduler", dask.address)
+    wait_until(lambda: begun.exists() and len(dask.runs()) == 2)
     assert not [line for line in psutil.Process(process.pid).net_connections() if line.status == psutil.CONN_LISTEN]
     process.kill()
     process.communicate()

@@ -141,7 +141,7 @@ def test_the_choice_follows_the_time_limit(traced, limit, solver, excess):
     selection = tspsel.select(PROBLEM, workspace=traced.workspace, time_limit=limit)
     assert (selection.solver, selection.unit, selection.time_limit) == (solver, "excess", limit)
     assert selection.scores[solver] == pytest.approx(excess)
-    assert solver in selection.plan[0].shares
+    assert solver in selection.plan[-1].shares
 
 
 def test_evaluate_scores_a_time_limit_by_excess(traced):

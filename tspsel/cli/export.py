@@ -6,6 +6,7 @@ import typer
 
 from tspsel.cli.options import (
     DEFAULT_WORKSPACE,
+    JobsOption,
     JsonOption,
     SetOption,
     SolversOption,
@@ -31,15 +32,25 @@ def run(
     solvers: SolversOption = None,
     source: SourceOption = None,
     solutions: Annotated[bool, typer.Option("--solutions", help="Put each run's tour in the table of runs.")] = False,
+    jobs: JobsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Write instances, runs, features, an ASlib scenario and PyG graphs. `import` takes the folder back."""
+    from tspsel.running import cores_for
     from tspsel.study.exporting import export
     from tspsel.study.performance import Question
     from tspsel.workspace import Workspace
 
     with Workspace.open(workspace) as store:
-        written = export(store, parts or (), out, Question(set_name, comma_list(solvers)), source, solutions=solutions)
+        written = export(
+            store,
+            parts or (),
+            out,
+            Question(set_name, comma_list(solvers)),
+            source,
+            solutions=solutions,
+            jobs=cores_for(jobs),
+        )
     paths = {str(part): str(path) for part, path in written.items()}
     answer(as_json, {"path": str(out), **paths}, "\n".join(f"{part:<10} {path}" for part, path in paths.items()))

@@ -126,13 +126,15 @@ def _shape(survey: Survey) -> Features:
 
 
 def _clusters(survey: Survey) -> Features:
+    from sklearn import config_context
     from sklearn.cluster import DBSCAN
 
     matrix = np.abs(survey.sample_matrix + survey.sample_matrix.T) / (2 * survey.unit)
     features: Features = {}
     for percent in (1, 5, 10):
         reach = np.percentile(np.abs(survey.pairs), percent) / survey.unit if survey.size > 1 else 0
-        labels = DBSCAN(max(reach, 1e-12), metric="precomputed").fit_predict(matrix)
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # The checks take longer than it.
+            labels = DBSCAN(max(reach, 1e-12), metric="precomputed").fit_predict(matrix)
         # A cluster's centre is its most central city, which a matrix also has.
         spreads = [
             matrix[np.ix_(labels == label, labels == label)].mean(axis=1).min() for label in range(labels.max() + 1)

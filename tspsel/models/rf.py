@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -64,11 +65,20 @@ class RandomForest(Model):
         features, sizes = forests.tabulate(inputs)
         return forests.consult(weights, features[:, weights["columns"]], sizes)
 
-    def importances(self, weights: Arrays) -> dict[str, float]:
-        """Each feature's share of the impurity that splits removed."""
+    @cached_property
+    def _names(self) -> list[str]:
         from tspsel.graphs.features import features_of
 
-        names = np.array(list(features_of(Tsp([[0, 0]], "EUC_2D"), self._group)))
+        return list(features_of(Tsp([[0, 0]], "EUC_2D"), self._group))
+
+    def by_name(self, example: Arrays) -> dict[str, float]:
+        """An input's features, with NaN for those that the instance lacks."""
+        values = np.where(example["features"] == _MISSING, np.nan, example["features"])
+        return dict(zip(self._names, values.tolist(), strict=True))
+
+    def importances(self, weights: Arrays) -> dict[str, float]:
+        """Each feature's share of the impurity that splits removed."""
+        names = np.array(self._names)
         return dict(zip(names[weights["columns"]].tolist(), weights["importances"].tolist(), strict=True))
 
 

@@ -3,10 +3,11 @@
 import json
 import logging
 import math
-import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from tspsel.errors import TspselError
 from tspsel.formats.aslib import Case, write_scenario
@@ -14,7 +15,7 @@ from tspsel.formats.files import replacing, write_text
 from tspsel.formats.results import EXPORT_MARK, RUN_COLUMNS, format_trace
 from tspsel.formats.writing import write_instance, write_table
 from tspsel.models import Model
-from tspsel.problems import Tsp
+from tspsel.models.rf import RandomForest
 from tspsel.study.folds import given_folds, stratified_folds
 from tspsel.study.inputs import model_inputs
 from tspsel.study.names import file_name
@@ -22,7 +23,7 @@ from tspsel.study.performance import Performance, Question
 from tspsel.study.progress import progress
 from tspsel.study.references import LARGE
 from tspsel.study.sources import performance
-from tspsel.workspace import Workspace
+from tspsel.workspace import Entry, Workspace
 from tspsel.workspace.inputs import Examples, InputStore
 
 log = logging.getLogger(__name__)
@@ -42,13 +43,20 @@ class _Unavailable(TspselError):
 
 
 def export(
-    workspace: Workspace, parts: Sequence[str], out: Path, question: Question, source: str | None, *, solutions: bool
+    workspace: Workspace,
+    parts: Sequence[str],
+    out: Path,
+    question: Question,
+    source: str | None,
+    *,
+    solutions: bool,
+    jobs: int = 1,
 ) -> dict[str, Path]:
     """Writes the parts named, or all that the workspace has something for. Nothing is overwritten."""
     for path in (out / name for part in parts or PARTS for name in PARTS[part]):
         if path.exists():
             raise TspselError(f"{path} already exists. Remove it, or choose another --out.")
-    exporter, written = _Exporter(workspace, out, question, source, solutions), {}
+    exporter, written = _Exporter(workspace, out, question, source, solutions, jobs), {}
     for part in dict.fromkeys(parts or PARTS):
         try:
             getattr(exporter, f"write_{part}")()
@@ -60,18 +68,17 @@ def export(
     return written
 
 
+@dataclass
 class _Exporter:
-    def __init__(
-        self, workspace: Workspace, out: Path, question: Question, source: str | None, solutions: bool
-    ) -> None:
-        self.workspace, self.out, self.question, self.source, self.solutions = (
-            workspace,
-            out,
-            question,
-            source,
-            solutions,
-        )
-        self.entries = workspace.entries(question.set_name)
+    workspace: Workspace
+    out: Path
+    question: Question
+    source: str | None
+    solutions: bool
+    jobs: int
+
+    def __post_init__(self) -> None:
+        self.entries = self.workspace.entries(self.question.set_name)
         self.names: dict[int, str] = {}
         taken = set()
         for entry in self.entries:
@@ -118,20 +125,16 @@ class _Exporter:
     @cached_property
     def features(self) -> dict[int, tuple[dict[str, float], float]]:
         """With the CPU seconds that they took."""
-        from tspsel.graphs.features import features_of
-
-        found: dict[int, tuple[dict[str, float], float]] = {}
-        for entry in progress(
-            "computing features", [entry for entry in self.entries if entry.is_tsp], unit=" instances"
-        ):
-            problem = self.workspace.instance(entry).tsp
-            if not found:
-                features_of(Tsp([[0, 0]], "EUC_2D"))  # Imports stay off the clock.
-            began = time.process_time()
-            found[entry.id] = features_of(problem), time.process_time() - began
-        if not found:
+        model = cast(RandomForest, Model.load("rf"))
+        taken, examples = self._inputs(model)
+        if not taken:
             raise _Unavailable("only TSP instances have features.")
-        return found
+        found = zip(map(model.by_name, examples), examples.seconds.tolist(), strict=True)
+        return {entry.id: pair for entry, pair in zip(taken, found, strict=True)}
+
+    def _inputs(self, model: Model) -> tuple[list[Entry], Examples]:
+        taken = [self.entries[row] for row in model_inputs(self.workspace, model, self.entries, self.jobs)]
+        return taken, Examples(InputStore.of(self.workspace.folder, model), [entry.digest for entry in taken])
 
     def write_features(self) -> None:
         rows = [[self.names[instance], *features.values()] for instance, (features, _) in self.features.items()]
@@ -186,9 +189,7 @@ class _Exporter:
         except _Unavailable:
             pass
         unlabelled = {"y": -1, "costs": [math.nan] * len(solvers)} if solvers else {}
-        model = Model.load("mp-ge")
-        taken = [self.entries[row] for row in model_inputs(self.workspace, model, self.entries)]
-        examples = Examples(InputStore.of(self.workspace.folder, model), [entry.digest for entry in taken])
+        taken, examples = self._inputs(Model.load("mp-ge"))
         graphs = {entry.id: graph for entry, graph in zip(taken, examples, strict=True)}
         if not graphs:
             raise _Unavailable("only instances with coordinates have neighbour graphs.")

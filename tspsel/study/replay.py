@@ -89,6 +89,8 @@ def replay_excess(runs: Runs, plans: Plans, limits: np.ndarray) -> np.ndarray:
 
 def _mean_of_least(samples: list[np.ndarray], worst: float) -> np.ndarray:
     """For each row, of one independent draw from each (rows, draws) array. Infinity counts as `worst`."""
+    if all(own.shape[1] == 1 for own in samples):
+        return np.nan_to_num(np.minimum.reduce(samples)[:, 0], posinf=worst)
     values = np.sort(np.hstack(samples), axis=1)
     all_above = np.prod([(own[:, None] > values[:, :, None]).mean(axis=2) for own in samples], axis=0)
     chances = -np.diff(all_above, axis=1, prepend=1.0)

@@ -13,7 +13,7 @@ from tspsel.study.performance import LEAST_COST, Performance, as_cost
 from tspsel.study.planner import Planner
 from tspsel.study.references import LARGE
 from tspsel.study.replay import Plans, replay, replay_excess
-from tspsel.study.selecting import trusted
+from tspsel.study.selecting import outlook_of
 from tspsel.study.targets import Codec, durations
 
 Verdicts = dict[str, np.ndarray]
@@ -82,8 +82,9 @@ def _costs(
     everyone, equal = np.ones(len(solvers), bool), (Phase(dict.fromkeys(solvers, 1 / len(solvers))),)
     picks, plans, costs = [], [], []
     for row, (entry, charge) in enumerate(zip(test.entries, charges, strict=True)):
-        chances = trusted(outputs.classes[row], outputs.strange is None or not outputs.strange[row])
-        outlook, blind = (planner.outlook(entry.kind, entry.size, each) for each in (chances, None))
+        familiar = outputs.strange is None or not outputs.strange[row]
+        outlook = outlook_of(planner, entry.kind, entry.size, outputs.classes[row], familiar)
+        blind = planner.outlook(entry.kind, entry.size, None)
         knows_limits = outlook is not None and outlook.excesses is not None
         asked = limit or (test.limits[row] if knows_limits and _by_excess(test, row) else None)
         excess = outlook.excess_at(asked)[: len(solvers)] if outlook and asked else expected[row]

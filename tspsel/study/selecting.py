@@ -14,6 +14,7 @@ from tspsel.study.planner import Outlook, Planner
 from tspsel.study.references import check_time_limit, default_limit
 
 _SHOP_PLAN = (Phase({"tabu": 1.0}, 0.1), Phase({"tabu": 0.5, "cpsat": 0.5}))
+_SAFE_SLOWNESS = 4
 _PATIENCE, _LEAST_PATIENCE = 30, 0.25
 """`solve` gives up after this many times the typical time to the optimum, and at least this many seconds."""
 
@@ -51,9 +52,10 @@ def select(
         limit = time_limit or default_limit(problem.size)
         return Selection(instance.name, None, "tabu", {}, "seconds", (note,), _SHOP_PLAN, why, limit)
     codec, usable = advice.codec, _usable(advice, problem, to_run)
-    chances = trusted(advice.outputs.classes[0], advice.familiar)
     planner = Planner(codec.solvers, advice.trained.planner)
-    outlook = planner.outlook(problem.kind, problem.size, chances, advice.slowness)
+    outlook = outlook_of(
+        planner, problem.kind, problem.size, advice.outputs.classes[0], advice.familiar, advice.slowness
+    )
     if outlook is None or outlook.excesses is None:
         if time_limit and not to_run:
             raise TspselError(
@@ -76,9 +78,13 @@ def select(
     return Selection(instance.name, advice.model, pick, scores, unit, notes, plan, why, limit)
 
 
-def trusted(chances: np.ndarray, familiar: bool) -> np.ndarray:
-    """A safe plan is one that takes any solver to be as likely to win."""
-    return chances if familiar else np.full(len(chances), 1 / len(chances))
+def outlook_of(
+    planner: Planner, kind: str, size: int, chances: np.ndarray, familiar: bool, slowness: float = 1.0
+) -> Outlook | None:
+    """A safe plan takes any solver to be as likely to win, and allows for all of them being much slower."""
+    if familiar:
+        return planner.outlook(kind, size, chances, slowness)
+    return planner.outlook(kind, size, np.full(len(chances), 1 / len(chances)), slowness * _SAFE_SLOWNESS)
 
 
 def _usable(advice: Advice, problem: Problem, to_run: bool) -> np.ndarray:
