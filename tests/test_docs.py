@@ -32,5 +32,5 @@ def test_the_python_example():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
-        text = (page.parent / target).read_text(errors="replace")  # Some are pictures.
+        text = (page.parent / (target or page.name)).read_text(errors="replace")  # Some are pictures.
         assert not anchor or anchor in [title.lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", text)]
