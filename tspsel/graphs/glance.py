@@ -19,17 +19,23 @@ def glance_at(problem: Tsp) -> dict[str, float]:
     """The same names in the same order for any problem, except that a tiny one has only the first few."""
     most = _MOST_POINTS if problem.has_coordinates else _MOST_IN_MATRIX
     patch = canonical(problem, most)
-    found = {
-        "log_size": np.log(problem.size),
-        "distinct_share": patch.size / min(problem.size, most),
-        "has_coordinates": float(problem.has_coordinates),
-        "symmetric": float(problem.symmetric),
+    found = basics(problem, patch, most) | {
         "on_sphere": float(problem.metric.on_sphere),
         "in_space": float(problem.has_coordinates and problem.metric.axes == 3),
         "other_norm": float(problem.metric.name.startswith(("MAN", "MAX", "XRAY"))),
         "fineness": np.log1p(min(_extent(problem) / problem.size**0.5, _FINEST) if problem.integral else _FINEST),
     }
     return found if patch.size <= _NEAR else found | dict(_neighbourhoods(patch))
+
+
+def basics(problem: Tsp, patch: Tsp, most: int) -> dict[str, float]:
+    """Of a problem and its canonical form of at most so many cities."""
+    return {
+        "log_size": np.log(problem.size),
+        "distinct_share": patch.size / min(problem.size, most),
+        "has_coordinates": float(problem.has_coordinates),
+        "symmetric": float(problem.symmetric),
+    }
 
 
 def _extent(problem: Tsp) -> float:

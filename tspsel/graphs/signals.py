@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from tspsel.graphs.canonical import canonical
 from tspsel.graphs.estimates import estimate
-from tspsel.graphs.glance import cosines
+from tspsel.graphs.glance import basics, cosines
 from tspsel.graphs.probes import Probes, probe
 from tspsel.problems import JobShop, Tsp, trees
 from tspsel.problems.tours import successors
@@ -29,12 +29,7 @@ Signals = Iterator[tuple[str, float]]
 def signals_of(problem: Tsp) -> dict[str, float]:
     """The same names in the same order for any problem, except that a tiny one has only the first few."""
     patch = canonical(problem, MOST_CITIES)
-    found = {
-        "log_size": np.log(problem.size),
-        "distinct_share": patch.size / min(problem.size, MOST_CITIES),
-        "has_coordinates": float(problem.has_coordinates),
-        "symmetric": float(problem.symmetric),
-    }
+    found = basics(problem, patch, MOST_CITIES)
     return found if patch.size < FEWEST_CITIES else found | dict(_Patch(patch, probe(patch)).signals())
 
 
