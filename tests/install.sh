@@ -13,7 +13,7 @@ tspsel() { "$work/env/bin/tspsel" "$@"; }
 pip wheel --no-deps --wheel-dir "$work" "$root"
 
 for source in "$work"/*.whl "git+file://$root"; do
-    pip install --no-compile --constraint "$root/constraints.txt" "$source"
+    pip install --constraint "$root/constraints.txt" "$source"
     chmod -R a-w "$work/env"
     cd "$(mktemp -d "$work/study.XXXX")"
     cp "$root/examples/instance.tsp" .
