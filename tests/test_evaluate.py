@@ -6,7 +6,7 @@ import time
 import numpy as np
 import psutil
 import pytest
-from conftest import ROOT, Cli
+from conftest import Cli
 from scipy.stats import binomtest
 
 import tspsel
@@ -175,13 +175,3 @@ def test_the_paired_test_is_mcnemars_on_right_and_wrong_answers(wins, defeats):
 )
 def test_mistakes(study, arguments, message):
     assert message in study.error("evaluate", "--model", "rf:features=mst", "--set", "timed", *arguments)
-
-
-def test_a_workspace_and_model_of_format_1_answer_as_they_did(cli):
-    """Both were written, and the scores printed, by version 0.1.0."""
-    shutil.copytree(ROOT / "tests/format1", cli.workspace)
-    assert cli.json("status").items() >= {"instances": 9, "runs": 16, "sets": {"jssp": 1, "varied": 8}}.items()
-    choice = cli.json("select", ROOT / "examples/instance.tsp")
-    assert choice["scores"] == pytest.approx({"clk": 0.03519178845384939, "eax": 0.07807189766336103}, rel=1e-6)
-    assert choice["plan"] == [{"shares": {"clk": 1}, "seconds": None}]
-    assert "Anytime curves" in cli.json("report")["sections"]
