@@ -12,16 +12,17 @@ from tspsel.generators import Generator, Order, Sizes
 from tspsel.generators.mutations import OPERATORS, mutate
 from tspsel.graphs.features import features_of
 from tspsel.study.folds import stratified_folds
+from tspsel.study.generating import DEFAULT_KINDS
 from tspsel.testing import check_generator
 from tspsel.workspace import Workspace
 
 
-def entries(cli, set_name=None):
+def entries(cli, *sets):
     with Workspace.open(cli.workspace) as workspace:
-        return workspace.entries(set_name)
+        return workspace.entries(*sets)
 
 
-@pytest.mark.parametrize("spec", ["uniform", "clustered", "grid", "mutated", "atsp", "jssp"])
+@pytest.mark.parametrize("spec", ["uniform", "grid", "atsp", "jssp", *DEFAULT_KINDS])
 def test_the_contract(spec):
     check_generator(spec)
 
@@ -32,6 +33,9 @@ def test_each_kind_has_its_structure():
 
     assert features_of(drawn("clustered"))["nearest_mean"] < 0.6 * features_of(drawn("uniform"))["nearest_mean"]
     assert [len(set(column)) for column in drawn("grid:fill=1", 100).data.T] == [10, 10]
+    assert [len(set(column)) for column in drawn("grid:fill=1:dimensions=3", 125).data.T] == [5, 5, 5]
+    columns = np.sort(drawn("grid:fill=1:jitter=0.02", 400).data[:, 0]).reshape(20, 20)
+    assert columns.std(axis=1).mean() / np.diff(columns.mean(axis=1)).mean() == pytest.approx(0.02, rel=0.15)
     atsp, jssp = drawn("atsp"), drawn("jssp:machines=20", 200)
     assert atsp.kind == "atsp"
     assert set(atsp.data[~np.eye(300, dtype=bool)]) == set(jssp.durations.ravel()) == set(range(1, 100))

@@ -13,9 +13,11 @@ from tspsel.study.names import file_name
 from tspsel.study.progress import progress
 from tspsel.workspace import Workspace
 
-_VARIED_KINDS = ("uniform", "clustered", "grid", "mutated")
-_VARIED_COUNT = 60
-_VARIED_SIZES = Sizes(50, 1000)
+DEFAULT_KINDS = ("clustered", "grid:fill=0.9:jitter=0.03", "mutated", "grid:dimensions=3:fill=0.95:jitter=0.05")
+"""`eax` is quicker on the first and third, and `lkh` on the lattices, whose many nearly optimal tours slow `eax`."""
+_DEFAULT_COUNT = 72
+_DEFAULT_SIZES = Sizes(250, 500)
+"""Smaller instances are all won by `eax`, and larger ones take too long to label."""
 
 
 @dataclass
@@ -68,11 +70,11 @@ def generate(
 
 
 def _varied(order: Order) -> Iterator[Generated]:
-    """A mix of kinds and sizes that is labelled in a minute or two."""
-    count = order.count or _VARIED_COUNT
-    for place, kind in enumerate(_VARIED_KINDS):
-        if share := len(range(place, count, len(_VARIED_KINDS))):
-            yield from Generator.load(kind).generate(replace(order, count=share, sizes=order.sizes or _VARIED_SIZES))
+    """A mix on which a selector has something to learn, and that is labelled in about two minutes."""
+    count = order.count or _DEFAULT_COUNT
+    for place, kind in enumerate(DEFAULT_KINDS):
+        if share := len(range(place, count, len(DEFAULT_KINDS))):
+            yield from Generator.load(kind).generate(replace(order, count=share, sizes=order.sizes or _DEFAULT_SIZES))
 
 
 def _breed(workspace: Workspace, generator: Generator, order: Order, contest: Contest, crew: Crew) -> list[Generated]:
