@@ -39,7 +39,7 @@ PRESOLVING_SECONDS = (15, 30, 45, 60)
 
 def ours(workspace):
     models = [Model.load(name) for name in ("hybrid", "glance")]
-    evaluation = cross_validate(workspace, models, Recipe(Question("cnn"), "imported"))
+    evaluation = cross_validate(workspace, models, Recipe(Question(("cnn",)), "imported"))
     for model in models:
         verdicts = evaluation.verdicts(model)
         yield f"`{model.name}`, plan", verdicts["par10"]
@@ -53,7 +53,7 @@ def ours(workspace):
 def peers(workspace):
     """Its best selector and pre-solving time are chosen on the test folds, which favours it."""
     with tempfile.TemporaryDirectory() as folder:
-        export(workspace, ["aslib"], Path(folder), Question("cnn"), "imported", solutions=False)
+        export(workspace, ["aslib"], Path(folder), Question(("cnn",)), "imported", solutions=False)
         features, times, charges, folds, *_, budget = read_aslib_scenario(f"{folder}/aslib")
     features, charges = features.fillna(0), charges.drop(columns="repetition").sum(axis=1)
     tests = [folds["fold"] == number for number in folds["fold"].unique()]

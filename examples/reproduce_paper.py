@@ -92,7 +92,7 @@ class Study:
     def evaluate(self, name, task, seed=SEED):
         """Returns the evaluation and its model."""
         spec, epochs = self.protocol(name, task)
-        question = Question(task, task="select" if task in ("isa", "cnn") else "hardness")
+        question = Question((task,), task="select" if task in ("isa", "cnn") else "hardness")
         recipe = Recipe(question, "labels", seed, epochs, cores_for(self.options.jobs), self.options.device)
         model, folds = Model.load(spec), self.options.folds or (10 if question.task == "select" else 5)
         return cross_validate(self.workspace, [model], recipe, folds), model

@@ -38,7 +38,9 @@ if __name__ == "__main__":
     with Workspace.open(options.workspace, create=True) as workspace:
         for batch in BATCHES:
             prepare(workspace, "shipped", batch, cores_for(options.jobs))
-        recipe = Recipe(Question("shipped", task="cost"), seed=SEED, jobs=cores_for(options.jobs), split=(60, 30, 10))
+        recipe = Recipe(
+            Question(("shipped",), task="cost"), seed=SEED, jobs=cores_for(options.jobs), split=(60, 30, 10)
+        )
         trained, verdicts, _ = train(workspace, Model.load("bounded"), "shipped-cost", recipe)
     shutil.copyfile(trained.path, options.out)
     print(f"Wrote {options.out}. On {len(verdicts['cost'])} held-out instances: {means(verdicts)}")

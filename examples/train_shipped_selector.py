@@ -89,7 +89,7 @@ def main():
         add_instances(workspace, options.rounds, jobs)
         import_delivery(workspace, Delivery(SET, runs=RUNS, skip_bad=True))
         for task in ("select", "hardness"):
-            recipe = Recipe(Question(SET, task=task, hard_above=HARD_ABOVE), "imported", SEED, jobs=jobs)
+            recipe = Recipe(Question((SET,), task=task, hard_above=HARD_ABOVE), "imported", SEED, jobs=jobs)
             trained, verdicts, _ = train(workspace, Model.load("glance"), task, recipe)
             card = replace(trained.card, pace=json.loads(TERMS.read_text())["pace"])
             save_model(replace(trained, path=options.out / f"shipped-{task}.npz", card=card))

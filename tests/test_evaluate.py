@@ -90,7 +90,7 @@ def test_with_shuffled_labels_every_model_scores_chance(study):
     models = list(map(Model.load, ALL_MODELS))
     assert {model.name for model in models} == set(Model.installed()) - {"bounded"}  # That one learns no labels.
     with Workspace.open(study.workspace) as workspace:
-        recipe = Recipe(Question("tagged", task="hardness"), epochs=15)
+        recipe = Recipe(Question(("tagged",), task="hardness"), epochs=15)
         evaluation = cross_validate(workspace, models, recipe, folds=2, shuffled=True)
         scores = {model.name: evaluation.verdicts(model)["accuracy"].mean() for model in models}
     assert all(abs(score - 0.5) < 3 * 0.5 / 80**0.5 for score in scores.values()), scores
@@ -174,4 +174,4 @@ def test_the_paired_test_is_mcnemars_on_right_and_wrong_answers(wins, defeats):
     ],
 )
 def test_mistakes(study, arguments, message):
-    assert message in study.error("evaluate", "--model", "rf:features=mst", "--set", "timed", *arguments)
+    assert message in study.error("evaluate", "--set", "timed", *arguments)

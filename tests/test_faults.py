@@ -94,7 +94,7 @@ def test_killing_import(study, cli):
         assert cli.json("status")["instances"] in (0, COUNT)
     cli.json(*study.bringing)
     with Workspace.open(cli.workspace) as workspace:
-        assert len(workspace.entries()) == len(workspace.annotations(None, "select")) == COUNT
+        assert len(workspace.entries()) == len(workspace.annotations("select")) == COUNT
 
 
 def test_killing_train_changes_nothing_in_the_model(copy, monkeypatch):

@@ -101,8 +101,8 @@ def test_labels_belong_to_a_set(cli, data):
     for name, labels in (("one", "eax\na/1,lkh"), ("two", "lkh\na/1,eax")):
         cli.json("import", data, "--set", name, "--labels", cli.write("l.csv", f"instance,label\n2,{labels}"))
     assert (
-        table(cli.workspace, set_name="one").winners.tolist()
-        == (1 - table(cli.workspace, set_name="two").winners).tolist()
+        table(cli.workspace, sets=("one",)).winners.tolist()
+        == (1 - table(cli.workspace, sets=("two",)).winners).tolist()
     )
     assert "Choose one with --set" in cli.error("train")
 
@@ -112,6 +112,24 @@ def test_imported_runs_never_mix_with_measured_ones(cli, data):
     assert cli.json("label", "--solvers", "eax", "--runs", 1)["executed"] == 3
     assert table(cli.workspace, "measured").solvers == ["eax"]
     assert table(cli.workspace).costs.tolist() == [[1.5, 100], [300, 2]]
+
+
+def test_a_repeated_option_adds_to_a_list_or_is_refused(cli):
+    for seed, name in enumerate("abc"):
+        cli.json("generate", "uniform", "--count", 2, "--size", 12, "--seed", seed, "--set", name)
+    both = "--set", "a", "--set", "b"
+    assert cli.json("label", *both, "--solvers", "eax", "--solvers", "clk", "--runs", 1)["executed"] == 8
+    assert cli.json("status", *both).items() >= {"instances": 4, "runs": 8, "sets": {"a": 2, "b": 2}}.items()
+    assert cli.json("train", *both, "--model", "glance")["instances"] == 4
+    assert "unknown set 'd'" in cli.error("status", "--set", "d", "--set", "a")
+    assert "--seed takes one value" in cli.error("generate", "--seed", 1, "--seed=2")
+    assert "--set takes one value" in cli.error("generate", *both)
+    for name in "ab":
+        cli.json("export", "instances", "runs", "--set", name, "--out", name)
+        cli.json("import", name, "--workspace", "copy")
+    assert len(table(cli.folder / "copy", sets=("a", "b")).entries) == 4
+    assert cli.json("remove", *both, "--yes")["instances"] == 4
+    assert cli.json("status")["sets"] == {"c": 2}
 
 
 def test_a_round_trip_loses_nothing(cli, data):

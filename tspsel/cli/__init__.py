@@ -25,6 +25,7 @@ from tspsel.cli import (
     status,
     train,
 )
+from tspsel.cli.options import StrictCommand
 from tspsel.cli.output import complain, show_notes
 from tspsel.errors import TspselError
 
@@ -37,7 +38,7 @@ app = typer.Typer(
 )
 _STUDY, _ONE_FILE = (generate, import_, label, dataset, train, evaluate), (select, predict, solve, inspect)
 for command in (*_STUDY, *_ONE_FILE, list_, status, report, export, remove):
-    app.command(command.__name__.rpartition(".")[2].rstrip("_"))(command.run)
+    app.command(command.__name__.rpartition(".")[2].rstrip("_"), cls=StrictCommand)(command.run)
 
 
 def _print_version(asked: bool) -> None:

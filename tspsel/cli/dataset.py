@@ -3,16 +3,17 @@ from tspsel.cli.options import (
     JobsOption,
     JsonOption,
     ModelOption,
-    SetOption,
+    SetsOption,
     Task,
     TaskOption,
     WorkspaceOption,
+    distinct,
 )
 from tspsel.cli.output import answer
 
 
 def run(
-    set_name: SetOption = None,
+    sets: SetsOption = None,
     task: TaskOption = Task.SELECT,
     model: ModelOption = None,
     jobs: JobsOption = None,
@@ -28,6 +29,6 @@ def run(
 
     plugin = Model.load(model or task.default_model).for_task(task.value)
     with Workspace.open(workspace) as store:
-        graphs = len(model_inputs(store, plugin, store.entries(set_name), cores_for(jobs)))
+        graphs = len(model_inputs(store, plugin, store.entries(*distinct(sets)), cores_for(jobs)))
         path = InputStore.of(workspace.resolve(), plugin).path
     answer(as_json, {"graphs": graphs, "path": str(path)}, f"{graphs} graphs are in {path}.")

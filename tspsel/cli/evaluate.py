@@ -15,14 +15,15 @@ from tspsel.cli.options import (
     MeasureOption,
     SchedulerOption,
     SeedOption,
-    SetOption,
+    SetsOption,
     SolversOption,
     SourceOption,
     SplitOption,
     Task,
     TaskOption,
     WorkspaceOption,
-    comma_list,
+    all_listed,
+    distinct,
     percentages,
     positive,
 )
@@ -33,10 +34,11 @@ from tspsel.errors import TspselError
 
 def run(
     model: Annotated[
-        str | None, typer.Option(metavar="A,B", help="See `tspsel list models`.  [default: mp-ge, or bounded for cost]")
+        list[str] | None,
+        typer.Option(metavar="A,B", help="See `tspsel list models`.  [default: mp-ge, or bounded for cost]"),
     ] = None,
     task: TaskOption = Task.SELECT,
-    set_name: SetOption = None,
+    sets: SetsOption = None,
     solvers: SolversOption = None,
     source: SourceOption = None,
     measure: MeasureOption = Measure.SECONDS,
@@ -73,7 +75,7 @@ def run(
     from tspsel.study.performance import Question
     from tspsel.workspace import Workspace
 
-    specs = comma_list(task.default_model if model is None else model)
+    specs = all_listed(model or [task.default_model])
     models = {plugin.spec: plugin.for_task(task.value) for plugin in map(Model.load, specs)}
     if folds and split:
         raise TspselError("give --folds or --split, not both.")
@@ -85,7 +87,7 @@ def run(
         raise TspselError("--angle must be a number of degrees.")
     rotate = rotate or angle is not None
     question = Question(
-        set_name, comma_list(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
+        distinct(sets), all_listed(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
     )
     recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device, percentages(split), time_limit, scheduler)
     with Workspace.open(workspace) as store:

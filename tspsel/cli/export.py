@@ -8,11 +8,12 @@ from tspsel.cli.options import (
     DEFAULT_WORKSPACE,
     JobsOption,
     JsonOption,
-    SetOption,
+    SetsOption,
     SolversOption,
     SourceOption,
     WorkspaceOption,
-    comma_list,
+    all_listed,
+    distinct,
 )
 from tspsel.cli.output import answer
 
@@ -28,7 +29,7 @@ class Part(StrEnum):
 def run(
     parts: Annotated[list[Part] | None, typer.Argument(help="[default: all]", show_default=False)] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("tspsel-export"),
-    set_name: SetOption = None,
+    sets: SetsOption = None,
     solvers: SolversOption = None,
     source: SourceOption = None,
     solutions: Annotated[bool, typer.Option("--solutions", help="Put each run's tour in the table of runs.")] = False,
@@ -47,7 +48,7 @@ def run(
             store,
             parts or (),
             out,
-            Question(set_name, comma_list(solvers)),
+            Question(distinct(sets), all_listed(solvers)),
             source,
             solutions=solutions,
             jobs=cores_for(jobs),

@@ -13,7 +13,7 @@ from tspsel.cli.options import (
     NewSetOption,
     WorkspaceOption,
     XyOption,
-    comma_list,
+    all_listed,
     positive,
     reading,
 )
@@ -28,7 +28,7 @@ def run(
         Path | None, typer.Option(metavar="CSV", help="instance,solver,seconds[,cost,seed,status,limit,fold]")
     ] = None,
     columns: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(metavar="[SOLVER=]COLUMN,...", help="For --runs with a column of seconds a solver."),
     ] = None,
     cutoff: Annotated[
@@ -66,7 +66,7 @@ def run(
         runs,
         labels,
         optima,
-        comma_list(columns),
+        all_listed(columns),
         cutoff,
         skip_bad,
         reading(xy, latlon, id_column, key, index),

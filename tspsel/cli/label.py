@@ -10,18 +10,19 @@ from tspsel.cli.options import (
     Measure,
     MeasureOption,
     SchedulerOption,
-    SetOption,
+    SetsOption,
     TimeLimitOption,
     WorkspaceOption,
-    comma_list,
+    all_listed,
+    distinct,
 )
 from tspsel.cli.output import answer, figure, format_table, log
 from tspsel.errors import TspselError
 
 
 def run(
-    solvers: Annotated[str, typer.Option(metavar="A,B", help="See `tspsel list solvers`.", show_default=False)],
-    set_name: SetOption = None,
+    solvers: Annotated[list[str], typer.Option(metavar="A,B", help="See `tspsel list solvers`.", show_default=False)],
+    sets: SetsOption = None,
     time_limit: TimeLimitOption = None,
     runs: Annotated[
         int,
@@ -43,13 +44,13 @@ def run(
     from tspsel.study.standings import standings
     from tspsel.workspace import Workspace
 
-    chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
+    chosen = {solver.spec: solver for solver in map(Solver.load, all_listed(solvers))}
     if not chosen:
         raise TspselError("--solvers names none. See `tspsel list solvers`.")
     campaign = Campaign(list(chosen.values()), runs, time_limit, retry_failed, effort=measure is Measure.EFFORT)
     with Workspace.open(workspace) as store:
-        tally = label(store, store.entries(set_name), campaign, cores_for(jobs), scheduler)
-        rows = [] if tally.interrupted else standings(store, set_name, campaign)
+        tally = label(store, store.entries(*distinct(sets)), campaign, cores_for(jobs), scheduler)
+        rows = [] if tally.interrupted else standings(store, distinct(sets), campaign)
     text = f"Made {tally.executed} runs, of which {tally.failed} failed, and reused {tally.reused}."
     answer(as_json, vars(tally) | {"solvers": rows}, "\n\n".join([text, _table(rows, measure)]) if rows else text)
     if tally.interrupted:

@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections import Counter
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from tspsel.errors import TspselError
 
@@ -14,6 +16,17 @@ if TYPE_CHECKING:
     from tspsel.formats import Reading
 
 DEFAULT_WORKSPACE = Path("tspsel-workspace")
+
+
+class StrictCommand(TyperCommand):
+    """Refuses to be given an option twice that takes one value, where the parser would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
+                raise TspselError(f"{option.opts[0]} takes one value, and was given {count} times. Keep one.")
+        return super().parse_args(ctx, args)
 
 
 def positive(value: float | None) -> float | None:
@@ -28,8 +41,17 @@ def _named(value: str | None) -> str | None:
     return value
 
 
-def comma_list(text: str | None) -> list[str]:
-    return [item.strip() for item in (text or "").split(",") if item.strip()]
+def comma_list(*texts: str | None) -> list[str]:
+    return [item.strip() for text in texts for item in (text or "").split(",") if item.strip()]
+
+
+def all_listed(repeats: list[str] | None) -> list[str]:
+    """The items of an option that takes a list, and may be repeated."""
+    return comma_list(*repeats or ())
+
+
+def distinct(repeats: list[str] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(repeats or ()))
 
 
 def percentages(split: str | None) -> tuple[int, int, int] | None:
@@ -66,7 +88,9 @@ WorkspaceOption = Annotated[
     Path, typer.Option("--workspace", envvar="TSPSEL_WORKSPACE", metavar="DIR", help="The study's folder.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-SetOption = Annotated[str | None, typer.Option("--set", metavar="NAME", help="Use only this set.  [default: all]")]
+SetsOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME", help="Use this set; repeat for more.  [default: all]")
+]
 NewSetOption = Annotated[str | None, typer.Option("--set", metavar="NAME", callback=_named, help="The set to add to.")]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**63 - 1, metavar="N", show_default=False, help="Fixes all chance.")
@@ -106,7 +130,9 @@ TrainedModelOption = Annotated[
     str | None,
     typer.Option("--model", metavar="NAME|PATH", help="[default: the workspace's latest, or the shipped one]"),
 ]
-SolversOption = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these.  [default: all labelled]")]
+SolversOption = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="Use only these.  [default: all labelled]")
+]
 SourceOption = Annotated[Source | None, typer.Option(help="The results to use.  [default: those that cover most]")]
 XyOption = Annotated[str | None, typer.Option(metavar="X,Y[,Z]", help="A table's coordinate columns.")]
 LatLonOption = Annotated[str | None, typer.Option(metavar="LAT,LON", help="A table's latitude and longitude columns.")]

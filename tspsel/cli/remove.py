@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, distinct
 from tspsel.cli.output import answer, printable
 from tspsel.errors import TspselError
 
 
 def run(
-    set_name: Annotated[
-        str | None, typer.Option("--set", metavar="NAME", help="This set, or with --solver only its runs.")
+    sets: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME", help="This set, or with --solver only its runs.")
     ] = None,
     solver: Annotated[str | None, typer.Option(metavar="NAME", help="This solver's runs.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="This trained model.")] = None,
@@ -21,7 +21,7 @@ def run(
     """Drop a set, a solver's runs or a model, after asking."""
     from tspsel.study.removing import Removal, remove
 
-    if bool(model) == bool(set_name or solver):
+    if bool(model) == bool(sets or solver):
         raise TspselError("say what to remove: --set NAME, --solver NAME (perhaps with --set), or --model NAME.")
 
     def confirm(removal: Removal) -> None:
@@ -30,5 +30,5 @@ def run(
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise TspselError("nothing was removed. Answer y, or give --yes.")
 
-    removal = remove(workspace, set_name, solver, model, confirm)
+    removal = remove(workspace, distinct(sets), solver, model, confirm)
     answer(as_json, vars(removal), f"Removed {removal.description}.")

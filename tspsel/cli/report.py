@@ -10,11 +10,12 @@ from tspsel.cli.options import (
     JsonOption,
     Measure,
     MeasureOption,
-    SetOption,
+    SetsOption,
     SolversOption,
     SourceOption,
     WorkspaceOption,
-    comma_list,
+    all_listed,
+    distinct,
 )
 from tspsel.cli.output import answer
 from tspsel.errors import TspselError
@@ -22,12 +23,12 @@ from tspsel.errors import TspselError
 
 def run(
     out: Annotated[Path, typer.Option(metavar="HTML", help="Where to write.")] = Path("tspsel-report.html"),
-    set_name: SetOption = None,
+    sets: SetsOption = None,
     solvers: SolversOption = None,
     source: SourceOption = None,
     measure: MeasureOption = Measure.SECONDS,
     model: Annotated[
-        str | None, typer.Option(metavar="A,B", help="The selectors to cross-validate.  [default: glance]")
+        list[str] | None, typer.Option(metavar="A,B", help="The selectors to cross-validate.  [default: glance]")
     ] = None,
     epochs: EpochsOption = None,
     jobs: JobsOption = None,
@@ -47,9 +48,9 @@ def run(
     if out.suffix.lower() not in (".html", ".htm"):
         raise TspselError(f"--out {out} must name an .html file.")
     check_writable(out, keeping=workspace)
-    models = [Model.load(spec).for_task("select") for spec in comma_list(model)]
-    question = Question(set_name, comma_list(solvers), effort=measure is Measure.EFFORT)
+    models = [Model.load(spec).for_task("select") for spec in all_listed(model)]
+    question = Question(distinct(sets), all_listed(solvers), effort=measure is Measure.EFFORT)
     with Workspace.open(workspace) as store:
         study = overview(store, Recipe(question, source, epochs=epochs, jobs=cores_for(jobs) if models else 1), models)
-        sections = write_report(out, f"tspsel: {set_name or workspace.resolve().name}", study)
+        sections = write_report(out, f"tspsel: {', '.join(question.sets) or workspace.resolve().name}", study)
     answer(as_json, {"path": str(out), "instances": len(study.entries), "sections": sections}, f"Wrote {out}.")

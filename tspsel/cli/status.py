@@ -1,16 +1,14 @@
 from collections import Counter, defaultdict
 
-from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, SetOption, WorkspaceOption
+from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, SetsOption, WorkspaceOption, distinct
 from tspsel.cli.output import answer, format_table
 
 
-def run(
-    set_name: SetOption = None, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
-) -> None:
+def run(sets: SetsOption = None, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """Show what a workspace holds."""
     from tspsel.study.inventory import take_inventory
 
-    inventory = take_inventory(workspace, set_name)
+    inventory = take_inventory(workspace, *distinct(sets))
     parts = [f"{workspace}: {inventory.instances} instances, {inventory.runs} runs, {len(inventory.models)} models"]
     if not inventory.instances:
         parts.append("Begin with `tspsel generate` or `tspsel import`.")

@@ -13,14 +13,15 @@ from tspsel.cli.options import (
     MeasureOption,
     ModelOption,
     SeedOption,
-    SetOption,
+    SetsOption,
     SolversOption,
     SourceOption,
     SplitOption,
     Task,
     TaskOption,
     WorkspaceOption,
-    comma_list,
+    all_listed,
+    distinct,
     percentages,
 )
 from tspsel.cli.output import answer, figure, log
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 def run(
     model: ModelOption = None,
     task: TaskOption = Task.SELECT,
-    set_name: SetOption = None,
+    sets: SetsOption = None,
     solvers: SolversOption = None,
     source: SourceOption = None,
     measure: MeasureOption = Measure.SECONDS,
@@ -61,7 +62,7 @@ def run(
 
     plugin = Model.load(model or task.default_model)
     question = Question(
-        set_name, comma_list(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
+        distinct(sets), all_listed(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
     )
     recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device, percentages(split))
     with Workspace.open(workspace) as store:

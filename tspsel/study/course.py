@@ -59,7 +59,7 @@ class Course:
         """From the results that the recipe asks for, unless they are at hand."""
         question = recipe.question
         if question.task == "cost":
-            whole = whole or optima(workspace, question.set_name)
+            whole = whole or optima(workspace, *question.sets)
         else:
             whole = whole or performance(workspace, question, recipe.source)
         if recipe.question.task == "select" and len(whole.solvers) < 2:

@@ -146,7 +146,7 @@ def cross_validate(
 def _fold_numbers(workspace: Workspace, course: Course, count: int | None) -> np.ndarray:
     if course.parts is not None:
         return np.where(course.parts == 2, 0, -1)
-    given = given_folds(workspace, course.recipe.question.set_name, course.table.entries)
+    given = given_folds(workspace, course.recipe.question.sets, course.table.entries)
     if given is not None:
         if count in (None, given.max() + 1):
             return given

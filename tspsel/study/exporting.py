@@ -78,7 +78,7 @@ class _Exporter:
     jobs: int
 
     def __post_init__(self) -> None:
-        self.entries = self.workspace.entries(self.question.set_name)
+        self.entries = self.workspace.entries(*self.question.sets)
         self.names: dict[int, str] = {}
         taken = set()
         for entry in self.entries:
@@ -98,7 +98,7 @@ class _Exporter:
 
     def _annotation(self, topic: str) -> dict[int, str]:
         agreed = {}
-        for instance, given in self.workspace.annotations(self.question.set_name, topic).items():
+        for instance, given in self.workspace.annotations(topic, *self.question.sets).items():
             if len(set(given.values())) > 1:
                 raise TspselError(
                     f"the sets {' and '.join(given)} disagree about {self.names[instance]}. Export each with --set."
@@ -107,7 +107,7 @@ class _Exporter:
         return agreed
 
     def write_runs(self) -> None:
-        stored = self.workspace.runs(self.question.set_name)
+        stored = self.workspace.runs(*self.question.sets)
         rows = []
         for run in (run for entry in self.entries for run in stored[entry.id]):
             solution = self.workspace.solution(run) if self.solutions else None
@@ -157,7 +157,7 @@ class _Exporter:
         if table.unit != "seconds" or not timed:
             raise _Unavailable("a scenario needs instances with times for every solver. `tspsel label` measures them.")
         table = table.subset(timed)
-        folds = given_folds(self.workspace, self.question.set_name, table.entries)
+        folds = given_folds(self.workspace, self.question.sets, table.entries)
         if folds is None:
             folds = stratified_folds(table.entries, table.winners.argmax(axis=1), 10, seed=0)
         cases = []
@@ -174,7 +174,7 @@ class _Exporter:
         cutoff = max(
             max(score.limit, score.cost if score.solved else 0) for row in table.runs for own in row for score in own
         )
-        write_scenario(self.out / "aslib", self.question.set_name or "tspsel", cases, cutoff)
+        write_scenario(self.out / "aslib", "-".join(self.question.sets) or "tspsel", cases, cutoff)
 
     def write_graphs(self) -> None:
         from tspsel.graphs.pyg import save_data_set, to_data

@@ -11,9 +11,9 @@ from tspsel.workspace import Entry, Workspace
 log = logging.getLogger(__name__)
 
 
-def given_folds(workspace: Workspace, set_name: str | None, entries: Sequence[Entry]) -> np.ndarray | None:
+def given_folds(workspace: Workspace, sets: tuple[str, ...], entries: Sequence[Entry]) -> np.ndarray | None:
     """Each instance's imported fold, numbered from 0, if every one has exactly one and they differ."""
-    stored = workspace.annotations(set_name, "fold")
+    stored = workspace.annotations("fold", *sets)
     folds = [set(stored.get(entry.id, {}).values()) for entry in entries]
     if unclear := sum(len(fold) != 1 for fold in folds):
         if any(folds):

@@ -155,7 +155,7 @@ class _Import:
 
     def _add_facts(self, facts: list[Fact], *, lenient: bool = False) -> None:
         set_name = self.delivery.set_name
-        stored = {topic: self.workspace.annotations(set_name, topic) for topic in {fact.topic for fact in facts}}
+        stored = {topic: self.workspace.annotations(topic, set_name) for topic in {fact.topic for fact in facts}}
         agreed: dict[tuple[int, str], Fact] = {}
         for instance, fact in self._matched(facts, lenient=lenient):
             first = agreed.setdefault((instance, fact.topic), fact)

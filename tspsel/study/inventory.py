@@ -24,7 +24,7 @@ class Inventory:
     models: list[dict[str, Any]] = field(default_factory=list)
 
 
-def take_inventory(folder: Path, set_name: str | None = None) -> Inventory:
+def take_inventory(folder: Path, *sets: str) -> Inventory:
     inventory = Inventory()
     for trained in Shelf(folder).newest_first():
         card = trained.card
@@ -39,11 +39,11 @@ def take_inventory(folder: Path, set_name: str | None = None) -> Inventory:
     if not Workspace.exists(folder):
         return inventory
     with Workspace.open(folder) as workspace:
-        if not (sets := workspace.sets()):
+        if not (sizes := workspace.sets()):
             return inventory
-        entries, outcomes, costs = workspace.entries(set_name), workspace.outcomes(set_name), workspace.best_costs()
+        entries, outcomes, costs = workspace.entries(*sets), workspace.outcomes(*sets), workspace.best_costs()
     inventory.instances = len(entries)
-    inventory.sets = {set_name: sets[set_name]} if set_name else sets
+    inventory.sets = {name: sizes[name] for name in sets or sizes}
     counts: Counter[tuple[str, str, str]] = Counter()
     failures: Counter[tuple[str, str]] = Counter()
     for solver, imported, status, message, count in outcomes:

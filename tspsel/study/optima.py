@@ -10,9 +10,9 @@ from tspsel.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-def optima(workspace: Workspace, set_name: str | None) -> Performance:
+def optima(workspace: Workspace, *sets: str) -> Performance:
     """Given, proven, or else the best found, wherever it was found. Costs do not depend on the machine."""
-    entries, runs = workspace.entries(set_name), workspace.runs(set_name)
+    entries, runs = workspace.entries(*sets), workspace.runs(*sets)
     known = {}
     for entry in entries:
         own = [run._replace(set_name=None) for run in runs[entry.id]]

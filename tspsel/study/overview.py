@@ -57,7 +57,7 @@ class Overview:
 
 
 def overview(workspace: Workspace, recipe: Recipe, models: list[Model]) -> Overview:
-    found = Overview(workspace.entries(recipe.question.set_name))
+    found = Overview(workspace.entries(*recipe.question.sets))
     try:
         found.whole = performance(workspace, recipe.question, recipe.source)
     except TspselError as error:

@@ -124,7 +124,8 @@ class Performance:
 
 @dataclass(frozen=True)
 class Question:
-    set_name: str | None = None
+    sets: tuple[str, ...] = ()
+    """If empty, all."""
     solvers: Sequence[str] = ()
     """If empty, all that have results."""
     effort: bool = False

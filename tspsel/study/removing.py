@@ -20,7 +20,7 @@ class Removal:
 
 
 def remove(
-    folder: Path, set_name: str | None, solver: str | None, model: str | None, confirm: Callable[[Removal], None]
+    folder: Path, sets: tuple[str, ...], solver: str | None, model: str | None, confirm: Callable[[Removal], None]
 ) -> Removal:
     """`confirm` hears what would go, and raises to keep it."""
     if model:
@@ -32,38 +32,40 @@ def remove(
         return removal
     with Workspace.open(folder) as workspace, workspace.measuring():
         if solver:
-            return _remove_runs(workspace, set_name, solver, confirm)
-        assert set_name
-        return _remove_set(workspace, set_name, confirm)
+            return _remove_runs(workspace, sets, solver, confirm)
+        assert sets
+        return _remove_sets(workspace, sets, confirm)
 
 
 def _remove_runs(
-    workspace: Workspace, set_name: str | None, solver: str, confirm: Callable[[Removal], None]
+    workspace: Workspace, sets: tuple[str, ...], solver: str, confirm: Callable[[Removal], None]
 ) -> Removal:
-    stored = workspace.runs(set_name)
-    runs = [
-        run for entry in workspace.entries(set_name) for run in stored[entry.id] if run.origin is not Origin.REFERENCE
-    ]
+    stored = workspace.runs(*sets)
+    runs = [run for entry in workspace.entries(*sets) for run in stored[entry.id] if run.origin is not Origin.REFERENCE]
     spelling = Solver.spelling_among(solver, {run.solver for run in runs})
     doomed = [run for run in runs if run.solver == spelling]
-    where = f" on the set {set_name}" if set_name else ""
+    where = f" on {_named(sets)}" if sets else ""
     confirm(removal := Removal(f"{len(doomed)} runs of {spelling}{where}", runs=len(doomed)))
     workspace.remove_runs(doomed)
     return removal
 
 
-def _remove_set(workspace: Workspace, set_name: str, confirm: Callable[[Removal], None]) -> Removal:
-    entries, stored = workspace.entries(set_name), workspace.runs(set_name)
+def _remove_sets(workspace: Workspace, sets: tuple[str, ...], confirm: Callable[[Removal], None]) -> Removal:
+    entries, stored = workspace.entries(*sets), workspace.runs(*sets)
     shared = {
-        instance for other in workspace.sets() if other != set_name for instance in workspace.names(other).values()
+        instance for other in workspace.sets() if other not in sets for instance in workspace.names(other).values()
     }
     own = [entry for entry in entries if entry.id not in shared]
-    runs = [run for entry in entries for run in stored[entry.id] if entry.id not in shared or run.set_name == set_name]
+    runs = [run for entry in entries for run in stored[entry.id] if entry.id not in shared or run.set_name in sets]
     count = sum(run.origin is not Origin.REFERENCE for run in runs)
     kept = f" ({len(entries) - len(own)} instances stay in other sets)" if len(own) < len(entries) else ""
-    confirm(
-        removal := Removal(f"the set {set_name}, with {len(own)} instances and {count} runs{kept}", len(own), count)
-    )
-    workspace.remove_set(set_name)
+    confirm(removal := Removal(f"{_named(sets)}, with {len(own)} instances and {count} runs{kept}", len(own), count))
+    with workspace.transaction():
+        for name in sets:
+            workspace.remove_set(name)
     forget_inputs(workspace.folder, [entry.digest for entry in own])
     return removal
+
+
+def _named(sets: tuple[str, ...]) -> str:
+    return f"the set {sets[0]}" if len(sets) == 1 else f"the sets {' and '.join(sets)}"

@@ -19,13 +19,13 @@ log = logging.getLogger(__name__)
 
 def performance(workspace: Workspace, question: Question, source: str | None = None) -> Performance:
     """From one source, since times from elsewhere do not compare with ours. By default, the one that covers most."""
-    entries, runs = workspace.entries(question.set_name), workspace.runs(question.set_name)
+    entries, runs = workspace.entries(*question.sets), workspace.runs(*question.sets)
     exported = sorted(
         {run.set_name for own in runs.values() for run in own if run.set_name and run.origin is Origin.TIMED}
     )
     readers = [
         ("measured", partial(_measured, workspace, entries, runs, question, None)),
-        *(("imported", partial(_measured, workspace, entries, runs, question, name)) for name in exported),
+        ("imported", partial(_measured_elsewhere, workspace, entries, runs, question, exported)),
         ("imported", partial(_given, entries, runs, question)),
         ("labels", partial(_labelled, workspace, entries, question)),
     ]
@@ -46,7 +46,7 @@ def performance(workspace: Workspace, question: Question, source: str | None = N
             )
         )
     if question.task != "hardness":
-        table = max(tables, key=lambda table: (len(table.solvers) > 1, len(table.entries)))
+        table = max(tables, key=_coverage)
     elif question.solvers or question.effort:  # Labels say nothing of any solver, so these ask for runs.
         table = max(tables, key=lambda table: (table.unit != "error", len(table.entries)))
         if table.unit == "error" and faults:
@@ -112,7 +112,7 @@ def _measured(
         usable = [run for run in wanted if run.status.measured and not is_stale(run, reference)]
         limit = question.limit(entry) if question.limit else _common_limit(usable, reference, anytime)
         standing: dict[str, dict[int | None, StoredRun]] = defaultdict(dict)
-        for run in usable:
+        for run in sorted(usable, key=lambda run: run.seed or 0):
             if stands_for(run, limit, reference, anytime=anytime[run.solver]):
                 standing[run.solver][run.seed] = run
         score = _Scorer(workspace, entry, reference, limit, question).score
@@ -128,6 +128,38 @@ def _measured(
         "imported" if imported_into else "measured", "effort" if question.effort else "seconds", solvers, rows
     )
     return replace(table, versions={solver: versions[solver] for solver in solvers}, machines=_noted(machines))
+
+
+def _measured_elsewhere(
+    workspace: Workspace, entries: list[Entry], runs: dict[int, list[StoredRun]], question: Question, sets: list[str]
+) -> Performance:
+    """Runs that were imported into these sets. Sets are joined where their solvers and versions are the same."""
+    alike: dict[tuple[tuple[str, str], ...], list[Performance]] = defaultdict(list)
+    fault = _NoResults()
+    for name in sets:
+        try:
+            table = _measured(workspace, entries, runs, question, name)
+            alike[tuple(table.versions.items())].append(table)
+        except _NoResults as error:
+            fault = error
+    if not alike:
+        raise fault
+    return max((_joined(entries, tables) for tables in alike.values()), key=_coverage)
+
+
+def _joined(entries: list[Entry], tables: list[Performance]) -> Performance:
+    """An instance that is in several tables takes all of its runs from the first."""
+    rows: _Rows = dict.fromkeys(entries)
+    for table in reversed(tables):
+        rows.update(zip(table.entries, table.runs, strict=True))
+    first, machines = tables[0], Counter(frozenset([name]) for table in tables for name in table.machines)
+    return replace(
+        _table(first.source, first.unit, first.solvers, rows), versions=first.versions, machines=_noted(machines)
+    )
+
+
+def _coverage(table: Performance) -> tuple[bool, int]:
+    return len(table.solvers) > 1, len(table.entries)
 
 
 def _noted(machines: Counter[frozenset[str]]) -> frozenset[str]:
@@ -196,7 +228,7 @@ def _given(entries: list[Entry], runs: dict[int, list[StoredRun]], question: Que
 
 
 def _labelled(workspace: Workspace, entries: list[Entry], question: Question) -> Performance:
-    labels = workspace.annotations(question.set_name, question.task)
+    labels = workspace.annotations(question.task, *question.sets)
     present = {label for given in labels.values() for label in given.values()}
     if question.task == "hardness":
         solvers = _chosen((), set(HARDNESS_LABELS if present else ()))

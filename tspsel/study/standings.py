@@ -14,13 +14,13 @@ from tspsel.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-def standings(workspace: Workspace, set_name: str | None, campaign: Campaign) -> list[dict[str, Any]]:
+def standings(workspace: Workspace, sets: tuple[str, ...], campaign: Campaign) -> list[dict[str, Any]]:
     """Each solver's wins, PAR10, share of runs solved, and mean excess over the reference."""
-    kinds = {entry.kind for entry in workspace.entries(set_name)}
+    kinds = {entry.kind for entry in workspace.entries(*sets)}
     if not campaign.runs or not all(any(map(solver.takes, kinds)) for solver in campaign.solvers):
         return []
     versions = {solver.spec: solver.version for solver in campaign.solvers}
-    question = Question(set_name, list(versions), campaign.effort, campaign.limit, campaign.runs, versions)
+    question = Question(sets, list(versions), campaign.effort, campaign.limit, campaign.runs, versions)
     table = performance(workspace, question, "measured")
     if table.left_out:
         log.warning(

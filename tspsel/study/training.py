@@ -21,7 +21,7 @@ def train(workspace: Workspace, model: Model, name: str, recipe: Recipe) -> tupl
     check_name(name)
     model = model.for_task(recipe.question.task)
     course = Course.gather(workspace, [model], recipe)
-    folds = given_folds(workspace, recipe.question.set_name, course.table.entries)
+    folds = given_folds(workspace, recipe.question.sets, course.table.entries)
     if course.parts is not None:
         held = course.parts == 2
     else:

@@ -24,9 +24,10 @@ from tspsel.workspace.records import Entry, Origin, StoredRun
 
 log = logging.getLogger(__name__)
 _NO_INSTANCES = "Make some with `tspsel generate`, or bring your own with `tspsel import`."
-_OF_SET = (
-    "(:set IS NULL OR instance IN (SELECT instance FROM members WHERE set_name = :set)) "
-    "AND coalesce(set_name = :set, TRUE)"
+_IN_SETS = "(:sets = '[]' OR set_name IN (SELECT value FROM json_each(:sets)))"
+_RUNS_OF_SETS = (
+    f"(:sets = '[]' OR instance IN (SELECT instance FROM members WHERE {_IN_SETS})) "
+    f"AND (set_name IS NULL OR {_IN_SETS})"
 )
 
 
@@ -131,15 +132,15 @@ class Workspace:
         """The number of instances in each set."""
         return dict(self._database.execute("SELECT set_name, count(DISTINCT instance) FROM members GROUP BY 1"))
 
-    def entries(self, set_name: str | None = None) -> list[Entry]:
-        """The instances of a set, or all, each once and in the order stored."""
+    def entries(self, *sets: str) -> list[Entry]:
+        """The instances of these sets, or all, each once and in the order stored."""
+        if sets and (known := self.sets()) and (missing := [name for name in sets if name not in known]):
+            raise unknown("set", missing[0], known)
         rows = self._database.execute(
             "SELECT instances.*, min(name) FROM instances JOIN members ON instance = id "
-            "WHERE :set IS NULL OR set_name = :set GROUP BY id ORDER BY id",
-            {"set": set_name},
+            f"WHERE {_IN_SETS} GROUP BY id ORDER BY id",
+            {"sets": json.dumps(sets)},
         ).fetchall()
-        if not rows and set_name is not None and self.sets():
-            raise unknown("set", set_name, self.sets())
         if not rows:
             raise TspselError(f"{self.folder} holds no instances. {_NO_INSTANCES}")
         related = families(
@@ -182,13 +183,11 @@ class Workspace:
             "INSERT OR REPLACE INTO annotations VALUES (?, ?, ?, ?)", [set_name, instance, topic, value]
         )
 
-    def annotations(self, set_name: str | None, topic: str) -> dict[int, dict[str, str]]:
+    def annotations(self, topic: str, *sets: str) -> dict[int, dict[str, str]]:
         """For each instance, the value that each set gives it."""
         found: dict[int, dict[str, str]] = defaultdict(dict)
-        query = (
-            "SELECT instance, set_name, value FROM annotations WHERE topic = :topic AND coalesce(set_name = :set, TRUE)"
-        )
-        for instance, owner, value in self._database.execute(query, {"set": set_name, "topic": topic}):
+        query = f"SELECT instance, set_name, value FROM annotations WHERE topic = :topic AND {_IN_SETS}"
+        for instance, owner, value in self._database.execute(query, {"sets": json.dumps(sets), "topic": topic}):
             found[instance][owner] = value
         return dict(found)
 
@@ -208,22 +207,23 @@ class Workspace:
                 self._database.execute("INSERT INTO details VALUES (?, ?, ?)", [key, *blobs])
         return run._replace(id=key)
 
-    def runs(self, set_name: str | None = None) -> dict[int, list[StoredRun]]:
+    def runs(self, *sets: str) -> dict[int, list[StoredRun]]:
         """Each instance's runs, oldest first. Those imported into other sets are left out."""
         origins, statuses = {origin.value: origin for origin in Origin}, {status.value: status for status in Status}
-        found, query = defaultdict(list), f"SELECT {', '.join(StoredRun._fields)} FROM runs WHERE {_OF_SET} ORDER BY id"
-        for instance, origin, solver, status, *rest, machine, key in self._database.execute(query, {"set": set_name}):
+        query = f"SELECT {', '.join(StoredRun._fields)} FROM runs WHERE {_RUNS_OF_SETS} ORDER BY id"
+        found, rows = defaultdict(list), self._database.execute(query, {"sets": json.dumps(sets)})
+        for instance, origin, solver, status, *rest, machine, key in rows:
             named = origins[origin], intern(solver), statuses[status]  # A million runs then share a few strings.
             found[instance].append(StoredRun._make((instance, *named, *rest, intern(machine), key)))
         return found
 
-    def outcomes(self, set_name: str | None = None) -> list[tuple[str, bool, str, str, int]]:
+    def outcomes(self, *sets: str) -> list[tuple[str, bool, str, str, int]]:
         """How many runs, reference runs apart, have each solver, whether imported, status and message."""
         query = (
             "SELECT solver, set_name NOTNULL, status, message, count(*) FROM runs "
-            f"WHERE {_OF_SET} AND origin != 'reference' GROUP BY 1, 2, 3, 4"
+            f"WHERE {_RUNS_OF_SETS} AND origin != 'reference' GROUP BY 1, 2, 3, 4"
         )
-        return self._database.execute(query, {"set": set_name}).fetchall()
+        return self._database.execute(query, {"sets": json.dumps(sets)}).fetchall()
 
     def best_costs(self) -> dict[int, dict[float | None, float | None]]:
         """For each instance, the least cost that goes with each bound, among the runs that were made here."""
