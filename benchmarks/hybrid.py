@@ -29,7 +29,7 @@ def moved(problem, rounded):
 if __name__ == "__main__":
     model = Model.load("hybrid")
     with Workspace.open(Path(sys.argv[1])) as workspace:
-        evaluation = cross_validate(workspace, [model], Recipe(Question(("cnn",)), "labels", seed=41))
+        evaluation = cross_validate(workspace, [model], Recipe(Question(("cnn",)), "labels", seed=41, calibrate=False))
         fold, course = evaluation.folds(model)[0], evaluation.course
         upright = evaluation.judge(fold, fold.test_rows)["predicted"]
         print_header(f"{len(upright)} test instances of 1,000 cities", "same pick", "mean seconds", "most")

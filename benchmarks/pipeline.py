@@ -1,18 +1,78 @@
-"""The four commands of the README in an empty folder, with nothing compiled yet."""
+"""The four commands of the README in an empty folder with nothing compiled yet, and how right their model is.
+
+    python benchmarks/pipeline.py [FOLDER]
+
+Each of five data seeds gets a study of its own. Its model then picks for the instances of the other four.
+"""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
-from timing import DATA, print_header, print_row, tspsel
+import numpy as np
+from timing import print_header, print_row, tspsel
 
-COMMANDS = ["generate", "label --solvers eax,lkh", "train --model mp-ge", "select pr1002.tsp"]
+from tspsel import select
+from tspsel.study.performance import Question
+from tspsel.study.sources import performance
+from tspsel.workspace import Workspace
+
+SEEDS = range(5)
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def run_commands(folder, seed):
+    """Returns each command's record, seconds and memory."""
+    commands = [
+        ["generate", "--seed", seed],
+        ["label", "--solvers", "eax,lkh"],
+        ["train", "--model", "mp-ge"],
+        ["select", EXAMPLES / "instance.tsp"],
+    ]
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["NUMBA_CACHE_DIR"] = cache
+        results = [tspsel(*command, folder=folder) for command in commands]
+    del os.environ["NUMBA_CACHE_DIR"]
+    return results
+
+
+def on_fresh_instances(folder, others):
+    """The share of picks that are their family's usual winner, and the PAR10 of the picks and of each solver."""
+    right, costs = [], []
+    for other in others:
+        with Workspace.open(other / "tspsel-workspace") as workspace:
+            table = performance(workspace, Question())
+            for entry, own in zip(table.entries, table.costs, strict=True):
+                pick = select(workspace.instance(entry), workspace=folder / "tspsel-workspace").solver
+                right.append((pick == "lkh") == entry.name.startswith("grid"))
+                costs.append([own[table.solvers.index(pick)], *own])
+    return np.mean(right), np.mean(costs, axis=0)
+
+
+def main(root):
+    folders = [root / f"seed-{seed}" for seed in SEEDS]
+    studies = [run_commands(folder, seed) for seed, folder in zip(SEEDS, folders, strict=True)]
+    print_header("seed", "generate, s", "label, s", "train, s", "select, s", "together, s", "most memory, MB")
+    for seed, study in zip(SEEDS, studies, strict=True):
+        _, seconds, memory = zip(*study, strict=True)
+        print_row(seed, *(f"{value:.0f}" for value in (*seconds, sum(seconds), max(memory))))
+    costs = {"plan": "par10", "with no model": "fixed_par10", "pick": "pick_par10"}
+    costs |= {"single best": "sbs_par10", "oracle": "vbs_par10"}
+    print_header("seed", "wins of `eax`, `lkh`", *costs, "gap closed by the pick", "p of the plan")
+    for seed, folder, study in zip(SEEDS, folders, studies, strict=True):
+        scores = tspsel("evaluate", "--model", "mp-ge", folder=folder)[0]
+        wins = ", ".join(f"{row['wins']:g}" for row in study[1][0]["solvers"])
+        figures = (f"{scores[key]:.3f}" for key in costs.values())
+        print_row(seed, wins, *figures, f"{scores['pick_gap_closed']:.0%}", f"{scores['p_baseline']:.2g}")
+    print_header("seed", "the family's winner", "pick", "always `eax`", "always `lkh`", "instance.tsp", "lattice.tsp")
+    for seed, folder, study in zip(SEEDS, folders, studies, strict=True):
+        right, means = on_fresh_instances(folder, [other for other in folders if other != folder])
+        picks = study[3][0]["solver"], select(EXAMPLES / "lattice.tsp", workspace=folder / "tspsel-workspace").solver
+        print_row(seed, f"{right:.1%}", *(f"{mean:.3f}" for mean in means), *(f"`{pick}`" for pick in picks))
+
 
 if __name__ == "__main__":
-    print_header("command", "seconds", "memory, MB")
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
-        os.environ["NUMBA_CACHE_DIR"] = cache
-        Path(folder, "pr1002.tsp").symlink_to(DATA / "tsplib" / "pr1002.tsp")
-        for command in COMMANDS:
-            _, seconds, memory = tspsel(*command.split(), folder=folder)
-            print_row(f"`tspsel {command}`", f"{seconds:.1f}", f"{memory:,.0f}")
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1] if sys.argv[1:] else temporary).resolve())

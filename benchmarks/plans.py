@@ -18,12 +18,12 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from timing import TSP_CNN, print_header, print_row
 
 from tspsel.models import Model
-from tspsel.study.comparison import bootstrap_interval
 from tspsel.study.course import Recipe
 from tspsel.study.evaluation import cross_validate
 from tspsel.study.exporting import export
 from tspsel.study.importing import Delivery, import_delivery
 from tspsel.study.performance import Question
+from tspsel.study.significance import bootstrap_interval
 from tspsel.workspace import Workspace
 
 CLASSIFIER = partial(RandomForestClassifier, random_state=0)

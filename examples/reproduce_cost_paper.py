@@ -67,9 +67,8 @@ def results(workspace, options, name, specs):
     widths = ["" if spec == "bounded" else f":hidden={options.hidden}" for spec in specs]
     models = [Model.load(spec + width).for_task("cost") for spec, width in zip(specs, widths, strict=True)]
     for seed in range(options.seeds):
-        recipe = Recipe(
-            Question((set_name,), task="cost"), None, seed, options.epochs, jobs, options.device, (50, 30, 20)
-        )
+        question = Question((set_name,), task="cost")
+        recipe = Recipe(question, None, seed, options.epochs, jobs, options.device, (50, 30, 20), calibrate=False)
         evaluation = cross_validate(workspace, models, recipe)
         for spec, model in zip(specs, models, strict=True):
             found[spec].append(evaluation.verdicts(model))

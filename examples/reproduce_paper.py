@@ -93,7 +93,9 @@ class Study:
         """Returns the evaluation and its model."""
         spec, epochs = self.protocol(name, task)
         question = Question((task,), task="select" if task in ("isa", "cnn") else "hardness")
-        recipe = Recipe(question, "labels", seed, epochs, cores_for(self.options.jobs), self.options.device)
+        recipe = Recipe(
+            question, "labels", seed, epochs, cores_for(self.options.jobs), self.options.device, calibrate=False
+        )
         model, folds = Model.load(spec), self.options.folds or (10 if question.task == "select" else 5)
         return cross_validate(self.workspace, [model], recipe, folds), model
 
@@ -176,7 +178,7 @@ def draw_importances(study):
     figure = Figure((11, 6), layout="constrained")
     for task, axes in zip(TITLES, figure.subplots(2, 2).flat, strict=True):
         evaluation, model = study.evaluate("rf", task)
-        folds = [model.importances(evaluation.weights(fold)) for fold in evaluation.folds(model)]
+        folds = [model.importances(evaluation.fit_of(fold).weights) for fold in evaluation.folds(model)]
         means = {name: np.mean([fold[name] for fold in folds]) for name in folds[0]}
         names = sorted(means, key=means.get)[-10:]
         axes.barh(names, [means[name] for name in names])
@@ -193,7 +195,7 @@ def draw_embeddings(study):
         turned = (evaluation.rotated_inputs(model, angle) for angle in (0, 45))
         digests = evaluation.course.examples(model, fold.test_rows).digests
         examples = [inputs.load(digest).arrays for inputs in turned for digest in digests]
-        embeddings = model.embed(evaluation.weights(fold), examples)
+        embeddings = model.embed(evaluation.fit_of(fold).weights, examples)
         places = TSNE(perplexity=min(30, len(examples) / 3), random_state=SEED).fit_transform(embeddings)
         before, after = np.split(places, 2)
         hard = evaluation.course.table.winners[fold.test_rows, 1] > 0

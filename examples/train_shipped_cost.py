@@ -11,7 +11,6 @@ from tspsel.models import Model
 from tspsel.running import cores_for
 from tspsel.study.course import Recipe
 from tspsel.study.performance import Question
-from tspsel.study.scores import means
 from tspsel.study.training import train
 from tspsel.workspace import Workspace
 from tspsel.workspace.shelf import SHIPPED
@@ -41,6 +40,6 @@ if __name__ == "__main__":
         recipe = Recipe(
             Question(("shipped",), task="cost"), seed=SEED, jobs=cores_for(options.jobs), split=(60, 30, 10)
         )
-        trained, verdicts, _ = train(workspace, Model.load("bounded"), "shipped-cost", recipe)
+        trained, _ = train(workspace, Model.load("bounded"), "shipped-cost", recipe)
     shutil.copyfile(trained.path, options.out)
-    print(f"Wrote {options.out}. On {len(verdicts['cost'])} held-out instances: {means(verdicts)}")
+    print(f"Wrote {options.out}. On held-out instances: {trained.card.held_out}")

@@ -24,7 +24,6 @@ from tspsel.study.course import Recipe
 from tspsel.study.importing import Delivery, import_delivery
 from tspsel.study.labelling import Campaign, label
 from tspsel.study.performance import Question
-from tspsel.study.scores import means
 from tspsel.study.training import train
 from tspsel.workspace import Workspace
 from tspsel.workspace.shelf import SHIPPED, save_model
@@ -90,10 +89,10 @@ def main():
         import_delivery(workspace, Delivery(SET, runs=RUNS, skip_bad=True))
         for task in ("select", "hardness"):
             recipe = Recipe(Question((SET,), task=task, hard_above=HARD_ABOVE), "imported", SEED, jobs=jobs)
-            trained, verdicts, _ = train(workspace, Model.load("glance"), task, recipe)
+            trained, _ = train(workspace, Model.load("glance"), task, recipe)
             card = replace(trained.card, pace=json.loads(TERMS.read_text())["pace"])
             save_model(replace(trained, path=options.out / f"shipped-{task}.npz", card=card))
-            print(f"shipped-{task}, on {len(verdicts['accuracy'])} held-out instances: {means(verdicts)}")
+            print(f"shipped-{task}, on held-out instances: {card.held_out}")
 
 
 if __name__ == "__main__":

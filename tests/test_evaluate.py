@@ -2,19 +2,22 @@ import csv
 import shutil
 import signal
 import time
+from dataclasses import dataclass, replace
 
 import numpy as np
 import psutil
 import pytest
 from conftest import Cli
+from scipy.spatial import KDTree
 from scipy.stats import binomtest
 
 import tspsel
 from tspsel.models import Model, Outputs, Training
-from tspsel.study.comparison import paired_p
 from tspsel.study.course import Recipe
 from tspsel.study.evaluation import cross_validate
+from tspsel.study.noise import label_noise
 from tspsel.study.performance import Performance, Question, Score
+from tspsel.study.significance import paired_p
 from tspsel.study.targets import Codec, durations
 from tspsel.workspace import Entry, Workspace
 
@@ -56,10 +59,12 @@ def test_scores_come_from_the_kept_predictions_and_nothing_is_fitted_twice(study
     assert good["vbs_par10"] < good["par10"] < 2
     assert good["par10_interval"][0] < good["par10"] < good["par10_interval"][1]
     assert good["gap_closed"] == pytest.approx((5 - good["par10"]) / (5 - 1.5))
+    assert good["model_gap_closed"] == pytest.approx((good["fixed_par10"] - good["par10"]) / (5 - 1.5))
     assert good["prediction_seconds"] > 0
     assert good["p_baseline"] < 0.001
     assert good["p_values"][blind["model"]] == blind["p_values"][good["model"]]
     assert good["p_values"][blind["model"]]["accuracy"] < 0.001
+    assert blind["better"][good["model"]]["accuracy"] == good["model"]
     with (study.folder / blind["predictions"]).open() as file:
         rows = list(csv.DictReader(file))
     assert sorted(row["instance"] for row in rows)[0] == "'=1+1.tsp"
@@ -67,7 +72,7 @@ def test_scores_come_from_the_kept_predictions_and_nothing_is_fitted_twice(study
     assert (blind["accuracy"], blind["accuracy_std"]) == pytest.approx((np.mean(by_fold), np.std(by_fold)))
     assert [record["fitted"] for record in study(*command).records] == [0, 0]
     text = study(*command[:-1]).out
-    assert all(word in text for word in ("always b", "equal split", "oracle", "100.00 ± 0.00%", "p between"))
+    assert all(word in text for word in ("always b", "equal split", "oracle", "100.00 ± 0.00%", "better"))
 
 
 def test_a_killed_evaluation_leaves_no_process_and_carries_on(study, cli):
@@ -85,21 +90,82 @@ def test_a_killed_evaluation_leaves_no_process_and_carries_on(study, cli):
     assert 0 < resumed["fitted"] < resumed["folds"] == 8
 
 
-def test_with_shuffled_labels_every_model_scores_chance(study):
+@dataclass(frozen=True)
+class Leaky(Model):
+    """It knows the real labels of the study, whatever it is taught."""
+
+    def encode(self, problem):
+        return {"spacing": np.array(np.median(KDTree(problem.data).query(problem.data, 2)[0][:, 1]))}
+
+    def fit(self, inputs, targets, training):
+        return {}
+
+    def predict(self, weights, inputs):
+        return Outputs(np.eye(2)[[int(each["spacing"] < 25_000) for each in inputs]], np.empty((len(inputs), 0)))
+
+
+def test_with_shuffled_labels_only_a_leak_finds_the_real_ones(study):
     """The real labels are easy to learn, so any path from them to a test prediction would show."""
-    models = list(map(Model.load, ALL_MODELS))
-    assert {model.name for model in models} == set(Model.installed()) - {"bounded"}  # That one learns no labels.
+    models = [*map(Model.load, ALL_MODELS), Leaky().named("leaky")]
+    assert {model.name for model in models[:-1]} == set(Model.installed()) - {"bounded"}  # That one learns no labels.
+    recipe = Recipe(Question(("tagged",), task="hardness"), epochs=15, calibrate=False)
     with Workspace.open(study.workspace) as workspace:
-        recipe = Recipe(Question(("tagged",), task="hardness"), epochs=15)
-        evaluation = cross_validate(workspace, models, recipe, folds=2, shuffled=True)
-        scores = {model.name: evaluation.verdicts(model)["accuracy"].mean() for model in models}
-    assert all(abs(score - 0.5) < 3 * 0.5 / 80**0.5 for score in scores.values()), scores
+        cross_validate(workspace, [Model.load("rf:trees=20")], recipe, folds=2)  # The cache then holds real fits.
+        evaluation = cross_validate(workspace, models, replace(recipe, shuffle_labels=True), folds=2)
+        results = {model.name: evaluation.verdicts(model) for model in models}
+        really_hard = ["uniform" not in entry.name for entry in evaluation.tested.entries]
+    # Accuracy would be too rough a measure: a model near 50% may tip all of one kind of instance to either side.
+    found = {
+        name: np.where(really_hard, scores["chance hard"], scores["chance easy"]).mean()
+        for name, scores in results.items()
+    }
+    assert found.pop("leaky") == results["leaky"]["accuracy"].mean() == 1
+    assert all(abs(chance - 0.5) < 0.2 for chance in found.values()), found
+
+
+def test_hedging_is_not_credited_to_a_model_that_learned_nothing(study):
+    command = "evaluate", "--set", "timed", "--model", "rf:features=mst:trees=20", "--shuffle-labels", "--jobs", 1
+    scores = study.json(*command)
+    assert scores["gap_closed"] > 0.5
+    assert (scores["model_gap_closed"], scores["beats_baseline"], scores["p_baseline"]) == (0, False, 1)
+    assert (scores["par10"], scores["pick_par10"]) == (scores["fixed_par10"], scores["sbs_par10"])
+    assert "Its plan does no better than the best plan with no model" in study(*command).out
+
+
+def test_a_p_names_its_metric_and_the_better_side(study):
+    command = "evaluate", "--set", "timed", "--model", "gcn:rate=1e-9", "--epochs", 1, "--no-calibration", "--jobs", 1
+    scores = study.json(*command)
+    tests = {test["metric"]: test for test in scores["baseline_tests"]}
+    assert {metric: test["against"] for metric, test in tests.items()} == {
+        "par10": "fixed_par10",
+        "pick_par10": "sbs_par10",
+        "accuracy": "majority_accuracy",
+    }
+    assert (tests["pick_par10"]["better"], tests["pick_par10"]["p"]) == ("baseline", 0.0001)  # It takes time.
+    assert (scores["baseline_metric"], scores["p_baseline"]) == ("par10", tests["par10"]["p"])
+    assert "Its pick does worse than always running b, by PAR10 (seconds): p = 0.0001." in study(*command).out
+
+
+@pytest.mark.parametrize(("slower", "agreement", "advice"), [(1, 0.5, "runs"), (50, 0.96, "instances")])
+def test_label_noise_matches_what_exponential_times_imply(slower, agreement, advice):
+    """With means 1 and m, the first solver wins with chance p = m / (1 + m), and seeds agree with p² + (1 - p)²."""
+    means = np.array([[1, slower], [slower, 1]] * 1000)
+    times = np.random.default_rng(0).exponential(means[:, :, None], (2000, 2, 3))
+    entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(2000)]
+    table = Performance(
+        "imported", "seconds", ["a", "b"], entries, [[list(map(Score, own)) for own in row] for row in times], 0
+    )
+    noise = label_noise(table)
+    assert (noise.winner_agreement, noise.advice) == (pytest.approx(agreement, abs=0.02), advice)
+    assert noise.cross_seed_vbs_par10 == pytest.approx(1, rel=0.1)
+    assert (noise.vbs_par10 < 0.75) == (slower == 1)  # Between equal solvers, all of the oracle's lead is luck.
+    assert label_noise(replace(table, runs=[[own[:1] for own in row] for row in table.runs])) is None
 
 
 def test_only_baselines_change_their_answers_on_rotated_instances(study):
     def chances(*more):
         command = "evaluate", "--set", "tagged", "--task", "hardness", "--folds", 2, "--epochs", 2, "--jobs", 1
-        records = study(*command, "--model", "mp-ge,gcn", "--json", *more).records
+        records = study(*command, "--no-calibration", "--model", "mp-ge,gcn", "--json", *more).records
         return [np.genfromtxt(record["predictions"], delimiter=",", names=True)["chance_hard"] for record in records]
 
     upright, turned = chances(), chances("--rotate")

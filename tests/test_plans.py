@@ -10,12 +10,14 @@ from conftest import DATA, ROOT, Cli, needs_data, needs_lkh, random_problem
 import tspsel
 from tspsel.formats import Instance
 from tspsel.formats.tsplib import format_tsplib
+from tspsel.generators import Generator, Order, Sizes
 from tspsel.problems.bounds import lower_bound
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Status
 from tspsel.running.machines import pace
 from tspsel.running.plans import Phase, across, alone, describe
 from tspsel.solvers import Solver
+from tspsel.study.generating import DEFAULT_KINDS
 from tspsel.study.performance import Score
 from tspsel.study.planner import Outlook
 from tspsel.study.replay import Plans, replay
@@ -171,6 +173,40 @@ def test_the_shipped_selector_has_a_plan_for_anything(tmp_path):
             assert [sum(phase.shares.values()) for phase in selection.plan] == pytest.approx([1] * len(selection.plan))
             assert [phase.seconds is None for phase in selection.plan] == [False] * (len(selection.plan) - 1) + [True]
             assert not any(Solver.load(spec).refusal(problem) for phase in selection.plan for spec in phase.shares)
+            assert pick_leads(selection)
+
+
+def pick_leads(selection):
+    """The pick has the lowest score, the largest share at the start of the plan or later, and opens the reason."""
+    pick = selection.solver
+    return (
+        (not selection.scores or selection.scores[pick] == min(selection.scores.values()))
+        and any(phase.shares.get(pick) == max(phase.shares.values()) for phase in selection.plan)
+        and selection.why.startswith(pick)
+    )
+
+
+def test_the_pick_the_plan_and_the_reason_agree(tmp_path):
+    for kind in (*DEFAULT_KINDS, "grid", "uniform", "atsp"):
+        for generated in Generator.load(kind).generate(Order(6, Sizes(10, 300 if kind == "atsp" else 8000))):
+            for limit in (None, 0.05, 5):
+                assert pick_leads(tspsel.select(generated.instance, workspace=tmp_path, time_limit=limit))
+
+
+def test_evaluate_gives_an_unfamiliar_size_the_safe_plan_of_select(cli):
+    for seed, (count, size) in enumerate([(20, 20), (1, 200)]):
+        cli.json("generate", "uniform", "--count", count, "--size", size, "--seed", seed, "--out", "files")
+    names = sorted(file.name for file in (cli.folder / "files").iterdir())
+    rows = [f"{name},{'1,60' if number % 4 else '60,1'},{int('n20-' in name)}" for number, name in enumerate(names)]
+    cli.json(
+        "import", "files", "--runs", cli.write("r.csv", "\n".join(["instance,a,b,fold", *rows])), "--columns", "a,b"
+    )
+    with open(cli.json("evaluate", "--set", "files", "--model", "glance", "--jobs", 1)["predictions"]) as file:  # noqa: PTH123
+        (replayed,) = (row for row in csv.DictReader(file) if row["fold"] == "1")
+    cli.json("train", "--set", "files", "--model", "glance")
+    selection = tspsel.select(cli.folder / "files" / names[-1], workspace=cli.workspace)
+    assert "safe" in selection.notes[-1]
+    assert (selection.solver, describe(selection.plan)) == (replayed["pick"], replayed["plan"])
 
 
 def test_it_says_when_it_falls_back_to_a_safe_plan(tmp_path):
@@ -221,6 +257,8 @@ def test_solve_stops_by_itself_and_says_how_far_off_it_can_be(cli):
 def test_a_late_starter_is_not_left_alone_with_a_limit():
     excesses = np.array([[9.0, 0.02], [9.0, 0.02], [0.0, 0.02]])
     limits, none = np.array([0.01, 0.5, 1]), np.zeros(2)
-    outlook = Outlook(["late", "early"], Plans.lasting(np.eye(2)), None, 1.0, limits, excesses, 1.0, none, {"early"})
-    assert describe(outlook.within(1, np.array([True, True]))) == "early for 0.05 s, then late"
-    assert describe(outlook.within(1, np.array([True, False]))) == "late"
+    outlook = Outlook(
+        ["late", "early"], Plans.lasting(np.eye(2)), None, 1.0, limits, excesses, 1.0, none, {"early"}, none
+    )
+    assert describe(outlook.within(1, np.array([True, True]), 0)) == "early for 0.05 s, then late"
+    assert describe(outlook.within(1, np.array([True, False]), 0)) == "late"

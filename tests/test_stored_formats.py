@@ -14,14 +14,22 @@ FORMAT_2 = ROOT / "tests/format2"
 RECORDS = [json.loads(line) for line in (FORMAT_2 / "answers.jsonl").read_text().splitlines()]
 
 
-def test_a_workspace_and_model_of_format_1_answer_as_they_did(cli):
-    """Both were written, and the scores printed, by version 0.1.0."""
+def test_a_workspace_and_model_of_format_1_open_whole(cli):
+    """Both were written by version 0.1.0. The model did no better than always running `clk`."""
     shutil.copytree(ROOT / "tests/format1", cli.workspace)
     assert cli.json("status").items() >= {"instances": 9, "runs": 16, "sets": {"jssp": 1, "varied": 8}}.items()
     choice = cli.json("select", ROOT / "examples/instance.tsp")
-    assert choice["scores"] == pytest.approx({"clk": 0.03519178845384939, "eax": 0.07807189766336103}, rel=1e-6)
-    assert choice["plan"] == [{"shares": {"clk": 1}, "seconds": None}]
+    assert (choice["model"], choice["plan"]) == ("mp-ge", [{"shares": {"clk": 1}, "seconds": None}])
+    assert choice["scores"]["eax"] / choice["scores"]["clk"] == pytest.approx(0.004743 / 0.003910, rel=1e-3)
     assert "Anytime curves" in cli.json("report")["sections"]
+    trained = load_model(cli.workspace / "models/mp-ge.npz")
+    outputs = outputs_of(trained, ROOT / "examples/instance.tsp")
+    assert outputs.values[0] == pytest.approx([0.03519178845384939, 0.07807189766336103], rel=1e-6)
+
+
+def outputs_of(trained, path):
+    model = Model.load(trained.card.model).for_task(trained.card.task)
+    return model.predict(trained.weights, [model.input_of(tspsel.read(path).problem)])
 
 
 def test_a_workspace_of_version_0_2_opens_whole(cli):
@@ -34,11 +42,25 @@ def test_a_workspace_of_version_0_2_opens_whole(cli):
 
 
 @pytest.mark.parametrize("record", RECORDS, ids=lambda record: "{model}-{probe}-{time_limit}".format(**record))
-def test_the_weights_of_format_2_give_the_outputs_that_they_gave(record):
-    trained = load_model(FORMAT_2 / "models" / f"{record['model']}.npz")
-    model = Model.load(trained.card.model).for_task(record["task"])
-    outputs = model.predict(
-        trained.weights, [model.input_of(tspsel.read(FORMAT_2 / "probes" / record["probe"]).problem)]
-    )
+def test_a_model_of_format_2_answers_as_it_did_unless_it_lost_to_its_baseline(record, monkeypatch):
+    path, probe = FORMAT_2 / "models" / f"{record['model']}.npz", FORMAT_2 / "probes" / record["probe"]
+    trained, then = load_model(path), record["answer"]
+    monkeypatch.setenv("TSPSEL_MACHINE", trained.card.machine or "any")
+    outputs, held_out = outputs_of(trained, probe), trained.card.held_out
     for name, values in record["outputs"].items():
         assert getattr(outputs, name)[0] == pytest.approx(values, rel=1e-5, abs=1e-9)
+    if record["task"] == "select":
+        now = tspsel.select(probe, model=path, time_limit=record["time_limit"])
+        kept, usual = ["solver", "scores"], now.solver == held_out["sbs"] or record["time_limit"]
+    else:
+        now = tspsel.predict(probe, record["task"], model=path)
+        kept = ["cost", "interval", "bounds", "hardness", "chance_hard", "expected"]
+        usual = now.hardness == held_out["sbs"]
+    if any("no better than always" in note for note in now.notes):
+        assert usual
+    elif not any("no better" in note for note in now.notes):
+        for name in then.keys() & kept:
+            assert getattr(now, name) == (
+                then[name] if isinstance(then[name], str) else pytest.approx(then[name], rel=1e-5)
+            )
+        assert record["beats_baseline"]

@@ -27,7 +27,7 @@ def study(tmp_path_factory):
     cli.json(
         "import", "files", "--runs", cli.write("r.csv", "\n".join(["instance,a,b,c,fold", *rows])), "--columns", "a,b,c"
     )
-    cli.trained, cli.clustered, cli.uniform = cli.json("train", "--model", "mp-ge"), files[0], files[-1]
+    cli.trained, cli.clustered, cli.uniform = cli.json("train", "--epochs", 80), files[0], files[-1]
     return cli
 
 

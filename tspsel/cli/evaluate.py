@@ -29,6 +29,7 @@ from tspsel.cli.options import (
 )
 from tspsel.cli.output import answer, format_table, printable
 from tspsel.cli.scores import heading, score_table, shown
+from tspsel.cli.verdicts import noise_text, verdicts
 from tspsel.errors import TspselError
 
 
@@ -58,8 +59,11 @@ def run(
     rotate: Annotated[bool, typer.Option("--rotate", help="Turn each test instance by a random angle.")] = False,
     angle: Annotated[float | None, typer.Option(metavar="DEGREES", help="Turn them all by this one.")] = None,
     shuffle_labels: Annotated[
-        bool, typer.Option("--shuffle-labels", help="A control: every model should then score chance.")
+        bool, typer.Option("--shuffle-labels", help="A control: train on shuffled results, and score on the real ones.")
     ] = False,
+    calibration: Annotated[
+        bool, typer.Option(help="Leave the baseline only as far as validation supports. It takes further fits.")
+    ] = True,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     device: DeviceOption = "cpu",
@@ -89,19 +93,23 @@ def run(
     question = Question(
         distinct(sets), all_listed(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
     )
-    recipe = Recipe(question, source, seed, epochs, cores_for(jobs), device, percentages(split), time_limit, scheduler)
+    recipe = Recipe(
+        question, source, seed, epochs, cores_for(jobs), device, percentages(split), time_limit, scheduler,
+        calibrate=calibration, shuffle_labels=shuffle_labels,
+    )  # fmt: skip
     with Workspace.open(workspace) as store:
-        evaluation = cross_validate(store, list(models.values()), recipe, folds, shuffle_labels)
+        evaluation = cross_validate(store, list(models.values()), recipe, folds)
         results = {
             spec: evaluation.verdicts(plugin, evaluation.rotated_inputs(plugin, angle) if rotate else None)
             for spec, plugin in models.items()
         }
         records = compare(evaluation, results)
-        for record, verdicts in zip(records, results.values(), strict=True):
-            path = keep_predictions(evaluation, record["model"], verdicts, (rotate, angle))
+        for record, scores in zip(records, results.values(), strict=True):
+            path = keep_predictions(evaluation, record["model"], scores, (rotate, angle))
             record |= {
                 "rotated": rotate,
                 "shuffled": shuffle_labels,
+                "calibrated": calibration,
                 "fitted": evaluation.fitted,
                 "predictions": str(path),
             }
@@ -118,13 +126,15 @@ def _text(records: list[dict[str, Any]]) -> str:
         f"{first['instances']} {'rotated ' * first['rotated']}instances" + " with shuffled labels" * first["shuffled"]
     )
     parts = [score_table(records, title + f", {first['folds']} folds" * (first["folds"] > 1))]
-    if pairs := list(combinations(records, 2)):
-        tests = {f"{one['model']} and {other['model']}": one["p_values"][other["model"]] for one, other in pairs}
-        tested = list({score: None for chances in tests.values() for score in chances if "pick" not in score})
-        rows = [[pair, *(f"{p[score]:.2g}" if score in p else "" for score in tested)] for pair, p in tests.items()]
-        parts.append(format_table(["p between", *(heading(score, first) for score in tested)], rows))
-    notes = ["p is the chance of so large a difference by luck, in the first table from the row below the models."]
-    notes += ["± is the standard deviation over folds."] * (first["folds"] > 1)
+    parts += ["\n".join([f"{record['model']}:", *(f"  {line}" for line in verdicts(record))]) for record in records]
+    if len(records) > 1:
+        parts.append(_between_models(records))
+    parts += noise_text(first)
+    notes = ["p is the chance of so large a difference by luck, in either direction."]
+    if first["folds"] > 1:
+        notes.append("± is the standard deviation over folds.")
+    if first["shuffled"] and "accuracy" in first:
+        notes.append("Scores are on the real labels, so an uncalibrated accuracy far above chance means a leak.")
     if cost := next((score for score in ("par10", "excess") if score in first and first["unit"] == "seconds"), None):
         notes.append("A model's own row is its plan. The time to predict is charged to that and to its pick.")
         for record in records:
@@ -134,3 +144,17 @@ def _text(records: list[dict[str, Any]]) -> str:
             notes.append(f"95% intervals of {record['model']}: plan {plan}, pick {pick}.")
     notes += [f"Predictions: {record['predictions']}" for record in records]
     return "\n\n".join([*parts, "\n".join(notes)])
+
+
+def _between_models(records: list[dict[str, Any]]) -> str:
+    rows = [
+        [
+            f"{one['model']} and {other['model']}",
+            heading(metric.removeprefix("pick_"), one) + (" of the pick" if metric.startswith("pick_") else ""),
+            one["better"][other["model"]][metric] or "neither",
+            f"{p:.2g}",
+        ]
+        for one, other in combinations(records, 2)
+        for metric, p in one["p_values"][other["model"]].items()
+    ]
+    return format_table(["between", "metric", "better", "p"], rows, text_columns=3)

@@ -117,7 +117,7 @@ HardAboveOption = Annotated[
 TaskOption = Annotated[Task, typer.Option(help="What to learn.")]
 MeasureOption = Annotated[Measure, typer.Option(help="What a run costs. Search effort is the same on any machine.")]
 EpochsOption = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Run exactly N.  [default: stop when it stops improving]")
+    int | None, typer.Option(min=1, metavar="N", help="Run exactly N.  [default: up to 150, or 40 on a small set]")
 ]
 ModelOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="See `tspsel list models`.  [default: mp-ge, or bounded for cost]")

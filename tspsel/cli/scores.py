@@ -26,24 +26,28 @@ def shown(score: str, value: float) -> str:
 def score_table(records: list[dict[str, Any]], title: str) -> str:
     first = records[0]
     scores = [score for score in _SHOWN if any(score in record for record in records)]
-    tested, rows = "p_baseline" in first, []
+    rows = []
 
-    def add(name: str, record: dict[str, Any], keys: dict[str, str], chance: str = "") -> None:
+    def add(name: str, record: dict[str, Any], keys: dict[str, str]) -> None:
         if any(cells := [_cell(record, keys.get(score, ""), score) for score in scores]):
-            rows.append([name, *cells, *[chance] * tested])
+            rows.append([name, *cells])
 
     def costs_of(who: str) -> dict[str, str]:
         return {cost: f"{who}_{cost}" for cost in _COSTS}
 
     for record in records:
-        add(record["model"], record, {score: score for score in scores}, f"{record.get('p_baseline', 1):.2g}")
+        add(record["model"], record, {score: score for score in scores})
         add("  its pick alone", record, costs_of("pick"))
-    add(f"always {first.get('sbs')}", first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
+        if record.get("shuffled"):
+            add("  uncalibrated", record, {"accuracy": "uncalibrated_accuracy"})
+    add(f"always {first['sbs']}", first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
+    if first.get("majority_accuracy") != first.get("sbs_accuracy"):
+        add("the commonest winner", first, {"accuracy": "majority_accuracy"})
     add("from the size alone", first, {"mse": "baseline_mse"})
     add("best plan with no model", first, costs_of("fixed"))
     add("equal split", first, costs_of("split"))
     add("oracle", first, costs_of("vbs"))
-    return format_table([title, *(heading(score, first) for score in scores), *["p"] * tested], rows)
+    return format_table([title, *(heading(score, first) for score in scores)], rows)
 
 
 def _cell(record: dict[str, Any], key: str, score: str) -> str:

@@ -68,4 +68,7 @@ def _text(selection: "Selection") -> str:
     ranking = sorted(selection.scores.items(), key=lambda item: item[1])
     scores = ", ".join(f"{solver} {shown(score)}" for solver, score in ranking)
     basis = f"  ({_MEANINGS[selection.unit]} by {selection.model}: {scores})" if scores else ""
-    return f"run {selection.solver}{basis}\n  plan: {describe(selection.plan)}\n  why:  {selection.why}"
+    opening = selection.plan[0].shares
+    pick_opens = opening.get(selection.solver) == max(opening.values())
+    headline = f"run {selection.solver}" if pick_opens else f"run {selection.solver} if you run only one solver"
+    return f"{headline}{basis}\n  plan: {describe(selection.plan)}\n  why:  {selection.why}"

@@ -44,6 +44,9 @@ class Bounded(Model):
         frame = np.array([low, high, scale, _KINDS.index(problem.kind), problem.integral], np.float64)
         return {"features": np.array(list(signs.values())), "frame": frame}
 
+    def holds_back(self, training: Training) -> bool:
+        return True
+
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         low, high, scale, kinds, _ = np.array([example["frame"] for example in inputs]).T
         excess = (high - np.clip(targets.values[:, 0], low, high)) / scale

@@ -43,6 +43,11 @@ class Outputs:
     def __getitem__(self, rows: np.ndarray | list[int]) -> "Outputs":
         return Outputs(**{name: part[rows] for name, part in vars(self).items() if part is not None})
 
+    @staticmethod
+    def joined(batches: Sequence["Outputs"]) -> "Outputs":
+        names = [name for name, part in vars(batches[0]).items() if part is not None]
+        return Outputs(**{name: np.concatenate([getattr(batch, name) for batch in batches]) for name in names})
+
 
 def _nothing() -> None:
     """Unlike a lambda, it can be sent to another process."""
@@ -79,8 +84,10 @@ class Training:
         if not self.holds_back:
             return inputs, targets, self
         rows = np.flatnonzero(~self.validation).tolist()
-        rest = replace(self, validation=self.validation[rows], folds=None if self.folds is None else self.folds[rows])
-        return [inputs[row] for row in rows], targets[rows], rest
+        return [inputs[row] for row in rows], targets[rows], self.subset(rows)
+
+    def subset(self, rows: np.ndarray | list[int]) -> "Training":
+        return replace(self, validation=self.validation[rows], folds=None if self.folds is None else self.folds[rows])
 
     def draw(self, rows: np.ndarray, targets: Outputs, rng: np.random.Generator) -> np.ndarray:
         """These rows in random order, with repeats if they are to be oversampled."""
@@ -128,6 +135,10 @@ class Model(Plugin, ABC):
             other = "bounded" if task == "cost" else "hybrid"
             raise TspselError(f"{self.name} is for --task {' or '.join(self.tasks)}. For {task}, try --model {other}.")
         return self
+
+    def holds_back(self, training: Training) -> bool:
+        """Whether `fit` leaves the validation examples unlearned. If so, they can stand in for a further fit."""
+        return training.holds_back
 
     @abstractmethod
     def encode(self, problem: Tsp) -> Arrays:

@@ -45,6 +45,8 @@ class Predictor(nn.Module):
     trend: Tensor
     """That of `fit_trend`. With no classes the values are costs, in units of each input's `scale`. They stray so
     little from their trend that a third row holds the unit of the corrections."""
+    cut_off_logits: Tensor
+    """Those of the training set's shares of runs that were cut off, which the network corrects."""
     tilt: Tensor
     """What oversampling adds to the logits. Adding it in the loss keeps it out of what the network learns."""
 
@@ -53,6 +55,7 @@ class Predictor(nn.Module):
         self.parts = classes, values, values * censored
         self.network = build(sum(self.parts))
         self.register_buffer("trend", torch.zeros(2 if classes else 3, values))
+        self.register_buffer("cut_off_logits", torch.zeros(values * censored))
         self.register_buffer("tilt", torch.zeros(classes), persistent=False)
 
     @classmethod
@@ -62,7 +65,8 @@ class Predictor(nn.Module):
             with torch.random.fork_rng(devices=[]):
                 predictor = cls(build, int(weights["classes"]), weights["trend"].shape[1], "censored" in weights)
             names = weights.keys() - {"classes", "censored"}
-            predictor.load_state_dict({name: torch.tensor(weights[name]) for name in names})
+            absent_before_format_3 = {"cut_off_logits": predictor.cut_off_logits}
+            predictor.load_state_dict(absent_before_format_3 | {name: torch.tensor(weights[name]) for name in names})
         except (KeyError, IndexError, TypeError, RuntimeError):
             raise TspselError(MISFIT) from None
         return predictor.double().eval()
@@ -71,8 +75,12 @@ class Predictor(nn.Module):
         state = {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
         return state | {"classes": np.array(self.parts[0])} | ({"censored": np.array(True)} if self.parts[2] else {})
 
-    def fit_trend(self, inputs: Sequence[Arrays], values: np.ndarray) -> None:
-        sizes = [self.network.size(example) for example in inputs]
+    def fit_baseline(self, inputs: Sequence[Arrays], targets: Outputs) -> None:
+        """Sets what the network's outputs are corrections to, so that it starts near the training set's means."""
+        if targets.cut_off is not None:
+            shares = (targets.cut_off.sum(axis=0) + 0.1) / (len(inputs) + 0.2)
+            self.cut_off_logits.copy_(torch.from_numpy(shares).logit())
+        sizes, values = [self.network.size(example) for example in inputs], targets.values
         if not self.parts[0]:
             values = values / [[example["scale"]] for example in inputs]
         trend = fit_trend(sizes, values)
@@ -88,7 +96,7 @@ class Predictor(nn.Module):
         if self.parts[1]:
             log_sizes = logits.new_tensor([[self.network.size(example)] for example in examples]).log()
             log_values = log_values + (self.trend[0] + self.trend[1] * log_sizes)
-        return logits, log_values, cut_logits
+        return logits, log_values, cut_logits + self.cut_off_logits
 
     def loss(self, examples: Sequence[Arrays], targets: Outputs) -> Tensor:
         """Summed over the examples.

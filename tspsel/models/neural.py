@@ -12,6 +12,9 @@ from tspsel.models.contract import Arrays, Model, Outputs, Training
 if TYPE_CHECKING:
     from tspsel.models.network import Network
 
+_FEWEST_TO_STOP_EARLY = 30
+"""On fewer validation examples, the epoch that looks best is mostly luck, and often one of the first."""
+
 
 @dataclass(frozen=True)
 class NeuralModel(Model):
@@ -32,6 +35,9 @@ class NeuralModel(Model):
     @abstractmethod
     def network(self, outputs: int) -> "Network":
         """A fresh, untrained network."""
+
+    def holds_back(self, training: Training) -> bool:
+        return training.holds_back or (training.epochs is None and training.validation.sum() >= _FEWEST_TO_STOP_EARLY)
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         from tspsel.models.training import fit

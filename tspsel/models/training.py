@@ -15,24 +15,26 @@ from tspsel.models.neural import NeuralModel
 
 MOST_EPOCHS = 150
 _PATIENCE = 40
-_FEWEST_TO_VALIDATE = 4
+_EPOCHS_ON_FEW = 40
+"""For a set too small to stop early on. After more, a network has learned its noise by heart."""
 
 
 def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
-    """Runs the epochs asked for on all examples, or else keeps the epoch that does best on the validation ones."""
+    """Keeps the epoch that does best on the validation examples, or if none are held back, the last."""
     device = _usable_device(training.device)
-    validating = training.holds_back or (training.epochs is None and training.validation.sum() >= _FEWEST_TO_VALIDATE)
+    validating = model.holds_back(training)
     validation = np.flatnonzero(training.validation & validating).tolist()
     rows = np.flatnonzero(~(training.validation & validating))
     rng = np.random.default_rng(training.seed)
     with _isolated(training.seed, training.jobs if model.threaded else 1):
         shape = targets.classes.shape[1], targets.values.shape[1], targets.cut_off is not None
         predictor = Predictor(model.network, *shape).to(device)
-        predictor.fit_trend(inputs, targets.values)
+        predictor.fit_baseline(inputs, targets)
         counts = np.maximum(targets.classes[rows].sum(axis=0), 1)
         tilt = torch.from_numpy(np.log(counts.max(initial=1) / counts) * training.oversample)
         optimiser = torch.optim.Adam(predictor.parameters(), lr=model.rate, fused=True)
-        state, epochs = _State(predictor, optimiser, rng, predictor.weights()), training.epochs or MOST_EPOCHS
+        state = _State(predictor, optimiser, rng, predictor.weights())
+        epochs = training.epochs or (MOST_EPOCHS if validating else _EPOCHS_ON_FEW)
         if training.checkpoint and (saved := training.checkpoint.load()):
             state.restore(saved)
         for _ in range(state.epoch):

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from tspsel.errors import TspselError
 from tspsel.models import Model, Outputs
 from tspsel.models.contract import MISFIT
 from tspsel.problems import Problem
 from tspsel.running.machines import machine, pace
 from tspsel.solvers import Solver
-from tspsel.study.targets import Codec, habit
+from tspsel.study.calibration import Calibration
+from tspsel.study.deciding import is_within
+from tspsel.study.planner import Planner
+from tspsel.study.significance import beats_baseline
+from tspsel.study.targets import Codec
 from tspsel.workspace.shelf import Shelf, Trained, load_model, shipped_models
-
-_FAMILIAR = 1.25
-"""How far outside its training sizes a model is trusted without a word."""
 
 
 class NoModelError(TspselError):
@@ -26,10 +25,10 @@ class NoModelError(TspselError):
 @dataclass(frozen=True)
 class Advice:
     trained: Trained
+    calibration: Calibration
     outputs: Outputs
+    """After calibration."""
     notes: tuple[str, ...]
-    familiar: bool
-    """Whether the instance is like those that the model learned from."""
 
     @property
     def model(self) -> str:
@@ -63,13 +62,21 @@ class Advisers:
 
     def ask(self, problem: Problem) -> Advice:
         trained, model = self.model_for(problem)
-        example = model.input_of(problem)
+        card = trained.card
         try:
-            outputs = model.predict(trained.weights, [example])
+            calibration = Calibration.of(card)
+            # A model that counts for nothing need not be run, unless it may bring proven bounds.
+            needed = card.task == "cost" or not calibration.is_baseline
+        except (KeyError, TypeError, ValueError):
+            raise TspselError(f"{trained.path}: {MISFIT}") from None
+        examples = [model.input_of(problem)] if needed else []
+        try:
+            raw = model.predict(trained.weights, examples) if needed else None
+            outputs = calibration.apply(Codec.of(card), raw, [problem.size])
         except (KeyError, IndexError, ValueError):
             raise TspselError(f"{trained.path}: {MISFIT}") from None
         novelty = _novelty(trained, problem, outputs)
-        return Advice(trained, outputs, (*_doubts(trained), *filter(None, [novelty])), familiar=not novelty)
+        return Advice(trained, calibration, outputs, (*_doubts(trained), *filter(None, [novelty])))
 
     def model_for(self, problem: Problem) -> tuple[Trained, Model]:
         refusals = []
@@ -82,10 +89,27 @@ class Advisers:
         raise self._refusal(f"{reason.rstrip('.')}. Train one that can, or use `tspsel solve --solver`.")
 
 
+def fallbacks(trained: Trained) -> Iterator[str]:
+    """A sentence for each answer that is the baseline's, since the model did no better on held-out instances."""
+    card, scores = trained.card, trained.card.held_out
+    baselines = {"mse": "guessing from the size"}
+    if "par10" not in scores:
+        baselines["accuracy"] = f"always {'running' if card.task == 'select' else 'saying'} {scores['sbs']}"
+    elif trained.planner:
+        baselines["par10"] = "the best plan with no model"
+    baselines["pick_par10"] = f"always running {scores['sbs']}"
+    answers = {"pick_par10": "pick", "par10": "plan", "accuracy": "answer", "mse": "estimate"}
+    for metric, answer in answers.items():
+        if metric in baselines and metric in scores and not beats_baseline(scores, metric):
+            yield (
+                f"on held-out instances, the {answer} of {trained.name} did no better than {baselines[metric]}, "
+                "so that is what it does."
+            )
+
+
 def _doubts(trained: Trained) -> Iterator[str]:
     card = trained.card
-    if not card.beats_baseline:
-        yield f"on held-out instances, {trained.name} did no better than {habit(card.task, card.held_out['sbs'])}."
+    yield from fallbacks(trained)
     for spec, version in card.solver_versions.items():
         if (solver := Solver.find(spec)) and solver.version != version:
             yield (
@@ -96,8 +120,8 @@ def _doubts(trained: Trained) -> Iterator[str]:
 
 def _novelty(trained: Trained, problem: Problem, outputs: Outputs) -> str | None:
     card = trained.card
-    smallest, largest = trained.planner.get(f"{problem.kind}.sizes", np.array([card.smallest, card.largest]))[[0, -1]]
-    if not smallest / _FAMILIAR <= problem.size <= largest * _FAMILIAR:
+    smallest, largest = Planner(card.solvers, trained.planner).sizes(problem.kind) or (card.smallest, card.largest)
+    if not is_within(problem.size, smallest, largest):
         parts = "operations" if problem.kind == "jssp" else "cities"
         return (
             f"a size of {problem.size:,} {parts} is unlike the training data of {trained.name} "

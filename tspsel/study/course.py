@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +10,9 @@ from typing import Self
 import numpy as np
 
 from tspsel.errors import TspselError
-from tspsel.models import Arrays, Model, Outputs, Training
-from tspsel.running.parallel import check_wanted
+from tspsel.models import Model, Outputs, Training
+from tspsel.study.calibration import Calibration
+from tspsel.study.fitting import Fitted
 from tspsel.study.folds import count_families, stratified_folds
 from tspsel.study.inputs import model_inputs
 from tspsel.study.optima import optima
@@ -21,11 +21,13 @@ from tspsel.study.planner import Planner
 from tspsel.study.sources import performance
 from tspsel.study.targets import Codec
 from tspsel.workspace import Workspace
-from tspsel.workspace.cache import Cached
 from tspsel.workspace.inputs import Examples, InputStore
 
 log = logging.getLogger(__name__)
 INNER_FOLDS = 5
+_CALIBRATION_FOLDS = 3
+_FIT_REVISION = 2
+"""Raise it when the same terms give other weights, so that cached fits are made again."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Recipe:
     time_limit: float | None = None
     """To score the tours at this limit, rather than the time to the optimum."""
     scheduler: str | None = None
+    calibrate: bool = True
+    """Whether answers leave the baseline's only as far as validation supports."""
+    shuffle_labels: bool = False
+    """Whether the training instances swap their results at random. Test instances keep their own."""
 
 
 @dataclass(frozen=True)
@@ -107,13 +113,18 @@ class Course:
 
     def lesson(self, model: Model, rows: Sequence[int]) -> "Lesson":
         recipe, table = self.recipe, self.table.subset(rows)
+        if recipe.shuffle_labels:
+            order = np.random.default_rng([recipe.seed, *rows]).permutation(len(rows))
+            table = replace(table, runs=[table.runs[row] for row in order])
         codec, inner = self._codec(table), self.folds(INNER_FOLDS, table)
         validation = (inner if self.parts is None else self.parts[list(rows)]) == 1
         training = Training(
             validation, recipe.seed, recipe.epochs, device=recipe.device,
             oversample=table.unit == "error", holds_back=self.parts is not None, folds=inner,
         )  # fmt: skip
-        return Lesson(model, table, codec, self.examples(model, rows), codec.targets(table, model.censors), training)
+        examples, targets = self.examples(model, rows), codec.targets(table, model.censors)
+        calibration_folds = self.folds(_CALIBRATION_FOLDS, table) if recipe.calibrate else None
+        return Lesson(model, table, codec, examples, targets, training, calibration_folds)
 
 
 @dataclass(frozen=True)
@@ -126,6 +137,12 @@ class Lesson:
     examples: Examples
     targets: Outputs
     training: Training
+    calibration_folds: np.ndarray | None
+
+    def calibration(self, fitted: Fitted) -> Calibration:
+        if self.calibration_folds is None:
+            return Calibration.trusting(self.codec, self.table)
+        return Calibration.fit(self.codec, self.table, fitted.validated, fitted.predictions)
 
     def planner(self, limits_above: int = 0) -> Planner:
         if self.codec.task != "select":
@@ -137,14 +154,9 @@ class Lesson:
         """Names all that the fitted weights depend on."""
         model, training, targets = self.model, self.training, self.targets
         settings = training.seed, training.epochs, training.device, training.oversample, training.holds_back
-        terms = model.full_spec, model.version, model.input_key, settings
+        terms = _FIT_REVISION, model.full_spec, model.version, model.input_key, settings
         digest = hashlib.sha256(repr((terms, [entry.digest for entry in self.table.entries])).encode())
-        for array in (training.validation, training.folds, targets.classes, targets.values, targets.cut_off):
+        folds = training.validation, training.folds, self.calibration_folds
+        for array in (*folds, targets.classes, targets.values, targets.cut_off):
             digest.update(b"" if array is None else array.tobytes())
         return digest.hexdigest()[:32]
-
-
-def fit(model: Model, examples: Sequence[Arrays], targets: Outputs, training: Training) -> Cached:
-    began = time.process_time()
-    weights = model.fit(examples, targets, replace(training, on_epoch=check_wanted))
-    return Cached(weights, time.process_time() - began)

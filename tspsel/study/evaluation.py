@@ -3,17 +3,18 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from tspsel.errors import TspselError
-from tspsel.models import Arrays, Model
+from tspsel.models import Model
 from tspsel.problems import Problem
 from tspsel.problems.motions import rotated
 from tspsel.running.parallel import in_parallel
-from tspsel.study.course import Course, Lesson, Recipe, fit
+from tspsel.study.course import Course, Lesson, Recipe
+from tspsel.study.fitting import Fitted, fit_for_cache
 from tspsel.study.folds import count_families, given_folds
 from tspsel.study.inputs import encode_all
 from tspsel.study.performance import Performance
@@ -67,21 +68,21 @@ class Evaluation:
         recipe, folder = self.course.recipe, self.workspace.folder
         lessons = {cache.fit_path(folder, fold.lesson.key): fold.lesson for m in self.models for fold in self.folds(m)}
         missing = {path: lesson for path, lesson in lessons.items() if not cache.load(path)}
-        calls = (  # A cluster's workers cannot read our files.
-            (
-                path,
-                (each.model, list(each.examples) if recipe.scheduler else each.examples, each.targets, each.training),
-            )
-            for path, each in missing.items()
-        )
-        fits = in_parallel(fit, calls, min(recipe.jobs, len(missing)), recipe.scheduler) if missing else ()
+
+        def arguments(lesson: Lesson) -> tuple[object, ...]:
+            # A cluster's workers cannot read our files.
+            examples = list(lesson.examples) if recipe.scheduler else lesson.examples
+            return lesson.model, examples, lesson.targets, lesson.training, lesson.calibration_folds
+
+        calls = ((path, arguments(lesson)) for path, lesson in missing.items())
+        fits = in_parallel(fit_for_cache, calls, min(recipe.jobs, len(missing)), recipe.scheduler) if missing else ()
         for path, weights in progress("fitting", fits, total=len(lessons), initial=len(lessons) - len(missing)):
             cache.save(path, weights)
             self.fitted += 1
 
-    def weights(self, fold: Fold) -> Arrays:
+    def fit_of(self, fold: Fold) -> Fitted:
         if found := cache.load(cache.fit_path(self.workspace.folder, fold.lesson.key)):
-            return found.arrays
+            return Fitted.from_arrays(found.arrays)
         raise TspselError("the cache was emptied meanwhile. Run the command again.")
 
     def rotated_inputs(self, model: Model, degrees: float | None = None) -> InputStore:
@@ -102,17 +103,18 @@ class Evaluation:
         return store
 
     def judge(self, fold: Fold, rows: list[int], inputs: InputStore | None = None) -> Verdicts:
-        lesson, weights, examples = fold.lesson, self.weights(fold), self.course.examples(fold.lesson.model, rows)
+        lesson, fitted, examples = fold.lesson, self.fit_of(fold), self.course.examples(fold.lesson.model, rows)
         examples = Examples(inputs or examples.store, examples.digests)
         encoding = examples.seconds
-        lesson.model.predict(weights, examples[:1])  # Imports and compilation stay off the clock.
+        lesson.model.predict(fitted.weights, examples[:1])  # Imports and compilation stay off the clock.
         began = time.process_time()
-        outputs = lesson.model.predict(weights, examples)
+        outputs = lesson.model.predict(fitted.weights, examples)
         seconds = (time.process_time() - began) / len(rows) + encoding
         limit, test = self.course.recipe.time_limit, self.course.table.subset(rows)
         if fold.number not in self._planners:  # It depends on the runs alone, so all models share it.
             self._planners[fold.number] = lesson.planner(0 if limit else LARGE // 4)  # Large ones always have a limit.
-        verdicts = judge(lesson.codec, self._planners[fold.number], lesson.table, test, outputs, seconds, limit)
+        calibration, planner = lesson.calibration(fitted), self._planners[fold.number]
+        verdicts = judge(lesson.codec, calibration, planner, lesson.table, test, outputs, seconds, limit)
         return verdicts | {"prediction_seconds": seconds}
 
     def verdicts(self, model: Model, inputs: InputStore | None = None) -> Verdicts:
@@ -129,15 +131,9 @@ def cross_validate(
     models: Sequence[Model],
     recipe: Recipe,
     folds: int | None = None,
-    shuffled: bool = False,
     table: Performance | None = None,
 ) -> Evaluation:
-    """With `shuffled`, instances swap their results at random, after which any score above chance is a leak."""
     course = Course.gather(workspace, models, recipe, table)
-    if shuffled:
-        runs = course.table.runs
-        swapped = [runs[row] for row in np.random.default_rng(recipe.seed).permutation(len(runs))]
-        course = replace(course, table=replace(course.table, runs=swapped))
     evaluation = Evaluation(workspace, models, course, _fold_numbers(workspace, course, folds))
     evaluation.fit_missing()
     return evaluation

@@ -15,9 +15,9 @@ from tspsel.workspace import Workspace
 
 DEFAULT_KINDS = ("clustered", "grid:fill=0.9:jitter=0.03", "mutated", "grid:dimensions=3:fill=0.95:jitter=0.05")
 """`eax` is quicker on the first and third, and `lkh` on the lattices, whose many nearly optimal tours slow `eax`."""
-_DEFAULT_COUNT = 72
-_DEFAULT_SIZES = Sizes(250, 500)
-"""Smaller instances are all won by `eax`, and larger ones take too long to label."""
+_DEFAULT_COUNT = 64
+_DEFAULT_SIZES = Sizes(300, 500)
+"""Smaller instances are mostly won by `eax`, and larger ones take too long to label."""
 
 
 @dataclass

@@ -20,7 +20,7 @@ from tspsel.study.replay import Plans, replay_excess
 from tspsel.study.sources import performance
 from tspsel.workspace import Entry, Workspace
 from tspsel.workspace.inputs import Examples, InputStore
-from tspsel.workspace.shelf import Card, Shelf
+from tspsel.workspace.shelf import Shelf
 
 MOST_SHOWN = 3000
 _MOST_CURVES, _SAMPLES = 300, 8
@@ -80,14 +80,8 @@ def overview(workspace: Workspace, recipe: Recipe, models: list[Model]) -> Overv
             found.gaps["selectors"] = str(error)
     for trained in Shelf(workspace.folder).newest_first():
         if (card := trained.card).task == "select":
-            found.selectors.append(_held_out(card) | {"model": trained.name, "stored": True})
+            found.selectors.append(card.held_out | {"model": trained.name, "stored": True})
     return found
-
-
-def _held_out(card: Card) -> dict[str, Any]:
-    """Cards of format 1 have their costs under other names."""
-    older = {f"{who}_par10": card.held_out.get(f"{who}_cost") for who in ("pick", "sbs", "vbs")}
-    return card.held_out if card.unit == "error" else older | card.held_out
 
 
 def _some(count: int, most: int) -> list[int]:

@@ -55,12 +55,14 @@ class Outlook:
     rescues: np.ndarray
     """How often each solver finished where another was cut off."""
     anytime: frozenset[str]
+    probabilities: np.ndarray
+    """That each solver is the best, as the plans assume."""
 
-    def to_optimum(self, usable: np.ndarray) -> Plan | None:
+    def to_optimum(self, usable: np.ndarray, pick: int) -> Plan | None:
         """Runs say nothing of what pays after their limit, so from then on all who tend to finish get a share."""
         if self.costs is None:
             return None
-        *slices, last = self._best(self.costs * (1 + _PHASE_COST * (self.plans.seconds > 0).sum(axis=1)), usable)
+        *slices, last = self._best(self.costs * (1 + _PHASE_COST * (self.plans.seconds > 0).sum(axis=1)), usable, pick)
         weights = usable * self.rescues
         weights = np.round(10 * weights / (weights.sum() or 1.0)) * (weights >= _LEAST_RESCUES * weights.sum())
         if np.count_nonzero(weights) < 2 or not self.longest or not self.anytime >= last.shares.keys():
@@ -71,30 +73,33 @@ class Outlook:
             return (*slices, last)
         return (*slices, *[replace(last, seconds=left)] * (left > 0), hedge)
 
-    def within(self, limit: float, usable: np.ndarray) -> Plan:
+    def within(self, limit: float, usable: np.ndarray, pick: int) -> Plan:
         """The plan with the shortest tour by then. With more time than any run had, that is the quickest to the end."""
-        if limit > self.longest and (plan := self.to_optimum(usable)):
+        if limit > self.longest and (plan := self.to_optimum(usable, pick)):
             return plan
         excess = self.excess_at(limit)
-        plan = self._best(excess if self.costs is None else excess + 1e-9 * self.costs[: len(excess)], usable)
+        plan = self._best(excess if self.costs is None else excess + 1e-9 * self.costs[: len(excess)], usable, pick)
         early = dict(compress(zip(self.solvers, self.excess_at(_OPENING * limit), strict=False), usable))
         opener = min(early, key=early.__getitem__)
         if min(map(early.__getitem__, plan[0].shares)) > early[opener] + _LATE_START and opener in self.anytime:
             return (Phase({opener: 1.0}, _OPENING * limit), *plan)
         return plan
 
-    def plan(self, limit: float | None, usable: np.ndarray) -> Plan | None:
-        """What `select` says and `evaluate` replays. None means to run the pick alone."""
-        return self.within(limit, usable) if limit else self.to_optimum(usable)
+    def plan(self, limit: float | None, usable: np.ndarray, pick: int) -> Plan | None:
+        """None means to run the pick alone."""
+        return self.within(limit, usable, pick) if limit else self.to_optimum(usable, pick)
 
     def excess_at(self, limit: float) -> np.ndarray:
         """Of each of the first plans, which begin with each solver alone."""
         assert self.excesses is not None
         return np.round([np.interp(np.log(limit), np.log(self.limits), column) for column in self.excesses.T], 8)
 
-    def _best(self, losses: np.ndarray, usable: np.ndarray) -> Plan:
-        needs = (self.plans.shares * (self.plans.seconds > 0)[:, :, None]).any(axis=1)[: len(losses)]
-        return self.plans.plan(int(np.where(needs[:, ~usable].any(axis=1), np.inf, losses).argmin()), self.solvers)
+    def _best(self, losses: np.ndarray, usable: np.ndarray, pick: int) -> Plan:
+        """Of the plans that need only usable solvers, and in which the pick leads a phase and runs to the end."""
+        shares = (self.plans.shares * (self.plans.seconds > 0)[:, :, None])[: len(losses)]
+        leads = ((shares[:, :, pick] == shares.max(axis=2)) & (shares[:, :, pick] > 0)).any(axis=1)
+        fits = leads & (shares[:, -1, pick] > 0) & ~shares[:, :, ~usable].any(axis=(1, 2))
+        return self.plans.plan(int(np.where(fits, losses, np.inf).argmin()), self.solvers)
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,11 @@ class Planner:
             arrays |= {f"{kind}.{name}": array.astype(np.float32) for name, array in learned.items()}
         return cls(table.solvers, arrays | {"largest": np.array(LARGE if table.has_traces else np.inf)})
 
+    def sizes(self, kind: str) -> tuple[float, float] | None:
+        """The smallest and the largest training instance of this kind."""
+        sizes = self.arrays.get(f"{kind}.sizes")
+        return None if sizes is None else (float(sizes[0]), float(sizes[-1]))
+
     def outlook(self, kind: str, size: int, chances: np.ndarray | None, slowness: float = 1.0) -> Outlook | None:
         """Without chances, those usual at this size. This machine takes `slowness` times as long as the runs' did."""
         own = {name.partition(".")[2]: array for name, array in self.arrays.items() if name.startswith(f"{kind}.")}
@@ -147,6 +157,7 @@ class Planner:
             slowness * size * float(own["longest"][near]),
             own["rescues"][near] if racing else np.zeros(len(self.solvers)),
             frozenset(compress(self.solvers, self.arrays["anytime"])),
+            chances,
         )
 
 

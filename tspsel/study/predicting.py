@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from tspsel.formats import Instance
 from tspsel.study.advisers import Advisers
-from tspsel.study.targets import durations
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,6 @@ def predict(advisers: Advisers, instance: Instance) -> Prediction:
             for pairs in (outputs.intervals, outputs.bounds)
         )
         return replace(blank, cost=float(outputs.values[0, 0]), interval=interval, bounds=bounds)
-    expected = dict(zip(codec.solvers, (advice.slowness * durations(outputs)[0]).tolist(), strict=False))
+    expected = dict(zip(codec.solvers, (advice.slowness * outputs.values[0]).tolist(), strict=False))
     hardness, unit = codec.classes[outputs.classes[0].argmax()], codec.unit if expected else None
     return replace(blank, hardness=hardness, chance_hard=float(outputs.classes[0, 1]), expected=expected, unit=unit)

@@ -1,25 +1,23 @@
-"""How a model did on each held-out instance, and what that comes to."""
-
-from dataclasses import dataclass
-from typing import Self
+"""How a model did on each held-out instance, beside the rules that need no model."""
 
 import numpy as np
 
 from tspsel.models import Outputs
-from tspsel.models.trend import fit_trend, trend_at
 from tspsel.problems import reaches
 from tspsel.running.plans import Phase, Plan, alone, describe, solvers_of
-from tspsel.study.performance import LEAST_COST, Performance, as_cost
+from tspsel.study.calibration import Calibration
+from tspsel.study.deciding import Evidence, decide
+from tspsel.study.performance import Performance, as_cost
 from tspsel.study.planner import Planner
 from tspsel.study.references import LARGE
 from tspsel.study.replay import Plans, replay, replay_excess
-from tspsel.study.selecting import outlook_of
-from tspsel.study.targets import Codec, durations
+from tspsel.study.targets import Codec, log_errors
 
 Verdicts = dict[str, np.ndarray]
 """Columns with a row for each instance."""
 _SCORES = (
-    *("accuracy", "sbs_accuracy", "mse", "baseline_mse", "error", "coverage"),
+    *("accuracy", "uncalibrated_accuracy", "majority_accuracy", "sbs_accuracy"),
+    *("mse", "baseline_mse", "error", "coverage"),
     *("par10", "pick_par10", "fixed_par10", "sbs_par10", "split_par10", "vbs_par10"),
     *("excess", "pick_excess", "fixed_excess", "sbs_excess", "split_excess", "vbs_excess"),
 )
@@ -27,34 +25,44 @@ _SCORES = (
 
 def judge(
     codec: Codec,
+    calibration: Calibration,
     planner: Planner,
     learning: Performance,
     test: Performance,
-    outputs: Outputs,
+    raw: Outputs,
     seconds: np.ndarray | None = None,
     time_limit: float | None = None,
 ) -> Verdicts:
     """Baselines are chosen on `learning`. The `seconds` that predicting took are charged to the model."""
+    outputs, usual = calibration.apply(codec, raw, test.sizes), calibration.baseline(test.sizes)
     if codec.task == "cost":
-        return _cost_errors(learning, test, outputs)
+        return _cost_errors(test, outputs, usual)
     rows, truth, names = np.arange(len(test.entries)), codec.truth(test), np.array(codec.classes)
-    selecting = codec.task == "select"
-    fixed = _single_best(learning, time_limit) if selecting else codec.truth(learning).sum(axis=0).argmax()
-    likeliest = outputs.classes.argmax(axis=1)
+    majority, likeliest = int(np.argmax(calibration.rates)), outputs.classes.argmax(axis=1)
+    fixed = _single_best(learning, time_limit) if codec.task == "select" else majority
+
+    def right(answers: np.ndarray | int) -> np.ndarray:
+        return (truth[rows, answers] > 0).astype(float)
+
     verdicts = {
         "truth": names[truth.argmax(axis=1)],
         "predicted": names[likeliest],
         **{f"chance {name}": chances for name, chances in zip(names, outputs.classes.T, strict=True)},
-        "accuracy": (truth[rows, likeliest] > 0).astype(float),
+        "accuracy": right(likeliest),
+        "uncalibrated_accuracy": right(raw.classes.argmax(axis=1)),
+        "majority": names[[majority] * len(rows)],
+        "majority_accuracy": right(majority),
         "sbs": names[[fixed] * len(rows)],
-        "sbs_accuracy": (truth[:, fixed] > 0).astype(float),
+        "sbs_accuracy": right(fixed),
     }
     if codec.unit == "error":
         return verdicts
-    if selecting:
-        charges = seconds if seconds is not None and codec.unit == "seconds" else np.zeros(len(rows))
-        return verdicts | _costs(codec, planner, test, outputs, fixed, charges, time_limit)
-    return verdicts | (_duration_errors(codec, learning, test, outputs) if outputs.values.size else {})
+    if codec.task == "hardness":
+        return verdicts | _duration_errors(codec, test, outputs, usual)
+    # A model that counts for nothing is not run, and so takes no time.
+    timed = codec.unit == "seconds" and not calibration.is_baseline
+    charges = seconds if seconds is not None and timed else np.zeros(len(rows))
+    return verdicts | _costs(calibration, planner, test, outputs, fixed, charges, time_limit)
 
 
 def _single_best(table: Performance, limit: float | None) -> int:
@@ -69,7 +77,7 @@ def _alone_at(table: Performance, limit: float) -> np.ndarray:
 
 
 def _costs(
-    codec: Codec,
+    calibration: Calibration,
     planner: Planner,
     test: Performance,
     outputs: Outputs,
@@ -78,27 +86,22 @@ def _costs(
     limit: float | None,
 ) -> Verdicts:
     """PAR10, or with a limit, the excess by then."""
-    solvers, expected = test.solvers, codec.expected_costs(outputs, test.sizes).copy()
-    everyone, equal = np.ones(len(solvers), bool), (Phase(dict.fromkeys(solvers, 1 / len(solvers))),)
-    picks, plans, costs = [], [], []
+    solvers, usual = test.solvers, calibration.baseline(test.sizes)
+    equal = (Phase(dict.fromkeys(solvers, 1 / len(solvers))),)
+    decisions, costs = [], []
     for row, (entry, charge) in enumerate(zip(test.entries, charges, strict=True)):
-        familiar = outputs.strange is None or not outputs.strange[row]
-        outlook = outlook_of(planner, entry.kind, entry.size, outputs.classes[row], familiar)
-        blind = planner.outlook(entry.kind, entry.size, None)
-        knows_limits = outlook is not None and outlook.excesses is not None
-        asked = limit or (test.limits[row] if knows_limits and _by_excess(test, row) else None)
-        excess = outlook.excess_at(asked)[: len(solvers)] if outlook and asked else expected[row]
-        picks.append(solvers[np.lexsort([expected[row], excess])[0]])
-        expected[row] = excess if limit else expected[row]
-        plans.append((outlook and outlook.plan(asked, everyone)) or alone(picks[-1]))
-        fixed = (blind and blind.plan(asked, everyone)) or alone(solvers[sbs])
-        tried = (plans[-1], charge), (alone(picks[-1]), charge), (fixed, 0.0), (equal, 0.0)
+        asked = limit or (test.limits[row] if _by_excess(test, row) else None)
+        ours = decide(planner, calibration.evidence(entry.kind, entry.size, outputs[[row]]), asked)
+        fixed = decide(planner, Evidence(entry.kind, entry.size, usual.values[row], None), asked)
+        tried = (ours.plan, charge), (alone(ours.solver), charge), (fixed.plan, 0.0), (equal, 0.0)
         costs.append([_replayed(test, row, plan, seconds, limit) for plan, seconds in tried])
+        decisions.append(ours)
     name, singles = ("excess", _alone_at(test, limit)) if limit else ("par10", test.costs)
+    expected = np.array([decision.scores for decision in decisions]) if limit else outputs.values
     return {
         **{f"expected {solver}": column for solver, column in zip(solvers, expected.T, strict=True)},
-        "pick": np.array(picks),
-        "plan": np.array(list(map(describe, plans))),
+        "pick": np.array([decision.solver for decision in decisions]),
+        "plan": np.array([describe(decision.plan) for decision in decisions]),
         **dict(zip((name, f"pick_{name}", f"fixed_{name}", f"split_{name}"), np.transpose(costs), strict=True)),
         f"sbs_{name}": singles[:, sbs],
         f"vbs_{name}": singles.min(axis=1),
@@ -120,30 +123,18 @@ def _replayed(table: Performance, row: int, plan: Plan, charge: float, limit: fl
     return float(replay(runs, plans)[0] + charge)
 
 
-def _duration_errors(codec: Codec, learning: Performance, test: Performance, outputs: Outputs) -> Verdicts:
-    """Squared errors in powers of ten. Where every run was cut off, only a guess below the limit is an error."""
-
-    def measured(table: Performance) -> np.ndarray:
-        return np.maximum(table.spent, LEAST_COST[codec.unit]) / np.where(table.cut_off < 1, 1 - table.cut_off, 1)
-
-    def errors(guesses: np.ndarray) -> np.ndarray:
-        gaps = np.log10(guesses / measured(test))
-        return np.square(np.where(test.cut_off < 1, gaps, np.minimum(gaps, 0))).mean(axis=1)
-
-    predicted = durations(outputs)
+def _duration_errors(codec: Codec, test: Performance, outputs: Outputs, usual: Outputs) -> Verdicts:
     return {
-        **{f"{codec.unit} {solver}": column for solver, column in zip(test.solvers, predicted.T, strict=True)},
-        "mse": errors(predicted),
-        "baseline_mse": errors(trend_at(fit_trend(learning.sizes, measured(learning)), test.sizes)),
+        **{f"{codec.unit} {solver}": column for solver, column in zip(test.solvers, outputs.values.T, strict=True)},
+        "mse": log_errors(codec, test, outputs.values).mean(axis=1),
+        "baseline_mse": log_errors(codec, test, usual.values).mean(axis=1),
     }
 
 
-def _cost_errors(learning: Performance, test: Performance, outputs: Outputs) -> Verdicts:
-    """The baseline is the mean optimum, as a power law in the size."""
+def _cost_errors(test: Performance, outputs: Outputs, usual: Outputs) -> Verdicts:
     optimum, cost = test.costs[:, 0], outputs.values[:, 0]
-    usual = trend_at(fit_trend(learning.sizes, learning.costs), test.sizes)[:, 0]
     verdicts = {"optimum": optimum, "cost": cost, "mse": np.square(cost - optimum)}
-    verdicts |= {"baseline_mse": np.square(usual - optimum), "error": np.abs(cost / optimum - 1)}
+    verdicts |= {"baseline_mse": np.square(usual.values[:, 0] - optimum), "error": np.abs(cost / optimum - 1)}
     if outputs.intervals is None:
         return verdicts
     low, high = outputs.intervals.T
@@ -151,54 +142,6 @@ def _cost_errors(learning: Performance, test: Performance, outputs: Outputs) -> 
     return verdicts | {"low": low, "high": high, "coverage": covered.astype(float)}
 
 
-def losses(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What the model, the single best answer and the oracle lose on each instance: costs if any, or else errors."""
-    if "optimum" in verdicts:
-        return verdicts["mse"], verdicts["baseline_mse"], np.zeros(len(verdicts["mse"]))
-    for name in verdicts.keys() & {"par10", "excess"}:
-        return verdicts[name], verdicts[f"sbs_{name}"], verdicts[f"vbs_{name}"]
-    return 1 - verdicts["accuracy"], 1 - verdicts["sbs_accuracy"], np.zeros(len(verdicts["accuracy"]))
-
-
 def means(verdicts: Verdicts) -> dict[str, float]:
     """Of the scores that apply."""
     return {score: float(verdicts[score].mean()) for score in _SCORES if score in verdicts}
-
-
-def gap_closed(cost: float, sbs_cost: float, vbs_cost: float) -> float | None:
-    return (sbs_cost - cost) / (sbs_cost - vbs_cost) if sbs_cost > vbs_cost else None
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """The means of `losses` on one split."""
-
-    instances: int
-    sbs: str | None
-    """The fixed answer that the model is measured against. None for cost."""
-    model_cost: float
-    sbs_cost: float
-    vbs_cost: float
-    standard_error: float
-    """Of the difference between `model_cost` and `sbs_cost`."""
-
-    @classmethod
-    def of(cls, verdicts: Verdicts) -> Self:
-        picked, fixed, least = losses(verdicts)
-        gains = fixed - picked
-        return cls(
-            instances=len(gains),
-            sbs=str(verdicts["sbs"][0]) if "sbs" in verdicts else None,
-            model_cost=float(picked.mean()),
-            sbs_cost=float(fixed.mean()),
-            vbs_cost=float(least.mean()),
-            standard_error=float(gains.std(ddof=1) / len(gains) ** 0.5 if len(gains) > 1 else abs(gains[0])),
-        )
-
-    @property
-    def beats_baseline(self) -> bool:
-        return self.model_cost < self.sbs_cost * (1 - 1e-9)
-
-    @property
-    def gap_closed(self) -> float | None:
-        return gap_closed(self.model_cost, self.sbs_cost, self.vbs_cost)

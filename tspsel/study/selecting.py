@@ -1,20 +1,21 @@
 """Asks a trained model which solver to run, and how to hedge that."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.problems import JobShop, Problem
-from tspsel.running.plans import Phase, Plan, alone, solvers_of
+from tspsel.running.plans import Phase, Plan, solvers_of
 from tspsel.solvers import Solver
 from tspsel.study.advisers import Advice, Advisers, NoModelError
+from tspsel.study.deciding import Decision, Evidence, decide
 from tspsel.study.planner import Outlook, Planner
 from tspsel.study.references import check_time_limit, default_limit
 
 _SHOP_PLAN = (Phase({"tabu": 1.0}, 0.1), Phase({"tabu": 0.5, "cpsat": 0.5}))
-_SAFE_SLOWNESS = 4
 _PATIENCE, _LEAST_PATIENCE = 30, 0.25
 """`solve` gives up after this many times the typical time to the optimum, and at least this many seconds."""
 
@@ -52,39 +53,22 @@ def select(
         limit = time_limit or default_limit(problem.size)
         return Selection(instance.name, None, "tabu", {}, "seconds", (note,), _SHOP_PLAN, why, limit)
     codec, usable = advice.codec, _usable(advice, problem, to_run)
-    planner = Planner(codec.solvers, advice.trained.planner)
-    outlook = outlook_of(
-        planner, problem.kind, problem.size, advice.outputs.classes[0], advice.familiar, advice.slowness
-    )
-    if outlook is None or outlook.excesses is None:
-        if time_limit and not to_run:
-            raise TspselError(
-                f"{advice.model} learned from no traces, so it cannot answer for --time-limit. "
-                "Train on runs from `tspsel label`, or use --model shipped-select."
-            )
-        asked = None
-    else:  # Where nobody reaches the optimum, the question is who is nearest when `solve` stops.
-        asked = time_limit or (default_limit(problem.size) if outlook.costs is None else None)
-    to_optimum = advice.slowness * codec.expected_costs(advice.outputs, [problem.size])[0]
-    costs, unit = (outlook.excess_at(asked)[: len(usable)], "excess") if outlook and asked else (to_optimum, codec.unit)
-    scores = {solver: float(cost) for solver, cost, able in zip(codec.solvers, costs, usable, strict=True) if able}
-    pick = codec.solvers[np.lexsort([to_optimum, costs, ~usable])[0]]
-    plan = (outlook and outlook.plan(asked, usable)) or alone(pick)
-    notes = advice.notes + ("the plan is therefore a safe one.",) * bool(outlook and not advice.familiar)
+    evidence = advice.calibration.evidence(problem.kind, problem.size, advice.outputs)
+    decision = decide(Planner(codec.solvers, advice.trained.planner), evidence, time_limit, usable, advice.slowness)
+    if time_limit and not decision.time_limit and not to_run:
+        raise TspselError(
+            f"{advice.model} learned from no traces, so it cannot answer for --time-limit. "
+            "Train on runs from `tspsel label`, or use --model shipped-select."
+        )
+    scores = dict(compress(zip(codec.solvers, decision.scores.tolist(), strict=True), usable))
+    notes, unit = advice.notes, "excess" if decision.time_limit else codec.unit
+    if decision.safe:
+        notes += ("the plan is therefore a safe one.",)
     if absent := [solver for solver in codec.solvers if solver not in scores]:
         notes += (f"left out, as not installed or not for this instance: {', '.join(absent)}.",)
-    why = f"{pick} is the only solver at hand." if len(scores) == 1 else _why(advice, plan, outlook, asked)
-    limit = time_limit or _patience(outlook, problem.size)
-    return Selection(instance.name, advice.model, pick, scores, unit, notes, plan, why, limit)
-
-
-def outlook_of(
-    planner: Planner, kind: str, size: int, chances: np.ndarray, familiar: bool, slowness: float = 1.0
-) -> Outlook | None:
-    """A safe plan takes any solver to be as likely to win, and allows for all of them being much slower."""
-    if familiar:
-        return planner.outlook(kind, size, chances, slowness)
-    return planner.outlook(kind, size, np.full(len(chances), 1 / len(chances)), slowness * _SAFE_SLOWNESS)
+    why = f"{decision.solver} is the only solver at hand." if len(scores) == 1 else _why(advice, evidence, decision)
+    limit = time_limit or _patience(decision.outlook, problem.size)
+    return Selection(instance.name, advice.model, decision.solver, scores, unit, notes, decision.plan, why, limit)
 
 
 def _usable(advice: Advice, problem: Problem, to_run: bool) -> np.ndarray:
@@ -106,21 +90,26 @@ def _patience(outlook: Outlook | None, size: int) -> float:
     return float(f"{min(max(_PATIENCE * outlook.typical, _LEAST_PATIENCE), default_limit(size)):.2g}")
 
 
-def _why(advice: Advice, plan: Plan, outlook: Outlook | None, time_limit: float | None) -> str:
-    chances, used = dict(zip(advice.codec.solvers, advice.outputs.classes[0], strict=True)), solvers_of(plan)
+def _why(advice: Advice, evidence: Evidence, decision: Decision) -> str:
+    """It begins with the pick, and accounts for every other solver in the plan."""
+    pick, outlook, limit = decision.solver, decision.outlook, decision.time_limit
     if outlook is None:
-        return f"{used[0]} has the lowest expected cost, and {advice.model} holds no times to share the core by."
-    if not advice.familiar:
-        return "This plan did best on the most similar sizes, whichever solver was the quickest."
-    if time_limit and (time_limit <= outlook.longest or outlook.costs is None):
-        *opening, last = plan
-        who = " and ".join(last.shares) + " together" * (len(last.shares) > 1)
-        but = f", and {used[0]} makes sure of a tour first" * bool(opening)
-        if time_limit > outlook.longest:
-            return f"Judging by shorter runs and smaller instances, {who} will have the shortest tour{but}."
-        return f"On instances like this one, {who} had the shortest tours after {time_limit:g} s{but}."
-    favourite = max(used, key=chances.__getitem__)
-    odds = f"{favourite} reaches the optimum first on {chances[favourite]:.0%} of instances like this one"
-    if others := [solver for solver in used if solver != favourite]:
-        return f"{odds}, and time for {' and '.join(others)} insures against the rest."
+        return f"{pick} has the lowest expected cost, and {advice.model} holds no times to share the core by."
+    others = " and ".join(solver for solver in solvers_of(decision.plan) if solver != pick)
+    alike = "like this one" if evidence.probabilities is not None else "of this size"
+    if decision.safe:
+        return f"{pick} is the best guess, and this plan did best on the nearest sizes, whichever solver was quickest."
+    if limit and (limit <= outlook.longest or outlook.costs is None):
+        basis = f"on instances {alike}" if limit <= outlook.longest else "judging by shorter runs and smaller instances"
+        hedge = f", and time for {others} insures against a poor tour or none" if others else ""
+        return f"{pick} has the shortest tours after {limit:g} s, {basis}{hedge}."
+    chances = dict(zip(outlook.solvers, outlook.probabilities, strict=True))
+    favourite = max([pick, *solvers_of(decision.plan)], key=chances.__getitem__)
+    odds = f"{favourite} reaches the optimum first on {chances[favourite]:.0%} of instances {alike}"
+    if favourite != pick:
+        return f"{pick} has the lowest expected cost by itself. {odds} but risks more, so the plan gives time to both."
+    if others:
+        return f"{odds}, and time for {others} insures against the rest."
+    if chances[pick] < max(chances.values()):
+        return f"{pick} has the lowest expected cost, and sharing the core would cost more than it saves."
     return f"{odds}, and sharing the core would cost more than it saves."

@@ -53,6 +53,16 @@ class Codec:
             return Outputs(self.truth(table), np.maximum(table.spent, LEAST_COST[self.unit]), table.cut_off)
         return Outputs(self.truth(table), np.maximum(table.costs, LEAST_COST[self.unit]))
 
+    def estimates(self, outputs: Outputs, sizes: ArrayLike) -> np.ndarray:
+        """What a model's values come to: expected costs in selection, durations in hardness, or else the optimum."""
+        return self.expected_costs(outputs, sizes) if self.task == "select" else durations(outputs)
+
+    def measured(self, table: Performance) -> np.ndarray:
+        """What `estimates` aim at. A duration is only a lower bound where every run was cut off."""
+        if self.task != "hardness":
+            return np.maximum(table.costs, LEAST_COST[self.unit])
+        return np.maximum(table.spent, LEAST_COST[self.unit]) / np.where(table.cut_off < 1, 1 - table.cut_off, 1)
+
     def expected_costs(self, outputs: Outputs, sizes: ArrayLike) -> np.ndarray:
         """(instances, solvers). A model that only says who wins is given each solver's mean cost when that one wins."""
         if not outputs.values.size:
@@ -67,9 +77,10 @@ def durations(outputs: Outputs) -> np.ndarray:
     return outputs.values / (1 if outputs.cut_off is None else np.maximum(1 - outputs.cut_off, _LEAST_FINISHING))
 
 
-def habit(task: str, sbs: str | None) -> str:
-    """The baseline, in words."""
-    return {"select": f"always running {sbs}", "hardness": f"always saying {sbs}"}.get(task, "guessing from the size")
+def log_errors(codec: Codec, table: Performance, guesses: np.ndarray) -> np.ndarray:
+    """Squared errors of durations, in powers of ten. Where every run was cut off, only a guess too low is an error."""
+    gaps = np.log10(guesses / codec.measured(table))
+    return np.square(np.where(table.cut_off < 1, gaps, np.minimum(gaps, 0)))
 
 
 def _middle(costs: np.ndarray) -> float:

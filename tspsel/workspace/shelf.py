@@ -15,7 +15,7 @@ from tspsel.formats.files import FormatError, about, locked
 from tspsel.models import Arrays
 
 log = logging.getLogger(__name__)
-FORMAT = 2
+FORMAT = 3
 SHIPPED = Path(__file__).parents[1] / "shipped"
 _SUFFIX = ".npz"
 _PLANNER = "planner/"
@@ -51,6 +51,8 @@ class Card:
     """The one that made the runs, if it is known and there was only one."""
     pace: float | None = None
     """Its seconds for a fixed task, by which times are scaled on another."""
+    calibration: dict[str, Any] | None = None
+    """The baseline, and how much the model counts beside it. Formats 1 and 2 have none."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,25 @@ def load_model(path: Path) -> Trained:
                 raise FormatError(
                     f"it has format {header['format']}, but this tspsel reads up to {FORMAT}. Upgrade tspsel."
                 )
+            if header["format"] < 3:
+                header |= _rescored(header)
             names = header.keys() & {field.name for field in dataclasses.fields(Card)}
             return Trained(path, Card(**{name: header[name] for name in names}), weights, planner)
         except (KeyError, TypeError):
             raise FormatError("this is not a tspsel model. Give a file that `tspsel train` wrote.") from None
+
+
+def _rescored(header: dict[str, Any]) -> dict[str, Any]:
+    """Gives older held-out scores today's names, and holds a plan against the best plan without a model."""
+    scores = dict(header["held_out"])
+    if "sbs_accuracy" in scores and (header["task"] == "hardness" or header["unit"] == "error"):
+        scores["majority_accuracy"] = scores["sbs_accuracy"]
+    elif header["task"] == "select":
+        if header["format"] == 1:  # Its plan is to run the pick alone.
+            scores |= {f"{who}_par10": scores[f"{who}_cost"] for who in ("pick", "sbs", "vbs")}
+            scores |= {"par10": scores["pick_cost"], "fixed_par10": scores["sbs_cost"]}
+        return {"held_out": scores, "beats_baseline": scores["par10"] < scores["fixed_par10"] * (1 - 1e-9)}
+    return {"held_out": scores}
 
 
 def save_model(trained: Trained) -> None:

@@ -1,0 +1,144 @@
+"""A model's answers leave its baseline's only as far as validation supports."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from conftest import Cli
+
+import tspsel
+from tspsel.generators import Generator, Order, Sizes
+from tspsel.models import Model, Outputs
+from tspsel.study.calibration import Calibration
+from tspsel.study.course import Recipe
+from tspsel.study.evaluation import cross_validate
+from tspsel.study.performance import Performance, Question, Score
+from tspsel.study.targets import Codec
+from tspsel.workspace import Entry, Workspace
+from tspsel.workspace.shelf import load_model, save_model
+
+LIMIT = 10
+
+
+def par10_of(mean):
+    """Of exponential times."""
+    return mean + np.exp(-LIMIT / mean) * (9 * LIMIT - mean)
+
+
+def timed(entries, means, seed):
+    """Three runs of each solver, with exponential times of these (instances, solvers) means."""
+    times = np.random.default_rng(seed).exponential(np.array(means)[:, :, None], (len(entries), 2, 3))
+    runs = [[[run_of(seconds) for seconds in own] for own in row] for row in times]
+    return Performance("imported", "seconds", ["a", "b"], entries, runs, 0)
+
+
+def run_of(seconds):
+    return Score(seconds, 1, limit=LIMIT) if seconds < LIMIT else Score(10 * LIMIT, 0, limit=LIMIT, cut_off=True)
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    """Uniform and clustered instances take turns."""
+    kinds = (Generator.load(kind).generate(Order(24, Sizes(30, 30))) for kind in ("uniform", "clustered:spread=0.01"))
+    with Workspace.open(tmp_path_factory.mktemp("kinds"), create=True) as workspace:
+        for pair in zip(*kinds, strict=True):
+            for generated in pair:
+                workspace.add("all", generated.instance)
+        yield workspace
+
+
+def held_out(workspace, spec, epochs, table, seed, task="select"):
+    model = Model.load(spec)
+    recipe = Recipe(Question(task=task), seed=seed, epochs=epochs)
+    return cross_validate(workspace, [model], recipe, 2, table).verdicts(model)
+
+
+@pytest.mark.parametrize("count", [12, 48])
+@pytest.mark.parametrize(("spec", "epochs"), [("mp-ge", 1), ("mp-ge", None), ("glance:trees=20", None)])
+def test_with_nothing_to_learn_expected_costs_are_the_means(workspace, spec, epochs, count):
+    """A barely trained network once expected many timeouts of a solver that had never had one."""
+    for seed in range(4):
+        table = timed(workspace.entries()[:count], [[0.2, 2]] * count, seed)
+        result = held_out(workspace, spec, epochs, table, seed)
+        expected = np.column_stack([result["expected a"], result["expected b"]])
+        other_folds = [table.costs[result["fold"] != fold].mean(axis=0) for fold in result["fold"]]
+        assert expected.mean(axis=0) == pytest.approx(table.costs.mean(axis=0), rel=0.15)
+        assert np.abs(np.log(expected / other_folds)).max() < np.log(2)
+        assert (result["pick"] == "a").all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("spec", ["mp-ge", "glance:trees=20"])
+def test_with_something_to_learn_they_follow_the_instance(workspace, spec, seed):
+    means = np.array([[0.1, 1.5], [2, 0.2]] * 24)
+    result = held_out(workspace, spec, None, timed(workspace.entries(), means, seed), seed)
+    ratios = np.column_stack([result["expected a"], result["expected b"]]) / par10_of(means)
+    for kind in (0, 1):
+        assert np.abs(np.log(np.median(ratios[kind::2], axis=0))).max() < np.log(2.5)
+    assert (result["pick"] == ["a", "b"] * 24).mean() >= 0.9
+
+
+def test_an_untrained_network_gives_the_training_rates_for_hardness(workspace):
+    table = timed(workspace.entries(), [[0.2, 2]] * 48, 0)
+    result = held_out(workspace, "gcn:rate=1e-9", 1, table, 0, "hardness")
+    assert result["chance hard"] == pytest.approx(0.5, abs=0.05)
+    assert result["mse"] == pytest.approx(result["baseline_mse"])
+
+
+def test_picks_must_save_more_than_one_wrong_pick_costs():
+    """The model knows where b is a little quicker. Elsewhere b may be a little slower, or take hours."""
+    entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(200)]
+    for slowest, own_picks in ((30, True), (9000, False)):
+        costs = np.array([[10, 5], [10, slowest]] * 100, float)
+        table = Performance("imported", "seconds", ["a", "b"], entries, [[[Score(c)] for c in row] for row in costs], 0)
+        codec, outputs = Codec.fit(table, "select"), Outputs(table.winners, costs)
+        calibration = Calibration.fit(codec, table, np.arange(200), outputs)
+        assert (calibration.class_weight, calibration.own_picks) == (1, own_picks)
+        assert calibration.apply(codec, outputs, table.sizes).values.argmin(axis=1).any() == own_picks
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """Solver a is quick on uniform instances, and b on clustered ones, of which there are fewer."""
+    cli = Cli(tmp_path_factory.mktemp("trained"))
+    for kind, count in (("uniform", 40), ("clustered:clusters=3:spread=0.01", 20)):
+        cli.json("generate", kind, "--count", count, "--size", 30, "--out", "files", "--workspace", "unused")
+    files = sorted((cli.folder / "files").iterdir())
+    rows = [f"{file.name},{'1,20' if 'uniform' in file.name else '30,2'}" for file in files]
+    cli.json("import", "files", "--runs", cli.write("r.csv", "\n".join(["instance,a,b", *rows])), "--columns", "a,b")
+    cli.clustered = files[0]
+    return cli
+
+
+def as_if_it_had_lost(path, copy, *metrics):
+    model = load_model(path)
+    scores = model.card.held_out | {metric: 0.0 if metric == "accuracy" else 1e30 for metric in metrics}
+    calibration = vars(Calibration.of(model.card).without_losers(scores))
+    save_model(replace(model, path=copy, card=replace(model.card, held_out=scores, calibration=calibration)))
+    return copy
+
+
+def test_each_answer_that_lost_is_the_baselines(trained, tmp_path, monkeypatch):
+    path, copy = trained.folder / trained.json("train", "--model", "mp-ge")["path"], tmp_path / "copy.npz"
+    own = tspsel.select(trained.clustered, model=path)
+    assert (own.solver, own.notes) == ("b", ())
+    no_pick = tspsel.select(trained.clustered, model=as_if_it_had_lost(path, copy, "pick_par10"))
+    assert no_pick.solver == "a"
+    assert no_pick.scores == pytest.approx({"a": (2 * 1 + 30) / 3, "b": (2 * 20 + 2) / 3})
+    no_plan = tspsel.select(trained.clustered, model=as_if_it_had_lost(path, copy, "par10"))
+    assert (no_plan.solver, no_plan.scores) == ("b", own.scores)
+    assert "of this size" in no_plan.why
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    outcome = trained("select", trained.clustered, "--model", as_if_it_had_lost(path, copy, "par10", "pick_par10"))
+    assert "run a" in outcome.out
+    assert "did no better than always running a" in outcome.err
+    assert "torch" not in {line.rpartition("|")[2].strip() for line in outcome.err.splitlines()}
+
+
+def test_a_cost_model_that_lost_keeps_its_proven_bounds(trained, tmp_path):
+    trained.json("label", "--solvers", "eax", "--runs", 0)
+    path = trained.folder / trained.json("train", "--task", "cost")["path"]
+    tiny = tspsel.read(trained.clustered).problem.data / 1000
+    prediction = tspsel.predict(tiny, model=as_if_it_had_lost(path, tmp_path / "copy.npz", "mse"))
+    assert prediction.interval == prediction.bounds
+    assert prediction.cost == prediction.bounds[1]  # The training set's mean is far above it.

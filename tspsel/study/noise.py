@@ -1,0 +1,52 @@
+"""How far the winners in a table of runs are the luck of the seeds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tspsel.study.performance import Performance
+
+_MOST_RUNS = 25
+_LEAST_REAL_SHARE = 0.75
+"""More runs are advised if less than this share of the oracle's gain holds on other seeds."""
+
+
+@dataclass(frozen=True)
+class LabelNoise:
+    """On the instances that have at least two runs of every solver."""
+
+    instances: int
+    winner_agreement: float
+    """How often two different seeds name the same winner."""
+    sbs_par10: float
+    vbs_par10: float
+    cross_seed_vbs_par10: float
+    """The cost of an oracle that chooses on all seeds but one, and is scored on that one."""
+    advice: str
+    """`runs` or `instances`: what more of would help a model most."""
+
+
+def label_noise(table: Performance) -> LabelNoise | None:
+    """None where no instance has been run twice, or there is no winner to name."""
+    repeated = [row for row, runs in enumerate(table.runs) if min(map(len, runs)) > 1]
+    if not repeated or len(table.solvers) < 2:
+        return None
+    agreements, crossed = zip(*(_between_seeds(_costs_by_seed(table, row)) for row in repeated), strict=True)
+    costs = table.costs[repeated]
+    sbs, vbs, cross_seed = float(costs.mean(axis=0).min()), float(costs.min(axis=1).mean()), float(np.mean(crossed))
+    advice = "runs" if sbs > vbs and sbs - cross_seed < _LEAST_REAL_SHARE * (sbs - vbs) else "instances"
+    return LabelNoise(len(repeated), float(np.mean(agreements)), sbs, vbs, cross_seed, advice)
+
+
+def _costs_by_seed(table: Performance, row: int) -> np.ndarray:
+    """(seeds, solvers)"""
+    seeds = min(_MOST_RUNS, *map(len, table.runs[row]))
+    return np.array([[run.cost for run in own[:seeds]] for own in table.runs[row]]).T
+
+
+def _between_seeds(costs: np.ndarray) -> tuple[float, float]:
+    """The share of pairs of seeds that have a winner in common, and the cost of choosing on the other seeds."""
+    wins = costs == costs.min(axis=1, keepdims=True)
+    others = ~np.eye(len(costs), dtype=bool)
+    chosen = (others @ costs).argmin(axis=1)
+    return (wins @ wins.T)[others].mean(), costs[np.arange(len(costs)), chosen].mean()
