@@ -33,11 +33,11 @@ test-install:
 
 demo: $(INSTALLED)
 	mkdir -p build/demo
-	cp examples/instance.tsp build/demo
+	cp examples/instance.tsp examples/lattice.tsp build/demo
 	cd build/demo && "$(BIN)/tspsel" select instance.tsp --model shipped-select
 	cd build/demo && "$(BIN)/tspsel" solve instance.tsp
 	cd build/demo && "$(BIN)/tspsel" generate
 	cd build/demo && "$(BIN)/tspsel" label --solvers eax,lkh
 	cd build/demo && "$(BIN)/tspsel" train --model mp-ge
-	cd build/demo && "$(BIN)/tspsel" select instance.tsp
+	cd build/demo && "$(BIN)/tspsel" select instance.tsp lattice.tsp
 	cd build/demo && "$(BIN)/tspsel" report

@@ -17,6 +17,7 @@ from tspsel.cli.options import (
     distinct,
 )
 from tspsel.cli.output import answer, figure, format_table, log
+from tspsel.cli.verdicts import noise_text
 from tspsel.errors import TspselError
 
 
@@ -50,9 +51,10 @@ def run(
     campaign = Campaign(list(chosen.values()), runs, time_limit, retry_failed, effort=measure is Measure.EFFORT)
     with Workspace.open(workspace) as store:
         tally = label(store, store.entries(*distinct(sets)), campaign, cores_for(jobs), scheduler)
-        rows = [] if tally.interrupted else standings(store, distinct(sets), campaign)
+        results: dict[str, Any] = {"solvers": []} if tally.interrupted else standings(store, distinct(sets), campaign)
     text = f"Made {tally.executed} runs, of which {tally.failed} failed, and reused {tally.reused}."
-    answer(as_json, vars(tally) | {"solvers": rows}, "\n\n".join([text, _table(rows, measure)]) if rows else text)
+    tables = [_table(results["solvers"], measure)] if results["solvers"] else []
+    answer(as_json, vars(tally) | results, "\n\n".join([text, *tables, *noise_text(results)]))
     if tally.interrupted:
         log.warning("interrupted. The same command carries on from here.")
         raise typer.Exit(130)

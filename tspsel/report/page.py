@@ -93,7 +93,8 @@ def _selection(study: Overview) -> str:
     if tested := [record for record in study.selectors if "stored" not in record]:
         caption = f"On {tested[0]['folds']} folds, beside the single best solver and the oracle."
         body += _figure(charts.selector_bars(tested), caption + " Prediction time is charged." * ("par10" in tested[0]))
-    keys = {"plan": "par10", "pick": "pick_par10", "single best": "sbs_par10", "oracle": "vbs_par10"}
+    keys = {"plan": "par10", "plan with no model": "fixed_par10", "pick": "pick_par10"}
+    keys |= {"single best": "sbs_par10", "oracle": "vbs_par10"}
     rows = [
         [
             f"{record['model']} ({'stored; on its own held-out set' if 'stored' in record else 'cross-validated'})",

@@ -27,9 +27,9 @@ class LabelNoise:
 
 
 def label_noise(table: Performance) -> LabelNoise | None:
-    """None where no instance has been run twice, or there is no winner to name."""
+    """None where no instance has been run twice."""
     repeated = [row for row, runs in enumerate(table.runs) if min(map(len, runs)) > 1]
-    if not repeated or len(table.solvers) < 2:
+    if not repeated:
         return None
     agreements, crossed = zip(*(_between_seeds(_costs_by_seed(table, row)) for row in repeated), strict=True)
     costs = table.costs[repeated]

@@ -9,16 +9,17 @@ from tspsel.study.labelling import Campaign
 from tspsel.study.performance import Question
 from tspsel.study.references import LARGE
 from tspsel.study.sources import performance
+from tspsel.study.summary import noise_record
 from tspsel.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def standings(workspace: Workspace, sets: tuple[str, ...], campaign: Campaign) -> list[dict[str, Any]]:
-    """Each solver's wins, PAR10, share of runs solved, and mean excess over the reference."""
+def standings(workspace: Workspace, sets: tuple[str, ...], campaign: Campaign) -> dict[str, Any]:
+    """Under `solvers`, each one's wins, PAR10, share of runs solved and mean excess. Also the labels' noise."""
     kinds = {entry.kind for entry in workspace.entries(*sets)}
     if not campaign.runs or not all(any(map(solver.takes, kinds)) for solver in campaign.solvers):
-        return []
+        return {"solvers": []}
     versions = {solver.spec: solver.version for solver in campaign.solvers}
     question = Question(sets, list(versions), campaign.effort, campaign.limit, campaign.runs, versions)
     table = performance(workspace, question, "measured")
@@ -28,10 +29,10 @@ def standings(workspace: Workspace, sets: tuple[str, ...], campaign: Campaign) -
             table.left_out,
         )
     if not table.entries:
-        return []
+        return {"solvers": []}
     timed = np.array([campaign.effort or entry.size <= LARGE for entry in table.entries])
     cost, solved, excess = table.scores.T[:3]
-    return [
+    rows = [
         {
             "solver": solver,
             "wins": round(float(table.winners[:, column].sum()), 2),
@@ -41,6 +42,7 @@ def standings(workspace: Workspace, sets: tuple[str, ...], campaign: Campaign) -
         }
         for column, solver in enumerate(table.solvers)
     ]
+    return {"solvers": rows} | noise_record(table, "select")
 
 
 def _finite_mean(values: np.ndarray) -> float | None:

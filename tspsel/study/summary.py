@@ -41,7 +41,7 @@ def paired_test(metric: str, sides: Mapping[str, np.ndarray], families: np.ndarr
 
 def noise_record(table: Performance, task: str) -> dict[str, Any]:
     """The key `label_noise`, for selection from runs. It is None where no instance has been run twice."""
-    if task != "select" or table.unit == "error":
+    if task != "select" or table.unit == "error" or len(table.solvers) < 2:
         return {}
     noise = label_noise(table)
     return {"label_noise": noise and asdict(noise)}
