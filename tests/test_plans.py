@@ -177,11 +177,13 @@ def test_the_shipped_selector_has_a_plan_for_anything(tmp_path):
 
 
 def pick_leads(selection):
-    """The pick has the lowest score, the largest share at the start of the plan or later, and opens the reason."""
+    """The pick has the lowest score, runs to the end, leads a phase of a plan for the optimum, and opens the reason."""
     pick = selection.solver
+    leads = any(phase.shares.get(pick) == max(phase.shares.values()) for phase in selection.plan)
     return (
         (not selection.scores or selection.scores[pick] == min(selection.scores.values()))
-        and any(phase.shares.get(pick) == max(phase.shares.values()) for phase in selection.plan)
+        and pick in selection.plan[-1].shares
+        and (leads or selection.unit == "excess")
         and selection.why.startswith(pick)
     )
 

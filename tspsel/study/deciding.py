@@ -46,7 +46,7 @@ def decide(
     usable: np.ndarray | None = None,
     slowness: float = 1.0,
 ) -> Decision:
-    """The pick has the lowest score, and the plan is the best of those that the pick leads.
+    """The pick has the lowest score, and the plan is the best of those that are built around the pick.
 
     This machine takes `slowness` times as long as the one that made the training runs.
     """

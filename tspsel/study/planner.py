@@ -62,7 +62,8 @@ class Outlook:
         """Runs say nothing of what pays after their limit, so from then on all who tend to finish get a share."""
         if self.costs is None:
             return None
-        *slices, last = self._best(self.costs * (1 + _PHASE_COST * (self.plans.seconds > 0).sum(axis=1)), usable, pick)
+        costs = self.costs * (1 + _PHASE_COST * (self.plans.seconds > 0).sum(axis=1))
+        *slices, last = self._best(np.where(self._led_by(pick), costs, np.inf), usable, pick)
         weights = usable * self.rescues
         weights = np.round(10 * weights / (weights.sum() or 1.0)) * (weights >= _LEAST_RESCUES * weights.sum())
         if np.count_nonzero(weights) < 2 or not self.longest or not self.anytime >= last.shares.keys():
@@ -95,11 +96,20 @@ class Outlook:
         return np.round([np.interp(np.log(limit), np.log(self.limits), column) for column in self.excesses.T], 8)
 
     def _best(self, losses: np.ndarray, usable: np.ndarray, pick: int) -> Plan:
-        """Of the plans that need only usable solvers, and in which the pick leads a phase and runs to the end."""
-        shares = (self.plans.shares * (self.plans.seconds > 0)[:, :, None])[: len(losses)]
-        leads = ((shares[:, :, pick] == shares.max(axis=2)) & (shares[:, :, pick] > 0)).any(axis=1)
-        fits = leads & (shares[:, -1, pick] > 0) & ~shares[:, :, ~usable].any(axis=(1, 2))
+        """Of the plans that need only usable solvers, and in which the pick runs to the end."""
+        shares = self._shares[: len(losses)]
+        fits = (shares[:, -1, pick] > 0) & ~shares[:, :, ~usable].any(axis=(1, 2))
         return self.plans.plan(int(np.where(fits, losses, np.inf).argmin()), self.solvers)
+
+    def _led_by(self, pick: int) -> np.ndarray:
+        """Marks the plans in which this solver has the largest share of some phase."""
+        shares = self._shares
+        return ((shares[:, :, pick] == shares.max(axis=2)) & (shares[:, :, pick] > 0)).any(axis=1)
+
+    @property
+    def _shares(self) -> np.ndarray:
+        """(plans, phases, solvers), with zeros in phases that take no time."""
+        return self.plans.shares * (self.plans.seconds > 0)[:, :, None]
 
 
 @dataclass(frozen=True)

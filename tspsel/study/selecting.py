@@ -101,8 +101,8 @@ def _why(advice: Advice, evidence: Evidence, decision: Decision) -> str:
         return f"{pick} is the best guess, and this plan did best on the nearest sizes, whichever solver was quickest."
     if limit and (limit <= outlook.longest or outlook.costs is None):
         basis = f"on instances {alike}" if limit <= outlook.longest else "judging by shorter runs and smaller instances"
-        hedge = f", and time for {others} insures against a poor tour or none" if others else ""
-        return f"{pick} has the shortest tours after {limit:g} s, {basis}{hedge}."
+        hedge = f", and sharing the time with {others} does better still" if others else ""
+        return f"{pick} is the best single solver for {limit:g} s, {basis}{hedge}."
     chances = dict(zip(outlook.solvers, outlook.probabilities, strict=True))
     favourite = max([pick, *solvers_of(decision.plan)], key=chances.__getitem__)
     odds = f"{favourite} reaches the optimum first on {chances[favourite]:.0%} of instances {alike}"
