@@ -1,8 +1,9 @@
 """Runs solvers in processes that can be killed, and judges what they propose."""
 
+from tspsel.running.cores import cores_for
 from tspsel.running.crew import Crew
 from tspsel.running.jobs import Job, Run, Status
-from tspsel.running.pool import Pool, cores_for
+from tspsel.running.pool import Pool
 
 __all__ = ["Crew", "Job", "Pool", "Run", "Status", "cores_for", "crew_of"]
 

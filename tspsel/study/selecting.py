@@ -107,7 +107,7 @@ def _why(advice: Advice, evidence: Evidence, decision: Decision) -> str:
     favourite = max([pick, *solvers_of(decision.plan)], key=chances.__getitem__)
     odds = f"{favourite} reaches the optimum first on {chances[favourite]:.0%} of instances {alike}"
     if favourite != pick:
-        return f"{pick} has the lowest expected cost by itself. {odds} but risks more, so the plan gives time to both."
+        return f"{pick} has the lowest expected cost by itself. {odds} but risks more, so the plan shares the time."
     if others:
         return f"{odds}, and time for {others} insures against the rest."
     if chances[pick] < max(chances.values()):
