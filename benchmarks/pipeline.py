@@ -58,18 +58,26 @@ def main(root):
     for seed, study in zip(SEEDS, studies, strict=True):
         _, seconds, memory = zip(*study, strict=True)
         print_row(seed, *(f"{value:.0f}" for value in (*seconds, sum(seconds), max(memory))))
-    costs = {"plan": "par10", "with no model": "fixed_par10", "pick": "pick_par10"}
-    costs |= {"single best": "sbs_par10", "oracle": "vbs_par10"}
-    print_header("seed", "wins of `eax`, `lkh`", *costs, "gap closed by the pick", "p of the plan")
-    for seed, folder, study in zip(SEEDS, folders, studies, strict=True):
+    print_scores(folders)
+
+
+def print_scores(folders):
+    costs = {"plan": "par10", "with no model": "fixed_par10", "equal split": "split_par10", "pick": "pick_par10"}
+    print_header("seed", "wins of `eax`, `lkh`", *costs, "single best", "oracle", "gap closed by the pick", "p")
+    for seed, folder in zip(SEEDS, folders, strict=True):
         scores = tspsel("evaluate", "--model", "mp-ge", folder=folder)[0]
-        wins = ", ".join(f"{row['wins']:g}" for row in study[1][0]["solvers"])
-        figures = (f"{scores[key]:.3f}" for key in costs.values())
-        print_row(seed, wins, *figures, f"{scores['pick_gap_closed']:.0%}", f"{scores['p_baseline']:.2g}")
+        solvers = tspsel("label", "--solvers", "eax,lkh", folder=folder)[0]["solvers"]
+        # In hindsight, since the solvers are so close that each fold's own choice does worse than either.
+        best, oracle = min(row["par10"] for row in solvers), scores["vbs_par10"]
+        figures = (f"{cost:.3f}" for cost in (*map(scores.get, costs.values()), best, oracle))
+        closed = (best - scores["pick_par10"]) / (best - oracle)
+        wins = ", ".join(f"{row['wins']:g}" for row in solvers)
+        print_row(seed, wins, *figures, f"{closed:.0%}", f"{scores['p_baseline']:.2g}")
     print_header("seed", "the family's winner", "pick", "always `eax`", "always `lkh`", "instance.tsp", "lattice.tsp")
-    for seed, folder, study in zip(SEEDS, folders, studies, strict=True):
+    for seed, folder in zip(SEEDS, folders, strict=True):
         right, means = on_fresh_instances(folder, [other for other in folders if other != folder])
-        picks = study[3][0]["solver"], select(EXAMPLES / "lattice.tsp", workspace=folder / "tspsel-workspace").solver
+        files = (EXAMPLES / name for name in ("instance.tsp", "lattice.tsp"))
+        picks = (select(file, workspace=folder / "tspsel-workspace").solver for file in files)
         print_row(seed, f"{right:.1%}", *(f"{mean:.3f}" for mean in means), *(f"`{pick}`" for pick in picks))
 
 

@@ -1,6 +1,6 @@
 """A model's answers leave its baseline's only as far as validation supports."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -95,6 +95,40 @@ def test_picks_must_save_more_than_one_wrong_pick_costs():
         calibration = Calibration.fit(codec, table, np.arange(200), outputs)
         assert (calibration.class_weight, calibration.own_picks) == (1, own_picks)
         assert calibration.apply(codec, outputs, table.sizes).values.argmin(axis=1).any() == own_picks
+
+
+def test_one_mistaken_timeout_does_not_decide_every_pick():
+    entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(60)]
+    costs = np.array([[0.1, 0.4], [0.5, 0.15]] * 30)
+    costs[1, 0] = 30
+    table = Performance("imported", "seconds", ["a", "b"], entries, [[[Score(c)] for c in row] for row in costs], 0)
+    codec, outputs = Codec.fit(table, "select"), Outputs(table.winners.copy(), costs[:, :0])
+    outputs.classes[1] = [1, 0]
+    values = Calibration.fit(codec, table, np.arange(60), outputs).apply(codec, outputs, table.sizes).values
+    assert values.argmin(axis=1).tolist() == outputs.classes.argmax(axis=1).tolist()
+    assert values.mean(axis=0) == pytest.approx(costs.mean(axis=0), rel=0.05)
+
+
+@dataclass(frozen=True)
+class Memoriser(Model):
+    """It learns from every example that it is given, the validation ones too."""
+
+    def encode(self, problem):
+        return {"corner": problem.data[0]}
+
+    def fit(self, inputs, targets, training):
+        return {"corners": np.array([each["corner"] for each in inputs]), "classes": targets.classes}
+
+    def predict(self, weights, inputs):
+        rows = [np.abs(weights["corners"] - each["corner"]).sum(axis=1).argmin() for each in inputs]
+        return Outputs(weights["classes"][rows], np.empty((len(inputs), 0)))
+
+
+def test_a_plugin_is_never_validated_on_what_it_learned(workspace):
+    model, table = Memoriser().named("memoriser"), timed(workspace.entries(), [[1, 1]] * 48, 0)
+    evaluation = cross_validate(workspace, [model], Recipe(Question(), split=(50, 30, 20)), table=table)
+    (fold,) = evaluation.folds(model)
+    assert fold.lesson.calibration(evaluation.fit_of(fold)).is_baseline
 
 
 @pytest.fixture(scope="module")

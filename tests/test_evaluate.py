@@ -159,6 +159,9 @@ def test_label_noise_matches_what_exponential_times_imply(slower, agreement, adv
     assert (noise.winner_agreement, noise.advice) == (pytest.approx(agreement, abs=0.02), advice)
     assert noise.cross_seed_vbs_par10 == pytest.approx(1, rel=0.1)
     assert (noise.vbs_par10 < 0.75) == (slower == 1)  # Between equal solvers, all of the oracle's lead is luck.
+    uneven = label_noise(replace(table, runs=[[[*row[0], Score(1e6)], row[1]] for row in table.runs]))
+    assert uneven == noise
+    assert label_noise(replace(table, runs=[[[Score(100, cut_off=True)] * 2] * 2] * 2000)).advice == "time"
     assert label_noise(replace(table, runs=[[own[:1] for own in row] for row in table.runs])) is None
 
 

@@ -134,7 +134,10 @@ def _text(records: list[dict[str, Any]]) -> str:
     if first["folds"] > 1:
         notes.append("± is the standard deviation over folds.")
     if first["shuffled"] and "accuracy" in first:
-        notes.append("Scores are on the real labels, so an uncalibrated accuracy far above chance means a leak.")
+        notes.append(
+            "Scores are on the real labels. An uncalibrated accuracy that stays far above that of the commonest class "
+            "with other values of --seed means a leak."
+        )
     if cost := next((score for score in ("par10", "excess") if score in first and first["unit"] == "seconds"), None):
         notes.append("A model's own row is its plan. The time to predict is charged to that and to its pick.")
         for record in records:

@@ -23,6 +23,11 @@ def shown(score: str, value: float) -> str:
     return f"{figure(100 * value)}%" if score == "excess" else figure(value)
 
 
+def single_best(record: dict[str, Any], verb: str = "") -> str:
+    """Each fold chooses it on its own training instances, so where solvers are close, folds may differ."""
+    return "each fold's single best" if record["sbs_varies"] else f"always {verb}{record['sbs']}"
+
+
 def score_table(records: list[dict[str, Any]], title: str) -> str:
     first = records[0]
     scores = [score for score in _SHOWN if any(score in record for record in records)]
@@ -40,7 +45,7 @@ def score_table(records: list[dict[str, Any]], title: str) -> str:
         add("  its pick alone", record, costs_of("pick"))
         if record.get("shuffled"):
             add("  uncalibrated", record, {"accuracy": "uncalibrated_accuracy"})
-    add(f"always {first['sbs']}", first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
+    add(single_best(first), first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
     if first.get("majority_accuracy") != first.get("sbs_accuracy"):
         add("the commonest winner", first, {"accuracy": "majority_accuracy"})
     add("from the size alone", first, {"mse": "baseline_mse"})

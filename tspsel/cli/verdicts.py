@@ -3,7 +3,7 @@
 from typing import Any
 
 from tspsel.cli.output import figure
-from tspsel.cli.scores import heading
+from tspsel.cli.scores import heading, single_best
 
 _SIGNIFICANT = 0.05
 
@@ -14,7 +14,7 @@ def verdicts(record: dict[str, Any]) -> list[str]:
     if record.get("model_gap_closed") is not None:
         whole, own, pick = (round(100 * record[f"{who}gap_closed"]) for who in ("", "model_", "pick_"))
         lines.append(
-            f"Of the gap from always running {record['sbs']} to the oracle, its plan closes {whole}%: "
+            f"Of the gap from {single_best(record, 'running ')} to the oracle, its plan closes {whole}%: "
             f"{whole - own}% with no model, and {own}% by the model. Its pick alone closes {pick}%."
         )
     return lines
@@ -27,7 +27,7 @@ def _against_baseline(record: dict[str, Any], test: dict[str, Any]) -> str:
     elif metric == "mse":
         answer, baseline = "Its estimate", "guessing from the size"
     elif metric.startswith("pick_"):
-        answer, baseline = "Its pick", f"always running {record['sbs']}"
+        answer, baseline = "Its pick", single_best(record, "running ")
     else:
         answer, baseline = "Its plan", "the best plan with no model"
     how = {"model": "does better", "baseline": "does worse", None: "does no better"}[test["better"]]
@@ -41,9 +41,10 @@ def noise_text(record: dict[str, Any]) -> list[str]:
     if "label_noise" not in record:
         return []
     if not (noise := record["label_noise"]):
-        return ["With one run of each solver on an instance, there is no telling how far the winners are luck."]
+        return ["Without two runs of every solver on an instance, there is no telling how far the winners are luck."]
     advice = {
-        "runs": "Much of the oracle's lead is luck, so more runs (`tspsel label --runs`) would help most.",
+        "time": "On most instances no run finished, so a longer time limit would help most.",
+        "runs": "Much of the oracle's lead is luck, so more runs of each solver would help most.",
         "instances": "The labels are steady enough, so more instances would help a model more than more runs.",
     }
     return [

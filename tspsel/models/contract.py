@@ -138,7 +138,7 @@ class Model(Plugin, ABC):
 
     def holds_back(self, training: Training) -> bool:
         """Whether `fit` leaves the validation examples unlearned. If so, they can stand in for a further fit."""
-        return training.holds_back
+        return False
 
     @abstractmethod
     def encode(self, problem: Tsp) -> Arrays:

@@ -31,7 +31,7 @@ class Hybrid(Model):
 
     @property
     def input_key(self) -> str:
-        return "signals 1"
+        return "signals 2"
 
     def refusal(self, problem: Problem) -> str | None:
         return None
@@ -44,6 +44,9 @@ class Hybrid(Model):
 
         signals = shop_signals(problem) if isinstance(problem, JobShop) else signals_of(problem)
         return {"features": np.array(list(signals.values()), np.float32), "size": np.array(problem.size)}
+
+    def holds_back(self, training: Training) -> bool:
+        return training.holds_back
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         inputs, targets, training = training.learnable(inputs, targets)

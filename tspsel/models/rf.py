@@ -45,6 +45,9 @@ class RandomForest(Model):
         values = np.array(list(features_of(problem, self._group).values()))
         return {"features": np.nan_to_num(values, nan=_MISSING), "size": np.array(problem.size)}
 
+    def holds_back(self, training: Training) -> bool:
+        return training.holds_back
+
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         from sklearn.ensemble import RandomForestRegressor
 

@@ -92,19 +92,19 @@ class Advisers:
 def fallbacks(trained: Trained) -> Iterator[str]:
     """A sentence for each answer that is the baseline's, since the model did no better on held-out instances."""
     card, scores = trained.card, trained.card.held_out
-    baselines = {"mse": "guessing from the size"}
-    if "par10" not in scores:
-        baselines["accuracy"] = f"always {'running' if card.task == 'select' else 'saying'} {scores['sbs']}"
-    elif trained.planner:
-        baselines["par10"] = "the best plan with no model"
-    baselines["pick_par10"] = f"always running {scores['sbs']}"
-    answers = {"pick_par10": "pick", "par10": "plan", "accuracy": "answer", "mse": "estimate"}
-    for metric, answer in answers.items():
-        if metric in baselines and metric in scores and not beats_baseline(scores, metric):
-            yield (
-                f"on held-out instances, the {answer} of {trained.name} did no better than {baselines[metric]}, "
-                "so that is what it does."
-            )
+    baselines = {}
+    if "par10" in scores:
+        baselines["pick_par10"] = "pick", f"always running {scores['sbs']}", "so that is its pick for the optimum"
+        if trained.planner:
+            baselines["par10"] = "plan", "the best plan with no model", "so it gives that plan"
+    elif "accuracy" in scores:
+        always = f"always {'running' if card.task == 'select' else 'saying'} {scores['sbs']}"
+        baselines["accuracy"] = "answer", always, "so it gives the training set's own rates and means"
+    if "mse" in scores:
+        baselines["mse"] = "estimate", "guessing from the size", "so it gives that guess"
+    for metric, (answer, baseline, outcome) in baselines.items():
+        if not beats_baseline(scores, metric):
+            yield f"on held-out instances, the {answer} of {trained.name} did no better than {baseline}, {outcome}."
 
 
 def _doubts(trained: Trained) -> Iterator[str]:

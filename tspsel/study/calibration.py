@@ -18,6 +18,7 @@ from tspsel.workspace.shelf import Card
 
 _WEIGHTS = np.linspace(0, 1, 21)
 _SHARPNESS = 8
+_TAIL = 0.2
 _CLEAR = 2.0
 """A gain over the baseline counts only if it is this many standard errors."""
 
@@ -92,9 +93,11 @@ class Calibration:
             picks, plans = beats_baseline(held_out, "pick_par10"), beats_baseline(held_out, "par10")
             kept = self if picks or plans else self._weighted(0.0, 0.0)
             return replace(kept, own_picks=self.own_picks and picks, own_plans=plans)
-        classes, values = (metric in held_out and beats_baseline(held_out, metric) for metric in ("accuracy", "mse"))
-        kept = self if values else self._weighted(self.class_weight, 0.0)
-        return kept if classes else replace(kept, class_weight=0.0)
+        if not beats_baseline(held_out):  # Times for hardness go with the class, which they would else contradict.
+            return self._weighted(0.0, 0.0)
+        return (
+            self if "mse" not in held_out or beats_baseline(held_out, "mse") else self._weighted(self.class_weight, 0.0)
+        )
 
     @property
     def is_baseline(self) -> bool:
@@ -139,7 +142,8 @@ class Calibration:
     def _cost_factors(self, codec: Codec, held: Performance, predictions: Outputs) -> np.ndarray:
         """Each group also holds half an average instance. Together, the groups keep the training set's means."""
         groups = self._groups(predictions.classes).T + 0.5 / len(held.entries)
-        measured, usual = codec.measured(held), self.baseline(held.sizes).values
+        usual = self.baseline(held.sizes).values
+        measured = _with_pooled_tails(codec.measured(held), usual)
         return (groups @ measured) / (groups @ usual) / (measured.sum(axis=0) / usual.sum(axis=0))
 
     def evidence(self, kind: str, size: int, outputs: Outputs) -> Evidence:
@@ -161,6 +165,12 @@ def _baseline_trend(codec: Codec, table: Performance) -> np.ndarray:
     return np.stack([np.log(values.mean(axis=0) / np.mean(table.sizes**slope)), np.full(values.shape[1], slope)])
 
 
+def _with_pooled_tails(measured: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Evens out each solver's worst costs and keeps their total, so that one timeout cannot decide a group's mean."""
+    worst = measured / usual >= np.quantile(measured / usual, 1 - _TAIL, axis=0)
+    return np.where(worst, usual * (measured * worst).sum(axis=0) / (usual * worst).sum(axis=0), measured)
+
+
 def _value_losses(codec: Codec, held: Performance, values: np.ndarray) -> np.ndarray:
     """(instances, solvers). For selection it is the gamma deviance, which is least where the mean is right."""
     if codec.task == "hardness":
@@ -170,26 +180,32 @@ def _value_losses(codec: Codec, held: Performance, values: np.ndarray) -> np.nda
 
 
 def _supported(losses: np.ndarray, families: np.ndarray) -> float:
-    """From the (weights, instances) losses, the best of the weights that are clearly better than 0.
+    """From the (weights, instances) losses, the best of the weights that are clearly better than 0."""
+    gains = losses[0] - losses
+    return float(_WEIGHTS[np.where(_are_clear(gains, families), gains.mean(axis=1), 0).argmax()])
 
-    A family of related instances is one observation.
-    """
-    gains = np.array([np.bincount(families, row) for row in losses[0] - losses])
-    if (count := gains.shape[1]) < 2:
-        return 0.0
-    clear = gains.mean(axis=1) > _CLEAR * gains.std(axis=1, ddof=1) / np.sqrt(count) + 1e-9
-    return float(_WEIGHTS[np.where(clear, gains.mean(axis=1), 0).argmax()])
+
+def _are_clear(gains: np.ndarray, families: np.ndarray) -> np.ndarray:
+    """For each row of gains on the instances. A family of related instances is one observation."""
+    totals = np.array([np.bincount(families, row) for row in gains])
+    if (count := totals.shape[1]) < 2:
+        return np.zeros(len(gains), bool)
+    return totals.mean(axis=1) > _CLEAR * totals.std(axis=1, ddof=1) / np.sqrt(count) + 1e-9
 
 
 def _picks_pay(table: Performance, held: Performance, picks: np.ndarray) -> bool:
-    """Whether these picks saved more than one further wrong pick would cost.
+    """Whether picking solvers that are clearly worse on average saved more than one further wrong pick would cost.
 
-    A wrong pick can cost thousands of times what a right one saves, and validation may have met none by luck.
+    A wrong pick can cost thousands of times what a right one saves, and validation may have met none by luck. Where
+    no solver is clearly the best, staying with one of them is no safer than following the model.
     """
     best = table.costs.mean(axis=0).argmin()
-    saved = held.costs[:, best] - held.costs[np.arange(len(picks)), picks]
-    regrets = table.costs[:, picks[picks != best]] - table.costs[:, [best]]
-    return bool(saved.sum() > (regrets[regrets > 0].mean() if (regrets > 0).any() else 0))
+    regrets = table.costs - table.costs[:, [best]]
+    if not (risky := _are_clear(regrets.T, family_numbers(table.entries)))[np.arange(len(table.solvers)) != best].any():
+        return True
+    rows = np.flatnonzero(risky[picks])
+    saved, losses = held.costs[rows, best] - held.costs[rows, picks[rows]], regrets[:, np.unique(picks[rows])]
+    return bool(saved.sum() > losses[losses > 0].mean()) if rows.size else bool((picks != best).any())
 
 
 def _of_older_card(card: Card) -> Calibration:

@@ -23,7 +23,7 @@ class LabelNoise:
     cross_seed_vbs_par10: float
     """The cost of an oracle that chooses on all seeds but one, and is scored on that one."""
     advice: str
-    """`runs` or `instances`: what more of would help a model most."""
+    """`time`, `runs` or `instances`: what more of would help a model most."""
 
 
 def label_noise(table: Performance) -> LabelNoise | None:
@@ -31,11 +31,15 @@ def label_noise(table: Performance) -> LabelNoise | None:
     repeated = [row for row, runs in enumerate(table.runs) if min(map(len, runs)) > 1]
     if not repeated:
         return None
-    agreements, crossed = zip(*(_between_seeds(_costs_by_seed(table, row)) for row in repeated), strict=True)
-    costs = table.costs[repeated]
-    sbs, vbs, cross_seed = float(costs.mean(axis=0).min()), float(costs.min(axis=1).mean()), float(np.mean(crossed))
-    advice = "runs" if sbs > vbs and sbs - cross_seed < _LEAST_REAL_SHARE * (sbs - vbs) else "instances"
-    return LabelNoise(len(repeated), float(np.mean(agreements)), sbs, vbs, cross_seed, advice)
+    by_seed = [_costs_by_seed(table, row) for row in repeated]
+    agreement, cross_seed = np.mean([_between_seeds(costs) for costs in by_seed], axis=0).tolist()
+    means = np.array([costs.mean(axis=0) for costs in by_seed])
+    sbs, vbs = float(means.mean(axis=0).min()), float(means.min(axis=1).mean())
+    if (table.cut_off[repeated] == 1).all(axis=1).mean() > 0.5:
+        advice = "time"
+    else:
+        advice = "runs" if sbs > vbs and sbs - cross_seed < _LEAST_REAL_SHARE * (sbs - vbs) else "instances"
+    return LabelNoise(len(repeated), agreement, sbs, vbs, cross_seed, advice)
 
 
 def _costs_by_seed(table: Performance, row: int) -> np.ndarray:

@@ -96,9 +96,13 @@ class Outlook:
         return np.round([np.interp(np.log(limit), np.log(self.limits), column) for column in self.excesses.T], 8)
 
     def _best(self, losses: np.ndarray, usable: np.ndarray, pick: int) -> Plan:
-        """Of the plans that need only usable solvers, and in which the pick runs to the end."""
+        """Of the plans that need only usable solvers, among them the pick, and that never give one of them up.
+
+        A plan that gives a solver up looks best only where the training runs happen to lack a slow one.
+        """
         shares = self._shares[: len(losses)]
-        fits = (shares[:, -1, pick] > 0) & ~shares[:, :, ~usable].any(axis=(1, 2))
+        needs = shares.sum(axis=1) > 0
+        fits = needs[:, pick] & ~needs[:, ~usable].any(axis=1) & ((shares[:, -1] > 0) == needs).all(axis=1)
         return self.plans.plan(int(np.where(fits, losses, np.inf).argmin()), self.solvers)
 
     def _led_by(self, pick: int) -> np.ndarray:

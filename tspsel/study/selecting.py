@@ -104,12 +104,9 @@ def _why(advice: Advice, evidence: Evidence, decision: Decision) -> str:
         hedge = f", and sharing the time with {others} does better still" if others else ""
         return f"{pick} is the best single solver for {limit:g} s, {basis}{hedge}."
     chances = dict(zip(outlook.solvers, outlook.probabilities, strict=True))
-    favourite = max([pick, *solvers_of(decision.plan)], key=chances.__getitem__)
-    odds = f"{favourite} reaches the optimum first on {chances[favourite]:.0%} of instances {alike}"
-    if favourite != pick:
-        return f"{pick} has the lowest expected cost by itself. {odds} but risks more, so the plan shares the time."
-    if others:
-        return f"{odds}, and time for {others} insures against the rest."
-    if chances[pick] < max(chances.values()):
-        return f"{pick} has the lowest expected cost, and sharing the core would cost more than it saves."
-    return f"{odds}, and sharing the core would cost more than it saves."
+    favourite = max([pick, *chances], key=chances.__getitem__)
+    odds = f"{favourite} wins on {chances[favourite]:.0%} of instances {alike}"
+    hedge = f"time for {others} insures against a slow run" if others else "sharing the core would not pay"
+    if favourite == pick:
+        return f"{odds}, and {hedge}."
+    return f"{pick} has the lowest expected cost by itself, although {odds}, and {hedge}."

@@ -23,6 +23,7 @@ def summarise(verdicts: Verdicts, families: np.ndarray) -> dict[str, Any]:
     return {
         **scores,
         **{key: _commonest(verdicts[key]) if key in verdicts else None for key in ("sbs", "majority")},
+        "sbs_varies": "sbs" in verdicts and len(set(verdicts["sbs"].tolist())) > 1,
         **_gaps_closed(scores, metric),
         "baseline_metric": metric,
         "beats_baseline": beats_baseline(scores),
