@@ -29,7 +29,7 @@ class Bounded(Model):
 
     @property
     def input_key(self) -> str:
-        return "estimate 1"
+        return "estimate 2"
 
     def refusal(self, problem: Problem) -> str | None:
         return None

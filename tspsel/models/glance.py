@@ -22,7 +22,7 @@ class Glance(Hybrid):
 
     @property
     def input_key(self) -> str:
-        return "glance 1"
+        return "glance 2"
 
     def refusal(self, problem: Problem) -> str | None:
         return Model.refusal(self, problem)

@@ -26,7 +26,8 @@ class CpSat(Solver):
 
     @property
     def version(self) -> str:
-        return f"1+ortools{version('ortools')}"
+        own = 2 if self.hint or self.guided else 1  # Those options also depend on the short searches.
+        return f"{own}+ortools{version('ortools')}"
 
     @property
     def wants_guess(self) -> bool:

@@ -17,6 +17,10 @@ class Tabu(Solver):
     def __post_init__(self) -> None:
         self.require(self.moves >= -1, "moves must be at least 0, or -1 for no end.")
 
+    @property
+    def version(self) -> str:
+        return "2"
+
     def warm_up(self) -> None:
         # No schedule of this one meets its bound, so the search runs long enough to use every kernel.
         listen(Tabu(moves=1000), JobShop([[2, 0, 1], [0, 2, 1]], [[1, 2, 3], [2, 2, 3]]))

@@ -10,9 +10,7 @@ import numpy as np
 
 from tspsel.jit import inline, kernel, step
 from tspsel.problems import JobShop
-
-_MOST_OPEN_JOBS = 300
-"""Further jobs join the first schedule as others end."""
+from tspsel.solvers.tabu.dispatching import most_work_remaining
 
 
 class Sequences(NamedTuple):
@@ -30,7 +28,7 @@ class Sequences(NamedTuple):
 
 
 def new_sequences(shop: JobShop) -> Sequences:
-    """A non-delay schedule, in which ties go to the job with most work left."""
+    """Those of the schedule that dispatching by most work remaining gives."""
     size, steps = shop.size, shop.machines.shape[1]
     in_job = np.full((2, size + 1), size, np.uint32)
     inner = np.flatnonzero(np.arange(size) % steps)
@@ -40,37 +38,20 @@ def new_sequences(shop: JobShop) -> Sequences:
         in_job,
         np.full((2, size + 1), size, np.uint32),
         np.zeros((2, size + 1), np.int64),
-        np.empty(size, np.uint32),
+        most_work_remaining(shop),
         np.empty(size, np.int64),
     )
-    heads, last = (
-        np.arange(0, size, steps, dtype=np.uint32)[:_MOST_OPEN_JOBS],
-        np.full(shop.machine_count, size, np.uint32),
-    )
-    _dispatch(sequences, shop.dense_machines.ravel(), shop.work_left.ravel(), steps, heads, last)
+    _link_in_order(sequences, shop.dense_machines.ravel(), np.full(shop.machine_count, size, np.uint32))
     return sequences
 
 
 @kernel
-def _dispatch(
-    sequences: Sequences, machine: np.ndarray, left: np.ndarray, steps: int, heads: np.ndarray, last: np.ndarray
-) -> None:
-    """`heads` holds each open job's next operation, and `last` each machine's latest."""
-    none, ends, unopened = len(sequences.order), sequences.reach[0], len(heads) * steps
-    for place in range(none):
-        chosen, earliest = 0, 2**63 - 1
-        for job, op in enumerate(heads):
-            if op != none:
-                start = max(ends[sequences.in_job[0, op]], ends[last[machine[op]]])
-                if start < earliest or (start == earliest and left[op] > left[heads[chosen]]):
-                    chosen, earliest = job, start
-        op = heads[chosen]
+def _link_in_order(sequences: Sequences, machine: np.ndarray, last: np.ndarray) -> None:
+    """`last` holds each machine's latest operation."""
+    for place, op in enumerate(sequences.order):
         _link(sequences, 0, last[machine[op]], op)
-        ends[op], sequences.order[place], sequences.place[op] = earliest + sequences.duration[op], op, place
-        heads[chosen], last[machine[op]] = sequences.in_job[1, op], op
-        if heads[chosen] == none and unopened < none:
-            heads[chosen], unopened = unopened, unopened + steps
-    measure(sequences, 0, none - 1)
+        sequences.place[op], last[machine[op]] = place, op
+    measure(sequences, 0, len(sequences.order) - 1)
 
 
 @inline
