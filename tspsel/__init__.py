@@ -6,10 +6,23 @@ from typing import TYPE_CHECKING, Any
 from tspsel.errors import TspselError
 
 if TYPE_CHECKING:
-    from tspsel.api import Instance, JobShop, Prediction, Selection, Solution, Tsp, predict, read, select, solve
+    from tspsel.api import (
+        Instance,
+        Interrupted,
+        JobShop,
+        Prediction,
+        Selection,
+        Solution,
+        Tsp,
+        predict,
+        read,
+        select,
+        solve,
+    )
 
 __all__ = [
     "Instance",
+    "Interrupted",
     "JobShop",
     "Prediction",
     "Selection",

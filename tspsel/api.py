@@ -16,9 +16,21 @@ from tspsel.study import predicting, selecting, solving
 from tspsel.study.advisers import Advisers
 from tspsel.study.predicting import Prediction
 from tspsel.study.selecting import Selection
-from tspsel.study.solving import Solution, Terms
+from tspsel.study.solving import Interrupted, Solution, Terms
 
-__all__ = ["Instance", "JobShop", "Prediction", "Selection", "Solution", "Tsp", "predict", "read", "select", "solve"]
+__all__ = [
+    "Instance",
+    "Interrupted",
+    "JobShop",
+    "Prediction",
+    "Selection",
+    "Solution",
+    "Tsp",
+    "predict",
+    "read",
+    "select",
+    "solve",
+]
 
 Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | JobShop | ArrayLike
 

@@ -1,5 +1,7 @@
+import signal
 import time
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -61,7 +63,7 @@ def run(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Find a tour or a schedule. Ctrl-C stops early with the best one so far."""
+    """Find a tour or a schedule. Ctrl-C or SIGTERM stops early with the best one so far."""
     asked_at = time.time()
     from dataclasses import asdict
 
@@ -72,7 +74,7 @@ def run(
     from tspsel.running import cores_for
     from tspsel.solvers import Solver
     from tspsel.study.advisers import Advisers
-    from tspsel.study.solving import Terms, solve
+    from tspsel.study.solving import Interrupted, Terms, solve
 
     if solver and model and not Solver.load(solver).wants_guess:
         raise TspselError("give --solver or --model, not both, unless the solver is guided.")
@@ -92,32 +94,62 @@ def run(
     how = Solver.load(solver) if solver else Advisers("select", workspace if model else None, model)
     first = None if start is None else instance.position(start)
     terms = Terms(time_limit, target, seed, cores_for(jobs), first, open_path, guide)
-    solution = solve(instance, how, terms, asked_at)
+    terminated = _interrupt_on_sigterm()
+    try:
+        solution = solve(instance, how, terms, asked_at)
+    except Interrupted as interruption:
+        solution = interruption.solution
     note_all(solution.notes)
     record = {key: value for key, value in vars(solution).items() if key not in ("tour", "starts")}
     record |= {"tour": solution.tour.tolist()} if solution.starts is None else {"starts": solution.starts.tolist()}
     record |= {"plan": list(map(asdict, solution.plan)), "proven": solution.proven, "gap": solution.gap}
-    answer(as_json, record | {"instance": str(file)}, f"{file}: {_text(instance, solution, whole=not out)}")
-    _write(instance, solution, out, plot, closed=not open_path)
-    if solution.status.failed:
-        raise typer.Exit(1)
+    try:
+        _write(instance, solution, out, plot, closed=not open_path)
+    finally:  # Neither a closed pipe nor a full disk may cost the user both copies of the solution.
+        answer(as_json, record | {"instance": str(file)}, f"{file}: {_text(instance, solution, whole=not out)}")
+    if terminated or solution.status.failed:
+        raise typer.Exit(128 + signal.SIGTERM if terminated else 1)
+
+
+def _interrupt_on_sigterm() -> list[int]:
+    """Has SIGTERM do what Ctrl-C does at that moment. The list gets the signal if it comes."""
+    received: list[int] = []
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        on_ctrl_c = signal.getsignal(signal.SIGINT)
+        (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(number, frame)
+
+    signal.signal(signal.SIGTERM, handle)
+    return received
 
 
 def _text(instance: "Instance", solution: "Solution", whole: bool) -> str:
+    from tspsel.running import Status
     from tspsel.running.plans import describe
 
-    touring = solution.starts is None
-    text = f"cost {solution.cost} {instance.tsp.metric.unit}".rstrip() if touring else f"makespan {solution.cost}"
-    if solution.proven or solution.gap:
-        text += f", at most {figure(100 * solution.gap)}% above the optimum" if solution.gap else ", proven optimal"
+    touring, cost = solution.starts is None, _digits(solution.cost)
+    text = f"cost {cost} {instance.tsp.metric.unit}".rstrip() if touring else f"makespan {cost}"
+    if solution.proven:
+        text += ", proven optimal"
+    elif solution.gap:
+        text += f", at most {figure(max(100 * solution.gap, 0.001))}% above the optimum"
     text += f", found by {solution.solver} after {figure(solution.seconds)} s"
-    text += f" (plan: {describe(solution.plan)})" if solution.plan else f" ({solution.status})"
+    if solution.plan:
+        text += f" (plan: {describe(solution.plan)})"
+    if solution.status.failed or solution.status is Status.INTERRUPTED:
+        text += f" ({solution.status})"
     if not whole:
         return text
     if touring and len(solution.tour) <= _LONGEST_SHOWN:
         ids = instance.city_ids
         return f"{text}\n" + (", " if instance.table else " ").join(ids[city] for city in solution.tour)
     return f"{text}\nUse --out FILE or --json to get the {'tour' if touring else 'schedule'}."
+
+
+def _digits(cost: float) -> str:
+    """All of a whole number, and otherwise seven significant digits."""
+    return f"{cost:.0f}" if isinstance(cost, int) or abs(cost) >= 1e6 else f"{cost:.7g}"
 
 
 def _write(instance: "Instance", solution: "Solution", out: Path | None, plot: Path | None, closed: bool) -> None:

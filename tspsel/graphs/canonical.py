@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tspsel.problems import Tsp
+from tspsel.problems.large_matrices import LARGE_MATRIX
 from tspsel.problems.twins import distinct_in_matrix
 from tspsel.problems.weights import with_detours
 
@@ -54,6 +55,9 @@ def _distinct(points: np.ndarray) -> np.ndarray:
 
 
 def _matrix(matrix: np.ndarray, most: int) -> np.ndarray:
+    if len(matrix) > LARGE_MATRIX:  # The steps below take many passes, so they get only the middle of it.
+        near = np.argsort(matrix[matrix.sum(axis=1).argmin()], kind="stable")[: 2 * most]
+        matrix = matrix[np.ix_(near, near)]
     matrix = with_detours(distinct_in_matrix(matrix))
     lowest = matrix.min()
     typical = np.median([np.median(row) for row in matrix]) - lowest or np.ptp(matrix) or 1.0

@@ -35,10 +35,10 @@ def estimate(problem: Problem) -> Estimate:
         return Estimate(cost, cost, 1.0, {"log_size": math.log(problem.size)})
     progress = follow(short_search(problem), problem)
     solution, high = progress[-1].solution, problem.cost(progress[-1].solution)
-    lifted = 0.0 if isinstance(problem, JobShop) or problem.has_coordinates else problem.size * problem.data.min()
+    lifted = 0.0 if isinstance(problem, JobShop) or problem.has_coordinates else problem.size * problem.extremes[0]
     scale = high - lifted or 1.0
     lows, shape = _shop(problem) if isinstance(problem, JobShop) else _tour(problem, solution, scale)
-    low = min(bounds.made_safe(max(lows.values()), scale, problem.integral), high)
+    low = bounds.made_safe(max(lows.values()), high, scale, problem.integral)
     gaps = {f"{name}_gap": (high - bound) / scale for name, bound in ({"best": low} | lows).items()}
     signs = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
     return Estimate(low, high, scale, signs)

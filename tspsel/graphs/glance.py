@@ -6,6 +6,7 @@ import numpy as np
 
 from tspsel.graphs.canonical import canonical
 from tspsel.problems import Tsp
+from tspsel.problems.large_matrices import row_blocks
 from tspsel.problems.metrics import EARTH_RADIUS_KM
 
 _MOST_POINTS, _MOST_IN_MATRIX = 8000, 300
@@ -40,7 +41,7 @@ def basics(problem: Tsp, patch: Tsp, most: int) -> dict[str, float]:
 
 def _extent(problem: Tsp) -> float:
     if not problem.has_coordinates:
-        return float(np.abs(problem.data).mean())
+        return float(sum(np.abs(problem.data[rows]).sum() for rows in row_blocks(problem.size)) / problem.size**2)
     radius = {"": 1, "km": EARTH_RADIUS_KM, "m": 1000 * EARTH_RADIUS_KM}[problem.metric.unit]
     return float(radius * np.sqrt(problem.points.var(axis=0).sum()))
 

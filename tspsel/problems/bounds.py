@@ -10,7 +10,7 @@ from tspsel.problems.makespans import machine_bounds
 from tspsel.problems.metrics import Metric
 from tspsel.problems.neighbours import nearest_cities
 from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour, successors
-from tspsel.problems.tsp import Tsp
+from tspsel.problems.tsp import Tsp, reaches
 from tspsel.problems.twins import group_twins
 
 _MOST_DENSE = 3000
@@ -30,13 +30,15 @@ def lower_bound(problem: Tsp | JobShop, solution: np.ndarray) -> float:
         bound = max(bound, held_karp_bound(problem.matrix(), solution))
     elif problem.size <= _MOST_DENSE:
         bound = max(bound, math.fsum(problem.data[np.arange(problem.size), cheapest_assignment(problem.data)]))
-    return min(made_safe(bound, abs(cost), problem.integral), cost)
+    return made_safe(bound, cost, abs(cost), problem.integral)
 
 
-def made_safe(bound: float, scale: float, integral: bool) -> float:
-    """A computed bound without its rounding noise."""
-    bound -= _NOISE * max(abs(bound), scale)
-    return math.ceil(bound) if integral else bound
+def made_safe(bound: float, cost: float, scale: float, integral: bool) -> float:
+    """A computed bound without its rounding noise. With real distances, one that meets a solution's cost proves it."""
+    noise = _NOISE * max(abs(bound), scale)
+    if not integral and reaches(cost, bound):
+        return cost
+    return min(math.ceil(bound - noise) if integral else bound - noise, cost)
 
 
 def neighbour_bound(problem: Tsp) -> float:

@@ -25,7 +25,7 @@ class Route:
 
     @cached_property
     def _matrix(self) -> Tsp:
-        return tamed(Tsp(self.problem.matrix(), Metric.EXPLICIT))
+        return tamed(Tsp(self.problem.matrix(), Metric.EXPLICIT) if self.problem.has_coordinates else self.problem)
 
     @cached_property
     def _toll(self) -> float:

@@ -8,6 +8,7 @@ from tspsel.problems.tsp import Tsp
 
 EXHAUSTIVE_SIZE = 8
 """Up to this size, trying every tour takes milliseconds."""
+_MOST_IN_A_CELL = 32
 
 
 def exhaustive_tour(problem: Tsp) -> np.ndarray:
@@ -26,12 +27,43 @@ def quick_tour(problem: Tsp) -> np.ndarray:
 
 
 def hilbert_order(points: np.ndarray) -> np.ndarray:
-    """The points along a Hilbert curve over their two widest axes."""
+    """The points along a Hilbert curve over their two widest axes.
+
+    A cell that many of them crowd into, as when one lies far from the rest, gets a curve of its own.
+    """
     spans = np.ptp(points, axis=0)
-    plane = (points - points.min(axis=0))[:, np.argsort(-spans, kind="stable")[:2]]
+    plane = points[:, np.argsort(-spans, kind="stable")[:2]]
+    keys = _hilbert_keys(plane - plane.min(axis=0), spans.max())
+    order = np.argsort(keys, kind="stable").astype(np.int32)
+    places, cells = np.arange(len(order)), keys[order]
+    while (crowded := _in_long_runs(cells)).any():
+        places, cells = places[crowded], cells[crowded]
+        inside, cell = plane[order[places]], _run_numbers(cells)
+        starts = np.flatnonzero(np.diff(cell, prepend=-1))
+        inside = inside - np.minimum.reduceat(inside, starts)[cell]
+        sides = np.maximum.reduceat(inside.max(axis=1), starts)[cell]
+        finer = cell << 32 | _hilbert_keys(inside, sides)
+        within = np.argsort(finer, kind="stable")
+        order[places] = order[places[within]]
+        places, cells = places[sides > 1e-300], finer[within][sides > 1e-300]
+    return order
+
+
+def _run_numbers(keys: np.ndarray) -> np.ndarray:
+    """For sorted keys, a number from 0 for each run of equal ones."""
+    return np.cumsum(np.diff(keys, prepend=keys[:1]) != 0)
+
+
+def _in_long_runs(keys: np.ndarray) -> np.ndarray:
+    runs = _run_numbers(keys)
+    return np.bincount(runs)[runs] > _MOST_IN_A_CELL
+
+
+def _hilbert_keys(plane: np.ndarray, side: np.ndarray | float) -> np.ndarray:
+    """Places along the curve through a square of this side, with its corner at the origin."""
     bits = 16
-    x, y = (plane.T * ((2**bits - 1) / (spans.max() or 1.0))).astype(np.uint16, order="C")
-    key = np.zeros(len(points), np.uint32)
+    x, y = (plane.T * ((2**bits - 1) / np.where(side > 1e-300, side, np.inf))).astype(np.uint16, order="C")
+    key = np.zeros(len(plane), np.uint32)
     for bit in reversed(range(bits)):
         right, upper = (x >> bit) & 1, (y >> bit) & 1
         key = (key << 2) | ((3 * right) ^ upper)
@@ -40,7 +72,7 @@ def hilbert_order(points: np.ndarray) -> np.ndarray:
         change = ((x ^ y) ^ -right) & lower
         x ^= change
         y ^= change
-    return np.argsort(key, kind="stable").astype(np.int32)
+    return key
 
 
 def _nearest_neighbour_tour(matrix: np.ndarray) -> np.ndarray:

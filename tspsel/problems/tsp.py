@@ -3,12 +3,13 @@
 import hashlib
 import math
 from functools import cached_property
-from typing import Self
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tspsel.errors import TspselError, unknown
+from tspsel.problems.large_matrices import LARGE_MATRIX, is_symmetric, mapped, row_blocks, shared_copy
 from tspsel.problems.metrics import Metric, measurable, measure, on_unit_sphere
 
 MAX_CITIES = 2_000_000
@@ -24,8 +25,24 @@ class Tsp:
         if isinstance(metric, str) and metric.upper() not in Metric.__members__:
             raise unknown("metric", metric, Metric.__members__)
         self.metric = Metric[metric.upper()] if isinstance(metric, str) else metric
-        self.data = _validated(_as_floats(data), self.metric)
+        copy, file = _private_copy(_as_numbers(data), self.metric)
+        self.data = copy
         """(n, 2) or (n, 3) coordinates, or the (n, n) matrix with a zero diagonal."""
+        self.shared_file = file
+        """For a large matrix, the file that holds it, which another process can map."""
+        self.extremes = _checked_extremes(copy, self.metric)
+        """The least and the greatest number of `data`."""
+
+    @classmethod
+    def from_shared_file(cls, file: IO[bytes], size: int, facts: dict[str, Any]) -> Self:
+        """The large matrix of another process, which has checked it."""
+        problem = cls.__new__(cls)
+        vars(problem).update(facts, metric=Metric.EXPLICIT, data=mapped(file, size), shared_file=file)
+        return problem
+
+    def facts(self) -> dict[str, Any]:
+        """What takes a pass over the whole matrix to find out."""
+        return {"extremes": self.extremes, "symmetric": self.symmetric, "integral": self.integral}
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> Self:
@@ -33,7 +50,7 @@ class Tsp:
 
         A 2 x 2 or 3 x 3 array could be either, and is a matrix if its diagonal is zero.
         """
-        array = _as_floats(array)
+        array = _as_numbers(array)
         rows, columns = array.shape
         if rows == columns and (columns not in (2, 3) or not array.diagonal().any()):
             return cls(array, Metric.EXPLICIT)
@@ -61,7 +78,7 @@ class Tsp:
 
     @cached_property
     def symmetric(self) -> bool:
-        return self.has_coordinates or np.array_equal(self.data, self.data.T)
+        return self.has_coordinates or is_symmetric(self.data)
 
     @property
     def kind(self) -> str:
@@ -70,7 +87,9 @@ class Tsp:
     @cached_property
     def integral(self) -> bool:
         """Whether every distance is a whole number."""
-        return self.metric.rounds if self.has_coordinates else np.array_equal(self.data, np.rint(self.data))
+        if self.has_coordinates:
+            return self.metric.rounds
+        return all(np.array_equal(self.data[rows], np.rint(self.data[rows])) for rows in row_blocks(self.size))
 
     @cached_property
     def digest(self) -> str:
@@ -137,12 +156,13 @@ def reaches(cost: float, target: float) -> bool:
     return cost <= target + 1e-11 * abs(target)
 
 
-def _as_floats(data: ArrayLike) -> np.ndarray:
+def _as_numbers(data: ArrayLike) -> np.ndarray:
     try:
         array = np.asarray(data)
         if array.dtype.kind == "c":
             raise TypeError("they are complex")
-        array = array.astype(np.float64, order="C", copy=False)
+        if array.dtype.kind not in "fiu":
+            array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise TspselError(f"the cities are not a table of real numbers: {error}.") from None
     if array.ndim != 2 or not array.size:
@@ -150,24 +170,33 @@ def _as_floats(data: ArrayLike) -> np.ndarray:
     return array
 
 
-def _validated(array: np.ndarray, metric: Metric) -> np.ndarray:
+def _private_copy(array: np.ndarray, metric: Metric) -> tuple[np.ndarray, IO[bytes] | None]:
+    """In floats, among which -0.0 has become 0.0 and so hashes the same. A large matrix comes with its file."""
     explicit = metric is Metric.EXPLICIT
     size, columns = array.shape
     check_size(size, matrix=explicit)
     if columns != (expected := size if explicit else metric.axes):
         raise TspselError(f"{metric.name} needs {expected} numbers a city, not {columns}.")
-    array = array + 0.0  # A private copy, in which -0.0 has become 0.0 and so hashes the same.
+    if explicit and size > LARGE_MATRIX:
+        copy, file = shared_copy(array)
+    else:
+        copy, file = np.add(array, 0.0, dtype=np.float64, order="C"), None
     if explicit:
-        np.fill_diagonal(array, 0.0)
-    if not (array.min() >= -MAX_MAGNITUDE and array.max() <= MAX_MAGNITUDE):
+        np.fill_diagonal(copy, 0.0)
+    copy.flags.writeable = False
+    return copy, file
+
+
+def _checked_extremes(array: np.ndarray, metric: Metric) -> tuple[float, float]:
+    lowest, highest = float(array.min()), float(array.max())
+    if not (lowest >= -MAX_MAGNITUDE and highest <= MAX_MAGNITUDE):
         row, column = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
         raise TspselError(
             f"row {row + 1} holds {array[row, column]}; numbers must be finite and at most {MAX_MAGNITUDE:g}."
         )
     if metric is Metric.GREAT_CIRCLE and np.abs(array[:, 0]).max() > 90:
         raise TspselError("a latitude is beyond 90 degrees. Give latitude first, then longitude.")
-    array.flags.writeable = False
-    return array
+    return lowest, highest
 
 
 def check_size(size: int, *, matrix: bool) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tspsel.problems.large_matrices import row_blocks
 from tspsel.problems.metrics import Metric
 from tspsel.problems.tours import quick_tour
 from tspsel.problems.tsp import Tsp
@@ -12,15 +13,25 @@ _FAR_ABOVE = 20
 def tour_ceiling(problem: Tsp) -> float:
     """More than the best tour or path of a matrix costs, once its weights are lifted to at least 0."""
     tour = quick_tour(problem)
-    return 2 * float((problem.data[tour, np.roll(tour, -1)] - problem.data.min()).sum())
+    return 2 * float((problem.data[tour, np.roll(tour, -1)] - problem.extremes[0]).sum())
+
+
+def weight_ceiling(problem: Tsp) -> float:
+    """How far the greatest weights of a matrix can be lowered, leaving the best tours and paths as they are."""
+    lowest, highest = problem.extremes
+    span, second = min(tour_ceiling(problem), highest - lowest), lowest
+    for rows in row_blocks(problem.size):  # Any tour without the highest weight also sets a ceiling.
+        second = float(problem.data[rows].max(where=problem.data[rows] < highest, initial=second))
+        if 2 * problem.size * (second - lowest) >= span:
+            break
+    span = min(span, 2 * (problem.size * (second - lowest)))
+    return lowest + span if 0 < span < highest - lowest else highest
 
 
 def tamed(problem: Tsp) -> Tsp:
-    """A matrix with its weights lowered as far as that leaves the best tours and paths as they are."""
-    matrix, lowest, highest = problem.data, problem.data.min(), problem.data.max()
-    any_tour_without_highest = problem.size * (matrix.max(where=matrix < highest, initial=lowest) - lowest)
-    ceiling = lowest + min(tour_ceiling(problem), 2 * any_tour_without_highest)
-    return Tsp(np.minimum(matrix, ceiling), Metric.EXPLICIT) if lowest < ceiling < highest else problem
+    """A matrix with no weight above that ceiling."""
+    ceiling = weight_ceiling(problem)
+    return Tsp(np.minimum(problem.data, ceiling), Metric.EXPLICIT) if ceiling < problem.extremes[1] else problem
 
 
 def with_detours(matrix: np.ndarray) -> np.ndarray:

@@ -51,7 +51,10 @@ class Job:
     """CPU seconds."""
     target: float | None = None
     due: float | None = None
-    """For a user who is waiting: the `time.time()` by which to answer, however little CPU was to be had."""
+    """For a user who is waiting: the `time.time()` by which to answer, however little CPU was to be had.
+
+    It is infinite if the user watches the progress, but has set no limit.
+    """
     doubts_target: bool = False
     """Whether the target is only thought to be the optimum. A run that beats it then goes on, to find a better one."""
     guide: Guide | None = None

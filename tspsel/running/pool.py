@@ -15,6 +15,7 @@ from tspsel.errors import TspselError
 from tspsel.running.crew import Crew
 from tspsel.running.jobs import Improvement, Job, Run, Status
 from tspsel.running.machines import machine
+from tspsel.running.transport import send_job
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ class _Worker:
 
     def send(self, job: Job | None) -> None:
         with suppress(ConnectionError):  # Its death shows when its line is read.
-            self.line.send(job)
+            send_job(self.line, job)
 
     def kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -2,6 +2,8 @@
 
 import gc
 import logging
+import os
+import signal
 import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -10,6 +12,7 @@ from tspsel.errors import TspselError
 from tspsel.running.jobs import Job, Run
 from tspsel.running.processes import adopt_orphans
 from tspsel.running.supervisor import execute
+from tspsel.running.transport import receive_job
 
 
 class _Forward(logging.Handler):
@@ -25,11 +28,14 @@ class _Forward(logging.Handler):
 def serve(control: Connection) -> None:
     """Takes jobs, and sends back notes (text), improvements, and runs or errors, until the pool is gone."""
     adopt_orphans()
+    # A batch system sends SIGTERM to every process. The command then asks for the best solution, which is held here.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     gc.set_threshold(100_000)  # Collecting among all that numba imports is a good part of start-up.
     logging.getLogger("tspsel").addHandler(_Forward(control))
     with suppress(EOFError, ConnectionError):
         while True:
-            if job := control.recv():  # None is a request to stop that came after the run had ended.
+            if job := receive_job(control):  # None is a request to stop that came after the run had ended.
                 control.send(_outcome(job, control))
 
 

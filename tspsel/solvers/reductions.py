@@ -54,7 +54,7 @@ def _without_twins(problem: Tsp, search: Search) -> tuple[Tsp, Search]:
 def longest_distance(problem: Tsp) -> float:
     """A bound on the size of any distance, without computing them all."""
     if not problem.has_coordinates:
-        return float(np.abs(problem.data).max())
+        return max(map(abs, problem.extremes))
     if problem.metric.on_sphere:
         return float(Tsp([[0, 0], [0, 180]], problem.metric).cost([0, 1]) / 2)
     spans = np.ptp(problem.data, axis=0)

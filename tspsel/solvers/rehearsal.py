@@ -41,4 +41,8 @@ def ignore(_: object) -> None:
 
 def rehearse(solver: Solver) -> None:
     """Loads or compiles all that a solver of tours needs."""
+    from tspsel.solvers.core.candidates import candidates_in_place
+    from tspsel.solvers.core.space import space_in_place
+
     listen(solver, Tsp.from_array(np.random.default_rng(0).random((40, 2))))
+    candidates_in_place(space_in_place(Tsp(np.ones((3, 3)), "EXPLICIT"), np.arange(3, dtype=np.int32)), 2)

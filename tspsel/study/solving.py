@@ -1,9 +1,10 @@
 """Runs a solver, or the selected plan, on one instance for a user who is waiting."""
 
+import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ _START_UP = 0.6
 """Seconds of start-up that a user waits on top of the limit. Any more are taken from it."""
 _FINISH = 7e-7
 """Seconds a city to hand over and write a tour, which are taken from it too."""
+_STARVED = 0.4
+"""A search always has half of its limit on the wall clock, so less than this share of it means a busy machine."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,14 @@ class Solution:
         return self.cost / self.bound - 1 if self.bound and self.bound > 0 else None
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a search. `solution` is the best one that had been found."""
+
+    def __init__(self, solution: Solution) -> None:
+        super().__init__()
+        self.solution = solution
+
+
 @dataclass(frozen=True)
 class Terms:
     time_limit: float | None = None
@@ -74,8 +85,9 @@ class Terms:
 
     def __post_init__(self) -> None:
         check_time_limit(self.time_limit)
-        if self.seed < 0 or self.jobs < 1:
-            raise TspselError("the seed must be at least 0, and jobs at least 1.")
+        for name, value, least in (("the seed", self.seed, 0), ("jobs", self.jobs, 1)):
+            if not isinstance(value, Integral) or value < least:
+                raise TspselError(f"{name} must be a whole number from {least}, not {value!r}.")
 
 
 class _Outcome(NamedTuple):
@@ -85,7 +97,7 @@ class _Outcome(NamedTuple):
 
 
 def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: float) -> Solution:
-    """The best solution by the limit or by Ctrl-C, from a solver or from the plan that a selector makes."""
+    """The best solution by the limit, from a solver or from a selector's plan. Ctrl-C raises `Interrupted`."""
     problem = instance.problem
     if isinstance(problem, JobShop) and (terms.start is not None or terms.open):
         raise TspselError(f"--start and --open are for tours, and {instance.name} is a job shop.")
@@ -95,32 +107,53 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
         limit, plan, notes = selection.time_limit if terms.target is None else limit, selection.plan, [*selection.notes]
     route = None if isinstance(problem, JobShop) else Route(problem, terms.start, terms.open)
     target = route.tour_cost(terms.target) if route and terms.target is not None else terms.target
-    due = asked_at + _START_UP + limit - _FINISH * problem.size
+    # A limit that the user did not set counts CPU time alone, so that a busy machine gives the same answer later.
+    due = asked_at + _START_UP + limit - _FINISH * problem.size if terms.time_limit else math.inf
     blank = Job(route.as_tour if route else problem, Solver(), terms.seed, limit, target, due)
     jobs = _jobs(blank, how if isinstance(how, Solver) else plan, terms)
-    best, seconds, more = _best_of(_race(jobs, route.route_cost if route else float), together=bool(plan))
-    if terms.time_limit is None and terms.target is None:
-        best = _bounded(best, blank.problem)
+    ended, interrupted = _race(jobs, route.route_cost if route else float)
+    best, seconds, more = _best_of(ended, together=bool(plan))
+    try:
+        if terms.time_limit is None and terms.target is None and not interrupted:
+            best = _bounded(best, blank.problem)
+    except KeyboardInterrupt:  # That gives up the bound, and not the solution.
+        interrupted = True
+    if _is_unimproved(best, blank.problem):
+        more.append("this is only a starting solution, which the search has not improved. Allow more time.")
     found = Solution(
         instance.name, best.finder or jobs[0].solver.spec, best.status, 0, np.empty(0, np.int32), seconds, best.bound,
         (*notes, *more), plan=plan,
     )  # fmt: skip
     if isinstance(problem, JobShop):
         starts = (problem.quick_schedule() if best.solution is None else best.solution).reshape(problem.machines.shape)
-        return replace(found, cost=problem.cost(starts), starts=starts)
-    assert route
-    return _with_route(found, route, best.solution, terms.target)
+        found = replace(found, cost=problem.cost(starts), starts=starts)
+    else:
+        assert route
+        found = _with_route(found, route, best.solution, terms.target)
+    if interrupted:
+        raise Interrupted(found)
+    return found
 
 
 def _bounded(run: Run, problem: Problem) -> Run:
-    """For a search that ended without a proof. Ctrl-C gives up the bound, and not the solution."""
-    if run.status in (Status.TIMEOUT, Status.FINISHED) and run.solution is not None:
-        with suppress(KeyboardInterrupt):
-            from tspsel.problems.bounds import lower_bound
+    """For a search that ended without a proof."""
+    if run.status not in (Status.TIMEOUT, Status.FINISHED) or run.solution is None:
+        return run
+    from tspsel.problems.bounds import lower_bound
 
-            bound = max(lower_bound(problem, run.solution), -np.inf if run.bound is None else run.bound)
-            return replace(run, bound=bound, status=Status.SOLVED if reaches(_cost(run), bound) else run.status)
-    return run
+    bound = max(lower_bound(problem, run.solution), -np.inf if run.bound is None else run.bound)
+    return replace(run, bound=bound, status=Status.SOLVED if reaches(_cost(run), bound) else run.status)
+
+
+def _is_unimproved(run: Run, problem: Problem) -> bool:
+    """Whether a search was stopped with nothing better than the kind of solution that searches begin with."""
+    if run.solution is None:
+        return True
+    if run.status in (Status.SOLVED, Status.FINISHED) or len(run.trace) > 2:
+        return False
+    if run.trace[-1].effort == 0:
+        return True
+    return not isinstance(problem, JobShop) and _cost(run) >= 0.99 * problem.cost(quick_tour(problem))
 
 
 def _with_route(found: Solution, route: Route, tour: np.ndarray | None, target: float | None) -> Solution:
@@ -159,11 +192,11 @@ def _best_of(ended: list[tuple[Job, Run]], *, together: bool) -> _Outcome:
         verdict = "does not apply" if best.status is Status.NOT_APPLICABLE else "failed"
         raise TspselError(f"{name} {verdict}: {best.message.rstrip('.')}. Try another --solver.")
     notes = [run.message if job.partners else f"{job.solver.spec}: {run.message}" for job, run in ended if run.message]
-    if best.solution is None:
-        notes.append(f"{name} had no solution yet, so this is only a rough one. Allow more time, or try another.")
     seconds = best.trace[-1].seconds if best.trace else best.seconds
     bound = max((run.bound for run in runs if run.bound is not None), default=None)
     proven = bound is not None and reaches(_cost(best), bound)
+    if best.status is Status.TIMEOUT and not best.message and best.seconds < _STARVED * job.time_limit:
+        notes.append(f"the machine was busy, so {name} got only {best.seconds:.2g} s of CPU time.")
     return _Outcome(
         replace(best, bound=bound, status=Status.SOLVED if proven else best.status),
         sum(min(run.seconds, seconds) for run in runs) if together else seconds,
@@ -175,7 +208,8 @@ def _cost(run: Run) -> float:
     return np.inf if run.cost is None else run.cost
 
 
-def _race(jobs: list[Job], shown: Callable[[float], float]) -> list[tuple[Job, Run]]:
+def _race(jobs: list[Job], shown: Callable[[float], float]) -> tuple[list[tuple[Job, Run]], bool]:
+    """Also returns whether Ctrl-C ended it."""
     ended, waiting, began = [], iter(jobs), time.monotonic()
     layout = "{desc}: {bar} {n:.0f}/{total:g} s{postfix}"
     with Pool(len(jobs)) as pool, progress("solving", total=jobs[0].time_limit, bar_format=layout) as bar:
@@ -192,4 +226,4 @@ def _race(jobs: list[Job], shown: Callable[[float], float]) -> list[tuple[Job, R
             ended.append((job, run))
             if run.status is Status.SOLVED:
                 pool.stop()
-    return ended or [(jobs[0], Run(Status.INTERRUPTED))]
+    return ended or [(jobs[0], Run(Status.INTERRUPTED))], pool.interrupted

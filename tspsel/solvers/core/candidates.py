@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tspsel.jit import kernel
+from tspsel.jit import inline, kernel
 from tspsel.problems import Tsp
 from tspsel.problems.neighbours import nearest_cities, nearest_in_matrix
 from tspsel.solvers.core.quadrants import spread_over_quadrants
-from tspsel.solvers.core.space import Space, distance
+from tspsel.solvers.core.space import DIRECTED, Space, distance
 
 
 class Candidates(NamedTuple):
@@ -29,9 +29,53 @@ def new_candidates(problem: Tsp, space: Space, count: int) -> Candidates:
         nodes = np.empty((space.size, count), np.int32)
         nodes[0::2] = 2 * nearest_in_matrix(problem.data.T, count) + 1
         nodes[1::2] = 2 * nearest_in_matrix(problem.data, count)
+    return _measured(space, nodes)
+
+
+def candidates_in_place(space: Space, count: int) -> Candidates:
+    """For a space that reads a large matrix where it is, from a single pass over its rows."""
+    size, directed = len(space.rows), space.metric == DIRECTED
+    nearest = np.zeros((1 + directed, size, count), np.int32)
+    _scan(space.weights, nearest, np.full(nearest.shape, np.inf), np.full((1 + directed, size), np.inf))
+    cities = np.argsort(space.rows).astype(np.int32)[nearest[:, space.rows]]
+    nodes = np.stack([2 * cities[1] + 1, 2 * cities[0]], axis=1) if directed else cities[0]
+    return _measured(space, np.ascontiguousarray(nodes).reshape(space.size, count))
+
+
+def _measured(space: Space, nodes: np.ndarray) -> Candidates:
     candidates = Candidates(nodes, np.empty(nodes.shape, np.int64))
     _measure_and_sort(space, candidates)
     return candidates
+
+
+@kernel
+def _scan(weights: np.ndarray, nearest: np.ndarray, least: np.ndarray, farthest: np.ndarray) -> None:
+    """Side 0 of `nearest` gets the cities that are cheapest to go to, and any side 1 those cheapest to come from.
+
+    `least` holds their weights, and `farthest` the greatest of each list. Ties go to the cities that follow a city,
+    so that equal rows do not all choose the same few.
+    """
+    size, count = len(weights), nearest.shape[2]
+    for origin in range(size):
+        for offset in range(1, size):
+            other = origin + offset if origin + offset < size else origin + offset - size
+            if weights[origin, other] < farthest[0, origin]:
+                farthest[0, origin] = _insert(nearest[0, origin], least[0, origin], other, weights[origin, other])
+        for other in range(size if len(nearest) == 2 else 0):
+            weight, limit = weights[origin, other], farthest[1, other]
+            if origin != other and (weight < limit or (weight == limit and 0 < origin - other <= count)):
+                farthest[1, other] = _insert(nearest[1, other], least[1, other], origin, weight)
+
+
+@inline
+def _insert(cities: np.ndarray, weights: np.ndarray, city: int, weight: float) -> float:
+    """Puts a city in a sorted list, before any of the same weight, and drops the last. Returns the new last weight."""
+    place = len(cities) - 1
+    while place > 0 and weights[place - 1] >= weight:
+        cities[place], weights[place] = cities[place - 1], weights[place - 1]
+        place -= 1
+    cities[place], weights[place] = city, weight
+    return weights[len(cities) - 1]
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from tspsel.jit import inline, step
 from tspsel.problems import Tsp
 from tspsel.problems.metrics import Metric, measure
+from tspsel.problems.weights import weight_ceiling
 from tspsel.solvers.reductions import integer_scale, ready_to_scale
 
 PLANE, MATRIX, DIRECTED = int(Metric.EUC_2D), int(Metric.EXPLICIT), -1
@@ -26,10 +27,35 @@ class Space(NamedTuple):
     scale: float
     prohibitive: int
     """More than any move can gain."""
+    weights: np.ndarray
+    """In place of `matrix`, one that is too large to copy. Its entries are capped and scaled as they are read."""
+    rows: np.ndarray
+    """Each city's row and column in `weights`."""
+    ceiling: float
+
+
+_NO_WEIGHTS, _NO_ROWS = np.empty((0, 0)), np.empty(0, np.int32)
+_NO_WEIGHTS.flags.writeable = False  # As a problem's are, so that one compiled form serves both.
+
+
+def _longest(problem: Tsp) -> int:
+    """Keeps a tour of prohibitive edges within 64 bits."""
+    return 2**50 // problem.size
+
+
+def space_in_place(problem: Tsp, cities: np.ndarray) -> Space:
+    """Of a large matrix, with its cities in this order."""
+    longest, (lowest, ceiling), scale = _longest(problem), problem.extremes, 1.0
+    if integer_scale(problem, longest) != 1.0:
+        ceiling = weight_ceiling(problem)
+        scale = longest / max(-lowest, ceiling)
+    size, metric = (problem.size, MATRIX) if problem.symmetric else (2 * problem.size, DIRECTED)
+    points, matrix = np.empty((0, 3)), np.empty((0, 0), np.int64)
+    return Space(size, metric, points, matrix, scale, 1024 * longest, problem.data, cities, ceiling)
 
 
 def new_space(problem: Tsp) -> Space:
-    longest = 2**50 // problem.size  # Keeps a tour of prohibitive edges within 64 bits.
+    longest = _longest(problem)
     problem = ready_to_scale(problem, longest)
     scale = integer_scale(problem, longest)
     size, metric = problem.size, int(problem.metric)
@@ -44,7 +70,7 @@ def new_space(problem: Tsp) -> Space:
         points = problem.measurable
         if metric == PLANE and scale != 1.0:
             metric = int(Metric.EXACT_2D)
-    return Space(size, metric, np.ascontiguousarray(points), matrix, scale, 1024 * longest)
+    return Space(size, metric, np.ascontiguousarray(points), matrix, scale, 1024 * longest, _NO_WEIGHTS, _NO_ROWS, 0.0)
 
 
 def cities_of(space: Space, tour: np.ndarray) -> np.ndarray:
@@ -62,13 +88,13 @@ def distance(space: Space, a: int, b: int) -> int:
     if space.metric == PLANE:
         return int(_measure(PLANE, points[a, 0], points[a, 1], 0.0, points[b, 0], points[b, 1], 0.0))
     if space.metric == MATRIX:
-        return space.matrix[a, b]
+        return _entry(space, a, b)
     if space.metric == DIRECTED:
         if a ^ b == 1:
             return -space.prohibitive
         if (a ^ b) & 1 == 0:
             return space.prohibitive
-        return space.matrix[a >> 1, b >> 1] if a & 1 else space.matrix[b >> 1, a >> 1]
+        return _entry(space, a >> 1, b >> 1) if a & 1 else _entry(space, b >> 1, a >> 1)
     return _scaled_measure(
         space.metric,
         space.scale,
@@ -79,6 +105,14 @@ def distance(space: Space, a: int, b: int) -> int:
         points[b, 1],
         points[b, 2],
     )
+
+
+@inline
+def _entry(space: Space, origin: int, destination: int) -> int:
+    if len(space.rows):
+        weight = space.weights[space.rows[origin], space.rows[destination]]
+        return int(np.rint(min(weight, space.ceiling) * space.scale))
+    return space.matrix[origin, destination]
 
 
 @step

@@ -7,12 +7,12 @@ import numpy as np
 from tspsel.problems import Tsp
 from tspsel.problems.tours import quick_tour
 from tspsel.solvers.contract import Search
-from tspsel.solvers.core.candidates import new_candidates
+from tspsel.solvers.core.candidates import candidates_in_place, new_candidates
 from tspsel.solvers.core.chance import new_rng
 from tspsel.solvers.core.construction import begin_tour
 from tspsel.solvers.core.draft import Tour
 from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, descend
-from tspsel.solvers.core.space import cities_of, new_space
+from tspsel.solvers.core.space import cities_of, new_space, space_in_place
 
 _LOOKS_BETWEEN_REPORTS = 50_000
 
@@ -25,9 +25,13 @@ class Terrain:
         self._cities = quick_tour(problem)
         search.report(self._cities)
         # Numbering cities along that tour puts neighbours close together in memory.
-        problem = problem.subset(self._cities)
-        self.space = new_space(problem)
-        self.candidates = new_candidates(problem, self.space, neighbours)
+        if problem.shared_file:
+            self.space = space_in_place(problem, self._cities)
+            self.candidates = candidates_in_place(self.space, neighbours)
+        else:
+            problem = problem.subset(self._cities)
+            self.space = new_space(problem)
+            self.candidates = new_candidates(problem, self.space, neighbours)
         self.rng = new_rng(search.seed)
         self._ring = np.empty((self.space.size, 2), np.int32)
         self.best_length = np.iinfo(np.int64).max
