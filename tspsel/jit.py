@@ -1,18 +1,21 @@
-"""Numba decorators with a disk cache that cannot go stale."""
+"""Numba decorators with a disk cache that cannot go stale, and that is made again if it is damaged."""
 
 import hashlib
 import inspect
+import io
 import logging
 import os
 import sys
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 log = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,9 +37,49 @@ def kernel(function: Function, **options: Any) -> Function:
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(root / f"{source.stem}-{_digest(function.__module__)}")
     try:
-        return _compile(function, cache=True, nogil=True, **options)
+        compiled: Any = _compile(function, nogil=True, **options)
+        compiled._cache = _CheckedCache(function)
+        return compiled
     finally:
         numba.config.CACHE_DIR = previous
+
+
+class _CheckedCache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """Each file ends with a checksum, and counts as missing if that is wrong.
+
+    Catching errors would not do, since damaged machine code may load, and then crash or give wrong answers.
+    """
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (buffer := io.BytesIO())
+        with super()._open_for_write(path) as file:
+            file.write(buffer.getvalue() + _checksum(buffer.getvalue()))
+
+    def _load_index(self) -> dict[Any, str]:
+        return super()._load_index() if _is_whole(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_whole(self._data_path(name)) else None
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content, 1).to_bytes(4)  # From 1, so that four zeros are not the checksum of nothing.
+
+
+def _is_whole(path: str) -> bool:
+    try:
+        content = Path(path).read_bytes()
+    except OSError:
+        return False
+    return content[-4:] == _checksum(content[:-4])
 
 
 def _cache_folder(package: Path) -> Path:
