@@ -5,14 +5,18 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from tspsel.problems.tours import quick_tour
+from tspsel.running import supervisor
 from tspsel.solvers import Solver
+from tspsel.solvers.lkh import Lkh
 
 BURN = "import time\nwhile time.process_time() < {}: pass"
 
@@ -41,6 +45,11 @@ class Faulty(Solver):
     def solve(self, problem, search):
         if self.does == "delegate":
             subprocess.run([sys.executable, "-S", "-c", BURN.format(self.after)])
+        if self.does == "delegate_twice":  # To a script, which is still running when its own child's tour is reported.
+            script = '"$0" -S -c "$1"; echo; read line'
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            shell = subprocess.Popen(["sh", "-c", script, sys.executable, BURN.format(self.after)], **pipes)
+            shell.stdout.readline()
         if self.does != "say_nothing":
             search.report(np.arange(problem.size))
         match self.does:
@@ -95,3 +104,59 @@ class Planner(Faulty):
     @property
     def anytime(self):
         return False
+
+
+class OnMacos:
+    """Makes its worker see what psutil and Python 3.11 show on macOS."""
+
+    def warm_up(self):
+        super().warm_up()
+        cpu_times = psutil.Process.cpu_times
+        psutil.Process.cpu_times = lambda self: cpu_times(self)._replace(children_user=0.0, children_system=0.0)
+        psutil.Process.status = lambda self: psutil.STATUS_RUNNING
+        psutil.LINUX = False
+        vars(os).pop("waitid", None)
+
+
+class FaultyOnMacos(OnMacos, Faulty):
+    pass
+
+
+class LkhOnMacos(OnMacos, Lkh):
+    pass
+
+
+class SlowStarter(Faulty):
+    """Has its worker give up on later start-ups after two seconds, and then starts as told."""
+
+    def warm_up(self):
+        if self.does == "stop":
+            supervisor._LONGEST_START = 2
+        elif self.does == "hang":
+            time.sleep(1000)
+        elif self.does == "spin":
+            burn(1000)
+        else:
+            for _ in range(10):
+                burn(0.12)
+                time.sleep(0.15)
+
+
+class Starved(Faulty):
+    """Works in a thread of the lowest priority until its file is removed, on a core that a rival keeps busy."""
+
+    def warm_up(self):
+        # The rival is the worker's child. So it is off the clock, but in the same session and control group.
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        subprocess.Popen([sys.executable, "-S", "-c", "while True: pass"])
+
+    def solve(self, problem, search):
+        def work():
+            Path(self.file).write_text(str(os.getpid()))
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+            while Path(self.file).exists():
+                pass
+
+        (thread := threading.Thread(target=work)).start()
+        thread.join()
+        search.report(np.arange(problem.size))

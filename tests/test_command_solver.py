@@ -23,6 +23,11 @@ if mode == "stream":
         pass
 if mode == "wrong":
     print(*[1] * size, file=open(tour, "w"))
+if mode == "leave_empty":
+    open(tour, "w").close()
+if mode in ("decline", "leave_empty"):
+    print("no licence was found", file=sys.stderr, flush=True)
+    print("a long banner " * 100, "giving up")
 if mode == "echo":
     sys.exit(" | ".join(rest))
 """
@@ -65,7 +70,7 @@ def test_it_is_listed_and_labelled(configure, cli):
 
 def test_printed_tours_are_timed_as_they_come(configure):
     configure("stream")
-    result = run(limit=0.6)
+    result = run(limit=1)
     assert (result.status, result.cost, result.effort) == (Status.TIMEOUT, PROBLEM.cost(range(20)), 7)
     assert result.trace[0].seconds >= 0.2
 
@@ -82,7 +87,7 @@ def test_a_bad_tour_is_invalid(configure):
     configure("wrong")
     assert run().status is Status.INVALID
     with pytest.raises(TspselError, match="more than once"):
-        solve(PROBLEM, "mine")
+        solve(PROBLEM, "mine", time_limit=600)
 
 
 @pytest.mark.parametrize(
@@ -107,3 +112,13 @@ def test_a_folder_from_someone_else_cannot_name_a_program(cli):
     assert "unknown solver 'mine'" in cli.error("solve", instance, "--solver", "mine")
     assert "solvers.NAME" in cli.error("solve", instance, "--solver", "command:command=touch")
     assert not (cli.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(("mode", "status"), [("decline", Status.CRASHED), ("leave_empty", Status.INVALID)])
+def test_a_program_that_exits_quietly_without_a_tour_keeps_its_message(configure, mode, status):
+    configure(mode)
+    result = run()
+    assert result.status is status
+    assert "giving up no licence was found" in result.message
+    with pytest.raises(TspselError, match="no licence was found"):
+        solve(PROBLEM, "mine", time_limit=600)

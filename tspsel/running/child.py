@@ -1,10 +1,8 @@
 """The process in which a solver searches."""
 
 import errno
-import math
 import os
 import resource
-import signal
 import sys
 import tempfile
 import time
@@ -15,6 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from tspsel.errors import TspselError
+from tspsel.running.clock import Clock
 from tspsel.running.jobs import Job
 from tspsel.running.processes import Family, adopt_orphans, die_with_parent, has_children
 from tspsel.solvers import Search, Solver
@@ -24,7 +23,8 @@ class Message(NamedTuple):
     kind: str
     """`solution`, `bound`, `effort`, `done`, `error`, or `invalid` where the solver's own check of a tour failed.
 
-    `disk` carries an error that is the machine's fault, and says nothing of the solver.
+    `done` carries the fault to report if there was no solution. `disk` carries an error that is the machine's fault,
+    and says nothing of the solver.
     """
     value: Any
     seconds: float
@@ -34,33 +34,31 @@ class Message(NamedTuple):
 
 
 class _Reporter:
-    def __init__(self, line: Connection, family: Family) -> None:
-        self.line, self.family = line, family
+    def __init__(self, line: Connection, family: Family, clock: Clock) -> None:
+        self.line, self.family, self.clock = line, family, clock
         self.overhead = time.process_time()
 
     def send(self, kind: str, value: Any = None) -> None:
         paused = time.process_time()
-        if has_children():
-            used = self.family.seconds() - (time.process_time() - paused)
-        else:
-            ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-            used = paused + ended.ru_utime + ended.ru_stime
+        used = paused + self.clock.read_others(self.family.members() if has_children() else [os.getpid()])
         self.line.send(Message(kind, value, max(used - self.overhead, 0.0), self.overhead))
         self.overhead += time.process_time() - paused
 
 
-def run_child(job: Job, solver: Solver, family: Family, line: Connection, output: int, folder: str) -> NoReturn:
+def run_child(
+    job: Job, solver: Solver, family: Family, clock: Clock, line: Connection, outputs: tuple[int, int], folder: str
+) -> NoReturn:
     """Runs a solver in a freshly forked process, with its output captured and its litter in `folder`."""
     try:
-        os.dup2(output, 1)
-        os.dup2(output, 2)
+        os.dup2(outputs[0], 1)
+        os.dup2(outputs[1], 2)
         os.chdir(folder)
         os.environ["TMPDIR"] = tempfile.tempdir = folder
-        _limit_resources(job)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         adopt_orphans()
-        die_with_parent()
+        die_with_parent(or_after=min(10 * job.time_limit + 600, 1e8))
         os.register_at_fork(after_in_child=line.close)  # So that our death shows as the end of the line.
-        reporter = _Reporter(line, family)
+        reporter = _Reporter(line, family, clock)
         search = Search(
             seed=job.seed,
             time_limit=job.time_limit,
@@ -71,14 +69,16 @@ def run_child(job: Job, solver: Solver, family: Family, line: Connection, output
             guess=lambda: job.guide.guess(job.problem) if job.guide else None,
         )
         try:
-            solver.work_on(job.problem, search)
-            reporter.send("done")
+            try:
+                solver.work_on(job.problem, search)
+            finally:
+                sys.stdout.flush()
+            reporter.send("done", "it ended without proposing a solution.")
         except TspselError as error:
             reporter.send("invalid", str(error))
         except BaseException as error:
             if is_full_disk(error):
                 reporter.send("disk", error)
-            sys.stdout.flush()
             reporter.send("error", traceback.format_exception_only(error)[-1].strip()[:1000])
     finally:
         os._exit(0)
@@ -86,9 +86,3 @@ def run_child(job: Job, solver: Solver, family: Family, line: Connection, output
 
 def is_full_disk(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-def _limit_resources(job: Job) -> None:
-    # A last stop, should the supervisor be killed. A limit on CPU time would make Linux's CPU clock coarse.
-    signal.alarm(math.ceil(min(100 * job.time_limit + 600, 1e9)))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 import psutil
 
 from tspsel.running.child import Message, run_child
+from tspsel.running.clock import Clock
 from tspsel.running.jobs import Job
 from tspsel.running.processes import Family
 from tspsel.solvers import Solver
@@ -23,7 +24,10 @@ class Contestant:
         """Forks it, and it begins at once."""
         self.name = solver.spec
         self.line, child_line = Pipe(duplex=False)
-        self.output, child_output = os.pipe()
+        (stdout, child_stdout), (stderr, child_stderr) = os.pipe(), os.pipe()
+        self.outputs = {stdout: b"", stderr: b""}
+        """The end of each stream. They are kept apart so that a flood on one does not hide an error on the other."""
+        self._clock = Clock()
         sys.stdout.flush()
         strangers = psutil.pids()
         self.pid = os.fork()
@@ -31,18 +35,20 @@ class Contestant:
         if self.pid == 0:
             control.close()
             self.close()
-            run_child(job, solver, self._family, child_line, child_output, folder)
+            run_child(job, solver, self._family, self._clock, child_line, (child_stdout, child_stderr), folder)
         child_line.close()
-        os.close(child_output)
-        self.sources: list[Connection | int] = [self.line, self.output]
+        os.close(child_stdout)
+        os.close(child_stderr)
+        self.sources: list[Connection | int] = [self.line, *self.outputs]
         self.spent = 0.0
         """CPU seconds on its own clock."""
-        self._overhead, self._last_output = 0.0, b""
+        self._overhead = 0.0
         self._measured_at, self._idle, self._spent_when_active = time.monotonic(), 0.0, 0.0
 
     def close(self) -> None:
         self.line.close()
-        os.close(self.output)
+        for output in self.outputs:
+            os.close(output)
 
     def pause(self) -> None:
         self._family.send(signal.SIGSTOP)
@@ -52,12 +58,14 @@ class Contestant:
         self._measured_at = time.monotonic()
 
     def measure(self) -> float:
-        """Brings `spent` up to date, and returns for how many seconds it has used next to no CPU."""
-        self.spent = max(self.spent, self._family.seconds() - self._overhead)
+        """Brings `spent` up to date, and returns for how many seconds it has slept, using next to no CPU."""
+        self.spent = max(self.spent, self._clock.read(self._family.members()) - self._overhead)
         before, self._measured_at = self._measured_at, time.monotonic()
-        self._idle += min(self._measured_at - before, _LONGEST_LOOK)
-        if self.spent - self._spent_when_active > 0.02 * self._idle:
+        idle = self._idle + min(self._measured_at - before, _LONGEST_LOOK)
+        if self.spent - self._spent_when_active > 0.02 * idle:
             self._idle, self._spent_when_active = 0.0, self.spent
+        elif self._family.is_asleep():  # Otherwise it is starved, which says nothing of the solver.
+            self._idle = idle
         return self._idle
 
     def death(self) -> str | None:
@@ -81,13 +89,14 @@ class Contestant:
         return message
 
     def read_output(self) -> None:
-        if chunk := os.read(self.output, 1 << 16):
-            self._last_output = (self._last_output + chunk)[-_KEPT_OUTPUT:]
-        else:
-            self.sources.remove(self.output)
+        for output in wait([source for source in self.outputs if source in self.sources], 0):
+            assert isinstance(output, int)
+            if chunk := os.read(output, 1 << 16):
+                self.outputs[output] = (self.outputs[output] + chunk)[-_KEPT_OUTPUT:]
+            else:
+                self.sources.remove(output)
 
     def explained(self, fault: str) -> str:
-        if self.output in self.sources and wait([self.output], 0):
-            self.read_output()
-        words = " ".join(self._last_output.decode(errors="replace").split())
+        self.read_output()
+        words = " ".join(b" ".join(self.outputs.values()).decode(errors="replace").split())
         return f"{fault} Its last output: {words}" if words else fault

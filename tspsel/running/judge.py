@@ -55,7 +55,7 @@ class Judge:
         elif run.trace:
             self.retire(solver, Status.FINISHED)
         else:
-            self.retire(solver, Status.CRASHED, "it ended without proposing a solution.")
+            self.retire(solver, Status.CRASHED, message.value)
         if run.cost is None:
             return
         if run.bound is not None and not reaches(run.bound, run.cost):

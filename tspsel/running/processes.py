@@ -1,13 +1,14 @@
-"""CPU time and lifetime of all the processes that descend from a run."""
+"""The state and lifetime of all the processes that descend from a run."""
 
 import ctypes
 import os
 import signal
+import subprocess
 import sys
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import psutil
 
@@ -21,10 +22,12 @@ def adopt_orphans() -> None:
         _PRCTL(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def die_with_parent() -> None:
-    """Even while it is paused, where the system can."""
+def die_with_parent(or_after: float) -> None:
+    """Even while it is paused. Where the system cannot do that, it dies after so many CPU seconds instead."""
     if _PRCTL:
         _PRCTL(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    else:
+        signal.setitimer(signal.ITIMER_PROF, or_after)  # On Linux this would make the CPU clock coarse.
 
 
 class Family:
@@ -49,16 +52,9 @@ class Family:
         """Their numbers may go to other processes."""
         self._members = [pid for pid in self._members if pid not in pids]
 
-    def seconds(self) -> float:
-        """Their CPU time, with that of the children that they have waited for."""
-        total = 0.0
-        for pid in self.members():
-            with suppress(psutil.Error, OSError):
-                times = psutil.Process(pid).cpu_times()
-                total += times.children_user + times.children_system
-                # Linux rounds `times` to hundredths, but also has a nanosecond clock for each process.
-                total += time.clock_gettime((~pid << 3) | 2) if _PRCTL else times.user + times.system
-        return total
+    def is_asleep(self) -> bool:
+        """Whether all their threads wait of their own accord: none is stopped, or waits for a core or a disk."""
+        return set(_states(self.members())) <= set("SIZX")
 
     def send(self, number: signal.Signals) -> None:
         """Also reaches a child that is born just before its parent stops."""
@@ -68,6 +64,19 @@ class Family:
                 with suppress(ProcessLookupError, PermissionError):
                     os.kill(pid, number)
             told.update(untold)
+
+
+def _states(pids: list[int]) -> list[str]:
+    """The system's letters for them. psutil looks only at the first thread, and on macOS calls a sleeper running."""
+    if not psutil.LINUX:
+        command = ["/bin/ps", "-o", "state=", "-p", ",".join(map(str, pids))]
+        return [state[0] for state in subprocess.run(command, capture_output=True, text=True).stdout.split()]
+    states = []
+    for pid in pids:
+        with suppress(OSError):
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                states.append((thread / "stat").read_bytes().rpartition(b")")[2].split()[0].decode())
+    return states
 
 
 def has_children() -> bool:

@@ -3,7 +3,8 @@
 import signal
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from multiprocessing.connection import Connection, wait
 
@@ -18,23 +19,38 @@ from tspsel.running.processes import kill_descendants
 from tspsel.solvers import Solver
 
 _TICK = 0.2
+_ENDINGS = ("done", "error", "invalid")
 _SHORTEST_HANG = 2.0
-"""A solver that uses next to no CPU for this many seconds, and if it is alone for its limit, has hung."""
+"""A solver that sleeps for this many seconds, and if it is alone for its limit, has hung."""
 _LONGEST_START = 600
-"""Seconds after which a worker that is stuck in a solver's start-up dies, which the pool reports as a crash."""
+"""A worker dies, which the pool reports as a crash, if a start-up takes this many CPU seconds or stalls this long."""
 
 
 def execute(job: Job, control: Connection, on_improvement: Callable[[Improvement], None]) -> Run:
     """Carries out a job. Anything arriving on `control`, or its closing, interrupts the run."""
     judge = Judge(job, on_improvement)
-    signal.alarm(_LONGEST_START)
-    for solver in list(judge.racing.values()):
-        _prepare(judge, solver)
-    signal.alarm(0)
+    with _dying_if_stuck():
+        for solver in list(judge.racing.values()):
+            _prepare(judge, solver)
     if not judge.decided:
         with tempfile.TemporaryDirectory(prefix="tspsel-", ignore_cleanup_errors=True) as folder:
             _Watch(judge, control, folder).until_decided()
     return judge.run
+
+
+@contextmanager
+def _dying_if_stuck() -> Iterator[None]:
+    """Any progress puts off the alarm, so that a start-up may be starved without being taken for a crash."""
+    signal.signal(signal.SIGVTALRM, lambda *_: signal.alarm(_LONGEST_START))
+    signal.alarm(_LONGEST_START)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1, 0.1)
+    signal.setitimer(signal.ITIMER_PROF, _LONGEST_START)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.alarm(0)
 
 
 def _prepare(judge: Judge, solver: Solver) -> None:
@@ -113,7 +129,7 @@ class _Watch:
 
     def _listen(self, current: Contestant, others: float, timeout: float) -> None:
         ready = wait([*current.sources, self.control], timeout)
-        if current.output in ready:
+        if any(output in ready for output in current.outputs):
             current.read_output()
         if current.line in ready:
             self._relay(current, others)
@@ -122,16 +138,16 @@ class _Watch:
 
     def _relay(self, current: Contestant, others: float) -> None:
         if message := current.read_message():
-            value = current.explained(message.value) if message.kind == "error" else message.value
+            value = current.explained(message.value) if message.kind in _ENDINGS else message.value
             self.judge.hear(current.name, message._replace(value=value, seconds=others + message.seconds))
 
     def _check(self, current: Contestant, others: float) -> None:
         """Ends a run that has been interrupted or is out of time, and drops a solver that has died or hung."""
         judge = self.judge
         idle, death = current.measure(), current.death()
-        # What it sent before that moment still counts.
-        patience = time.monotonic() + _TICK
-        while judge.is_racing(current.name) and current.has_message() and time.monotonic() < patience:
+        # What it sent before that moment still counts, however little of a core we get to read it.
+        patience = time.process_time() + _TICK
+        while judge.is_racing(current.name) and current.has_message() and time.process_time() < patience:
             self._relay(current, others)
         if not judge.is_racing(current.name):
             return
@@ -143,4 +159,4 @@ class _Watch:
         elif self.control.poll():
             judge.end(Status.INTERRUPTED)
         elif idle > max(self.job.time_limit * (len(judge.racing) == 1), _SHORTEST_HANG):
-            judge.retire(current.name, Status.TIMEOUT, f"it hung, using no CPU for {idle:.0f} s.")
+            judge.retire(current.name, Status.TIMEOUT, current.explained(f"it hung, using no CPU for {idle:.0f} s."))

@@ -144,15 +144,17 @@ class _Listener:
 
     def listen(self) -> None:
         assert self.process.stdout
-        streams = [self.process.stdout.fileno()]
+        streams, ended = [self.process.stdout.fileno()], False
         while True:
             # Not waited for yet, since until then its CPU time can be read to the nanosecond.
-            if select.select(streams, [], [], _POLL)[0]:
+            if select.select(streams, [], [], 0 if ended else _POLL)[0]:
                 chunk = os.read(streams[0], 1 << 20)
                 self._hear(chunk or b"\n")
                 streams = streams if chunk else []
-            elif self.process.poll() is not None:
+            elif ended:
                 break
+            else:
+                ended = self.process.poll() is not None  # It may have printed since we looked, so we look again.
             with suppress(TspselError):  # It may be half-way through writing.
                 self._read_tour_file()
         if self.process.returncode:
