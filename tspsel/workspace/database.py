@@ -1,25 +1,64 @@
-"""Opens a workspace's SQLite file, and knows its format."""
+"""Opens a workspace's SQLite files, and knows its format.
+
+They use a rollback journal. A write-ahead log needs shared memory, which NFS, Lustre and WSL's mounts do not provide.
+"""
 
 import io
+import logging
 import sqlite3
-from functools import lru_cache
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import lru_cache, partial
 from importlib.resources import files
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tspsel.errors import TspselError
 
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 FILE_NAME = "workspace.sqlite"
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"TSPS")
+_WAIT = 5
+"""Seconds that SQLite waits for a lock at a time. Ctrl-C is heard only in between."""
+
+
+class Database(sqlite3.Connection):
+    """Each statement commits at once, unless a transaction is begun, and waits for as long as the file is in use."""
+
+    def __init__(self, path: Path | str) -> None:
+        self._path = path
+        with suppress(sqlite3.OperationalError):  # If the file cannot be used, the first statement says why.
+            self._waiting(self._leave_wal)
+        super().__init__(path, timeout=_WAIT, isolation_level=None)
+        self.execute("PRAGMA trusted_schema = OFF")
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        return self._waiting(partial(super().execute, sql, parameters))
+
+    def _waiting(self, attempt: Callable[[], Result]) -> Result:
+        while True:
+            try:
+                return attempt()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+                log.warning("waiting for another command to finish with %s.", self._path)
+
+    def _leave_wal(self) -> None:
+        """Takes in a log that tspsel 0.3 or earlier left. With an exclusive lock, that needs no shared memory."""
+        with closing(sqlite3.connect(self._path, timeout=_WAIT)) as database:
+            database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE;")
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """A connection in which each statement commits at once, unless a transaction is begun."""
-    database = sqlite3.connect(path, timeout=20, isolation_level=None)
+    """To a workspace's own file, which is set up if it is new."""
+    database = Database(path)
     try:
-        database.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")
+        database.execute("PRAGMA foreign_keys = ON")
         if _is_blank(database):
             _create(database)
         _check_format(database, path)

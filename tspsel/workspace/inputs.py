@@ -6,7 +6,7 @@ import logging
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Self, overload
@@ -14,18 +14,19 @@ from typing import Self, overload
 import numpy as np
 
 from tspsel.errors import TspselError
-from tspsel.formats.files import locked
 from tspsel.models import Arrays, Model
 from tspsel.workspace.cache import Cached
+from tspsel.workspace.database import Database
 
 log = logging.getLogger(__name__)
 MOST_RESIDENT = 200 << 20
 """Bytes of inputs that stay in memory once read."""
-_SETUP = """
-PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; PRAGMA trusted_schema = OFF;
-CREATE TABLE IF NOT EXISTS inputs (digest TEXT PRIMARY KEY, seconds REAL, checksum INTEGER, layout TEXT, content BLOB);
-CREATE TABLE IF NOT EXISTS taken (model TEXT, digest TEXT, PRIMARY KEY (model, digest)) WITHOUT ROWID;
-"""
+_SETUP = (
+    "PRAGMA synchronous = OFF",
+    "CREATE TABLE IF NOT EXISTS inputs "
+    "(digest TEXT PRIMARY KEY, seconds REAL, checksum INTEGER, layout TEXT, content BLOB)",
+    "CREATE TABLE IF NOT EXISTS taken (model TEXT, digest TEXT, PRIMARY KEY (model, digest)) WITHOUT ROWID",
+)
 
 
 class DamagedCacheError(TspselError):
@@ -50,9 +51,11 @@ class InputStore:
 
     @cached_property
     def _database(self) -> sqlite3.Connection:
-        with locked(self.path.with_name(".lock")) if self.path else nullcontext():  # Turning to WAL waits for nobody.
-            database = sqlite3.connect(self.path or "", timeout=60, isolation_level=None)
-            database.executescript(_SETUP)
+        if self.path:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        database = Database(self.path or "")
+        for statement in _SETUP:
+            database.execute(statement)
         return database
 
     @contextmanager
@@ -63,7 +66,7 @@ class InputStore:
             raise TspselError(f"cannot use {self.path}: {error}. What was stored before is unchanged.") from None
         except sqlite3.DatabaseError as error:
             vars(self).pop("_database", None)
-            for ending in ("", "-wal", "-shm") if self.path else ():
+            for ending in ("", "-journal", "-wal", "-shm") if self.path else ():
                 Path(f"{self.path}{ending}").unlink(missing_ok=True)
             raise DamagedCacheError(
                 f"the cache {self.path} was damaged ({error}), and has been emptied. Run the command again."
@@ -116,6 +119,7 @@ class InputStore:
             database.execute("BEGIN IMMEDIATE")
             database.executemany("DELETE FROM inputs WHERE digest = ?", ([digest] for digest in digests))
             database.execute("DELETE FROM taken WHERE digest NOT IN (SELECT digest FROM inputs)")
+            database.execute("COMMIT")
 
 
 def _unpacked(layout: bytes, content: bytes) -> Arrays:

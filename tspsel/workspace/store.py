@@ -1,11 +1,10 @@
 """Instances, sets, labels and runs in a workspace."""
 
 import json
-import logging
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from sys import intern
 from typing import cast
@@ -22,7 +21,8 @@ from tspsel.workspace.database import FILE_NAME, connect, from_blob, to_blob
 from tspsel.workspace.families import families
 from tspsel.workspace.records import Entry, Origin, StoredRun
 
-log = logging.getLogger(__name__)
+_PAGES_HELD = 60_000
+"""About 250 MB."""
 _NO_INSTANCES = "Make some with `tspsel generate`, or bring your own with `tspsel import`."
 _IN_SETS = "(:sets = '[]' OR set_name IN (SELECT value FROM json_each(:sets)))"
 _RUNS_OF_SETS = (
@@ -67,34 +67,25 @@ class Workspace:
         if self._database.in_transaction:
             yield
             return
-        while not self._begins():
-            log.warning("waiting for another command to finish writing to %s.", self.folder)
+        self._database.execute("BEGIN IMMEDIATE")
         with self._database:
             yield
-
-    def _begins(self) -> bool:
-        try:
-            self._database.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-        return self._database.in_transaction
+            self._database.execute("COMMIT")  # Unlike the block's own commit, this waits for readers.
 
     @contextmanager
     def writing_much(self) -> Iterator[None]:
-        """A write-ahead log makes commits cheap and lets others read. At rest, the workspace is one file again."""
-        self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        """Holds changes in memory, because once they reach the file, others cannot read it until they are committed."""
+        self._database.execute(f"PRAGMA cache_spill = {_PAGES_HELD}")
         try:
             yield
         finally:
-            with suppress(sqlite3.OperationalError):
-                self._database.execute("PRAGMA journal_mode = DELETE")
+            self._database.execute("PRAGMA cache_spill = 1")
 
     @contextmanager
     def measuring(self) -> Iterator[None]:
         """Shuts out other measuring commands, which would repeat runs and disturb their times."""
         refusal = f"another command is running solvers in {self.folder}. Wait for it to end."
-        with locked(self.folder / "measuring.lock", refusal), self.writing_much():
+        with locked(self.folder / "measuring.lock", refusal):
             yield
 
     def add(self, set_name: str, instance: Instance, family: str | None = None) -> tuple[int, bool]:
