@@ -26,14 +26,14 @@ def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training
     validation = np.flatnonzero(training.validation & validating).tolist()
     rows = np.flatnonzero(~(training.validation & validating))
     rng = np.random.default_rng(training.seed)
-    with _isolated(training.seed, training.jobs if model.threaded else 1):
+    with _isolated(training.seed, training.jobs if model.threaded else 1, device):
         shape = targets.classes.shape[1], targets.values.shape[1], targets.cut_off is not None
         predictor = Predictor(model.network, *shape).to(device)
         predictor.fit_baseline(inputs, targets)
         counts = np.maximum(targets.classes[rows].sum(axis=0), 1)
         tilt = torch.from_numpy(np.log(counts.max(initial=1) / counts) * training.oversample)
         optimiser = torch.optim.Adam(predictor.parameters(), lr=model.rate, fused=True)
-        state = _State(predictor, optimiser, rng, predictor.weights())
+        state = _State(predictor, optimiser, rng, device, predictor.weights())
         epochs = training.epochs or (MOST_EPOCHS if validating else _EPOCHS_ON_FEW)
         if training.checkpoint and (saved := training.checkpoint.load()):
             state.restore(saved)
@@ -62,6 +62,7 @@ class _State:
     predictor: Predictor
     optimiser: torch.optim.Optimizer
     rng: np.random.Generator
+    device: torch.device
     best: Arrays
     epoch: int = 0
     best_epoch: int = 0
@@ -76,8 +77,11 @@ class _State:
         moments = self.optimiser.state_dict()["state"].items()
         tensors = {f"adam/{index}/{name}": tensor for index, own in moments for name, tensor in own.items()}
         tensors |= {f"now/{name}": tensor for name, tensor in self.predictor.state_dict().items()}
+        tensors["chance"] = torch.get_rng_state()
+        if self.device.type != "cpu":  # Dropout draws from the device's own generator.
+            tensors[f"chance/{self.device.type}"] = torch.get_device_module(self.device).get_rng_state(self.device)
         rest = json.dumps([self.epoch, self.best_epoch, self.least, self.rng.bit_generator.state])
-        arrays = {name: tensor.cpu().numpy() for name, tensor in (tensors | {"chance": torch.get_rng_state()}).items()}
+        arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
         return arrays | {f"best/{name}": array for name, array in self.best.items()} | {"rest": np.array(rest)}
 
     def restore(self, saved: Arrays) -> None:
@@ -91,6 +95,8 @@ class _State:
         moments = {index: tensors(f"adam/{index}/") for index in {int(name.split("/")[0]) for name in under("adam/")}}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
         torch.set_rng_state(torch.tensor(saved["chance"]))
+        if (own := tensors("chance/").get(self.device.type)) is not None:
+            torch.get_device_module(self.device).set_rng_state(own, self.device)
         self.epoch, self.best_epoch, self.least, self.rng.bit_generator.state = json.loads(str(saved["rest"]))
         self.best = under("best/")
 
@@ -120,14 +126,14 @@ def _validation_loss(predictor: Predictor, inputs: Sequence[Arrays], targets: Ou
 
 
 @contextmanager
-def _isolated(seed: int, jobs: int) -> Iterator[None]:
+def _isolated(seed: int, jobs: int, device: torch.device) -> Iterator[None]:
     """Seeds torch and bounds its threads, and leaves the caller's settings as they were."""
     # Freeing one large block makes glibc keep smaller ones, rather than fault their pages in again at every step.
     np.empty(30 << 20, np.uint8)
     threads = torch.get_num_threads()
     torch.set_num_threads(jobs)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type):
             torch.manual_seed(seed)
             yield
     finally:
