@@ -2,20 +2,23 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
 from collections import Counter, defaultdict
+from contextlib import closing
 
 import psutil
 import pytest
-from conftest import alive, stored_runs, wait_until
+from conftest import ROOT, alive, stored_runs, wait_until
 
 
 class Dask:
-    def __init__(self, folder):
+    def __init__(self, folder, protocol="tcp"):
         self.folder, self.processes = folder, []
-        self._start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        self._start("scheduler", "--protocol", protocol, "--port", "0", "--scheduler-file", "scheduler.json")
         wait_until(lambda: (folder / "scheduler.json").exists() and (folder / "scheduler.json").read_text())
         self.address = json.loads((folder / "scheduler.json").read_text())["address"]
 
@@ -32,6 +35,11 @@ class Dask:
         logs = [self._start(*arguments, machine=machine) for machine in machines]
         wait_until(lambda: all("Registered to" in log.read_text() for log in logs))
 
+    def close(self):
+        for process in self.processes:
+            process.send_signal(signal.SIGKILL) if alive(process.pid) else None
+            process.wait()
+
     @property
     def workers(self):
         return [process for process in self.processes[1:] if alive(process.pid)]
@@ -44,14 +52,9 @@ class Dask:
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
-    dask = Dask(tmp_path_factory.mktemp("dask"))
-    try:
+    with closing(Dask(tmp_path_factory.mktemp("dask"))) as dask:
         dask.add_workers("fast", "fast")
         yield dask
-    finally:
-        for process in dask.processes:
-            process.send_signal(signal.SIGKILL) if alive(process.pid) else None
-            process.wait()
 
 
 def test_folds_fitted_on_workers_equal_local_ones(dask, cli):
@@ -113,10 +116,36 @@ def test_one_instances_runs_stay_on_one_kind_of_machine(dask, cli):
     assert cli.json("label", "--solvers", "faulty", "--time-limit", 0.1).items() >= {"elsewhere": 6}.items()
 
 
+def certified(folder):
+    """Follows the manual, and returns the configuration file."""
+    (script,) = re.findall(r"(?s)```sh\n(mkdir -m 700.*?)```", (ROOT / "docs/clusters.md").read_text())
+    folder.mkdir()
+    return subprocess.check_output(["bash", "-ec", script + 'printf %s "$DASK_CONFIG"'], cwd=folder, text=True)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificates")
+def test_tls_admits_only_those_with_the_certificate(cli, monkeypatch):
+    ours, other = certified(cli.folder / "our keys"), certified(cli.folder / "other")
+    cli.json("generate", "--count", 2, "--size", 20)
+    monkeypatch.setenv("DASK_CONFIG", ours)
+    with closing(Dask(cli.folder / "our keys", "tls")) as dask:
+        dask.add_workers("safe")
+        command = "label", "--solvers", "faulty:does=stop", "--runs", 1, "--scheduler", dask.address
+        assert dask.address.startswith("tls://")
+        assert cli.json(*command)["executed"] == 2
+        assert "encryption required" in cli.error(*command[:-1], dask.address.replace("tls", "tcp"))
+        monkeypatch.setenv("DASK_CONFIG", other)
+        assert "use the certificates that it uses" in cli.error(*command)
+        (cli.folder / "other/tls/key.pem").unlink()
+        assert "cannot be loaded" in cli.error(*command)
+        monkeypatch.delenv("DASK_CONFIG")
+        assert "needs certificates" in cli.error(*command)
+
+
 def test_mistakes(cli):
     cli.json("generate", "--count", 2, "--size", 20)
     assert "no Dask scheduler" in cli.error("label", "--solvers", "eax", "--scheduler", "nonsense://127.0.0.1:1")
     assert "for `evolved`" in cli.error("generate", "--scheduler", "127.0.0.1:1")
     code = "import sys; sys.modules['distributed'] = None; from tspsel.cli import main; main()"
     command = [sys.executable, "-c", code, "label", "--solvers", "eax", "--scheduler", "127.0.0.1:1"]
-    assert "tspsel[cluster]" in subprocess.run(command, cwd=cli.folder, capture_output=True, text=True).stderr
+    assert "pip install distributed" in subprocess.run(command, cwd=cli.folder, capture_output=True, text=True).stderr

@@ -25,7 +25,7 @@ from tspsel.solvers import Solver
 try:
     import distributed
 except ImportError:
-    raise TspselError("--scheduler needs Dask. Run `pip install 'tspsel[cluster]'`.") from None
+    raise TspselError("--scheduler needs Dask. Run `pip install distributed`.") from None
 
 log = logging.getLogger(__name__)
 _PATIENCE = 15
@@ -55,11 +55,14 @@ class Cluster(Crew):
         self._ended: SimpleQueue[Any] = SimpleQueue()
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         warnings.filterwarnings("ignore", module="distributed")
+        security = _security(address)
         try:
-            self._client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
+            self._client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False, security=security)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            also = ", and use the certificates that it uses" if address.startswith("tls://") else ""
             raise TspselError(
-                f"no Dask scheduler answers at {address} ({error}). Give the address that it printed as it started."
+                f"no Dask scheduler answers at {address} ({error}). "
+                f"Give the address that it printed as it started{also}."
             ) from None
 
     def close(self) -> None:
@@ -170,6 +173,22 @@ class Cluster(Crew):
             self._lost.append((kind, job))
         else:
             yield job, Run(Status.CRASHED, "the workers that tried it died.", machine=kind)
+
+
+def _security(address: str) -> Any:
+    """From Dask's own configuration, which the scheduler and the workers read too."""
+    advice = (
+        "Set ca-file, client.cert and client.key under distributed.comm.tls in Dask's configuration, "
+        "such as the file that DASK_CONFIG names."
+    )
+    try:
+        security = distributed.Security()
+        context = security.get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        raise TspselError(f"Dask's certificates cannot be loaded ({error}). {advice}") from None
+    if address.startswith("tls://") and not context:
+        raise TspselError(f"{address} needs certificates. {advice}")
+    return security
 
 
 # What follows runs on the workers.
