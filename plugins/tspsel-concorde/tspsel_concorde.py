@@ -4,23 +4,28 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.problems import Tsp
-from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
+from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour, quick_tour
 from tspsel.solvers import Search, Solver
-from tspsel.solvers.reductions import as_matrix, integer_form
+from tspsel.solvers.reductions import IntegerForm, as_matrix, integer_form, longest_distance
 
 _NATIVE = {"EXPLICIT", "EUC_2D", "CEIL_2D", "ATT", "GEO"}
 _LONGEST = 10**7
+_LONGEST_TOUR = 2**31
+"""Concorde computes its bounds in fixed point, and aborts when one reaches this."""
 _MOST_AS_MATRIX = 3000
 
 
 @dataclass(frozen=True)
 class Concorde(Solver):
     """The exact branch-and-cut solver for symmetric problems. For academic use only."""
+
+    exact: ClassVar[bool] = True
 
     @classmethod
     def unavailable(cls) -> str | None:
@@ -48,7 +53,7 @@ class Concorde(Solver):
             cities = np.random.default_rng(search.seed).permutation(problem.size)
             shuffled = problem.subset(cities)
             native = problem.metric.name in {*_NATIVE, "EXACT_2D"}
-            stated, exact = integer_form(shuffled if native else as_matrix(shuffled), _LONGEST)
+            stated, exact = stated_for_concorde(shuffled if native else as_matrix(shuffled))
             path = Path("instance.tsp")  # The runner's folder for this run, which also takes Concorde's litter.
             path.write_text(format_tsplib(stated))
             # Its own time bound is soft and spoils the result, so the runner's kill is the only limit.
@@ -59,3 +64,13 @@ class Concorde(Solver):
         search.report(tour)
         if exact:
             search.report_bound(problem.cost(tour))
+
+
+def stated_for_concorde(problem: Tsp) -> IntegerForm:
+    """With whole distances, scaled down further if the best tour might be too long."""
+    form = integer_form(problem, _LONGEST)
+    length = form.problem.cost(quick_tour(form.problem))
+    if length < _LONGEST_TOUR:
+        return form
+    # Half of it leaves room for rounding, and for the partial sums of a bound.
+    return integer_form(problem, longest_distance(form.problem) * _LONGEST_TOUR / 2 / length)

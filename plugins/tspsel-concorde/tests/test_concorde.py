@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from tspsel_concorde import Concorde, stated_for_concorde
 
 import tspsel
 from tspsel.testing import check_solver
@@ -39,3 +40,27 @@ def test_the_unit_square_is_not_rounded_away():
     solution = tspsel.solve(points, "concorde", time_limit=60)
     assert solution.cost == pytest.approx(tspsel.solve(points, "eax:agree=3", time_limit=60).cost, rel=1e-6)
     assert not solution.proven
+
+
+def far_apart(size):
+    """Every edge is at least 9e6, and only those of the tour in file order are no more."""
+    weights = np.triu(np.random.default_rng(0).integers(9_100_000, 10**7, (size, size)), 1)
+    weights[np.arange(size - 1), np.arange(1, size)] = weights[0, -1] = 9_000_000
+    return weights + weights.T
+
+
+@pytest.mark.parametrize(("size", "scale", "exact"), [(200, 1, True), (250, 1, False), (250, 1e-7, False)])
+def test_no_tour_that_matters_reaches_2_to_the_31(size, scale, exact):
+    form = stated_for_concorde(tspsel.Tsp(far_apart(size) * scale, "EXPLICIT"))
+    assert 2**29 < form.problem.cost(range(size)) < 2**31
+    assert form.exact == exact
+
+
+@needs_concorde
+def test_a_tour_beyond_2_to_the_31_is_found_without_a_proof():
+    solution = tspsel.solve(tspsel.Tsp(far_apart(250), "EXPLICIT"), "concorde", time_limit=600)
+    assert (solution.cost, solution.proven) == (250 * 9_000_000, False)
+
+
+def test_labelling_may_ask_it_for_a_reference():
+    assert Concorde.exact
