@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install test test-plugins test-install lint demo
+.PHONY: install test test-plugins test-install test-lowest lint demo
 
 install: $(INSTALLED)
 
@@ -30,6 +30,10 @@ test-plugins: $(INSTALLED)
 # Not part of `test`, since it installs all dependencies again.
 test-install:
 	PYTHON="$(PYTHON)" tests/install.sh
+
+# Nor is this, which installs the lowest versions that pyproject.toml allows. Those have wheels for Python 3.11.
+test-lowest:
+	PYTHON="$(PYTHON)" tests/lowest.sh
 
 demo: $(INSTALLED)
 	mkdir -p build/demo

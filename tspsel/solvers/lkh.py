@@ -16,7 +16,10 @@ class Lkh(LkhFamily):
     def unavailable(cls) -> str | None:
         if find_spec("elkai"):
             return None
-        return "it needs `pip install elkai==2.0.1`, which has wheels for x86-64 Linux and macOS up to Python 3.13."
+        return (
+            "it needs `pip install elkai==2.0.1`, which has wheels for x86-64 Linux and for Apple silicon with "
+            "macOS 14 or newer, up to Python 3.13. Elsewhere, the lkh3 plugin runs your own build of LKH."
+        )
 
     @property
     def version(self) -> str:
