@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,25 @@ def burn(seconds):
     end = time.process_time() + seconds
     while time.process_time() < end:
         pass
+
+
+def give_tickets(folder, count):
+    """So many runs of the solver that is returned end at once. Others wait until the folder is removed.
+
+    A test can so stop a command in mid-work however quick or slow the machine is.
+    """
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        (folder / str(number)).touch()
+    return f"faulty:does=queue:file={folder}"
+
+
+def take_ticket(folder):
+    while folder.exists():
+        with suppress(FileNotFoundError, StopIteration):
+            return next(folder.iterdir()).unlink()
+        time.sleep(0.01)
+    return None
 
 
 @dataclass(frozen=True)
@@ -64,10 +84,13 @@ class Faulty(Solver):
                 subprocess.run([sys.executable, "-S", "-c", BURN.format(self.after)])
                 search.report(quick_tour(problem))
                 burn(1000)
-            case "doze":
-                Path(self.file).touch()
-                for _ in range(5):
-                    time.sleep(0.1)
+            case "doze":  # While its supervisor is suspended.
+                os.kill(os.getppid(), signal.SIGSTOP)
+                time.sleep(2.5)
+                os.kill(os.getppid(), signal.SIGCONT)
+                time.sleep(0.3)
+            case "queue":
+                take_ticket(Path(self.file))
             case "fill_disk":
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             case "hang":
@@ -137,8 +160,8 @@ class SlowStarter(Faulty):
         elif self.does == "spin":
             burn(1000)
         else:
-            for _ in range(10):
-                burn(0.12)
+            for _ in range(12):
+                burn(0.08)
                 time.sleep(0.15)
 
 

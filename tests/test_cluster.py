@@ -13,6 +13,7 @@ from contextlib import closing
 import psutil
 import pytest
 from conftest import ROOT, alive, stored_runs, wait_until
+from faulty import give_tickets
 
 
 class Dask:
@@ -91,12 +92,14 @@ def test_a_killed_command_leaves_no_solver_on_the_workers_and_had_no_port(dask, 
 
 def test_labelling_survives_a_killed_worker(dask, cli):
     cli.json("generate", "--count", 4, "--size", 20)
-    process = cli.start("label", "--solvers", "faulty,eax", "--time-limit", 0.3, "--scheduler", dask.address, "--json")
+    solvers = give_tickets(cli.folder / "tickets", 3) + ",eax"
+    process = cli.start("label", "--solvers", solvers, "--time-limit", 600, "--scheduler", dask.address, "--json")
     victim = dask.workers[0]
-    wait_until(lambda: stored_runs(cli) and len(victim.children(recursive=True)) > 1)
+    wait_until(lambda: sum(run.solver != "eax" for run in stored_runs(cli)) == 3 and len(dask.runs()) == 2)
     orphans = victim.children(recursive=True)
     victim.kill()
-    out, err = process.communicate(timeout=120)
+    (cli.folder / "tickets").rmdir()
+    out, err = process.communicate(timeout=280)
     assert process.returncode == 0, err
     assert json.loads(out).items() >= {"executed": 24, "failed": 0}.items()
     assert set(Counter((run.instance, run.solver) for run in stored_runs(cli)).values()) == {3}

@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 from conftest import Cli, alive, stored_runs, wait_until
+from faulty import give_tickets
 
 from tspsel.models import Model
 from tspsel.study.course import Recipe
@@ -20,7 +21,6 @@ from tspsel.workspace import Workspace, inputs
 from tspsel.workspace.shelf import Shelf
 
 COUNT = 300
-LABEL = "label", "--solvers", "faulty:does=stop", "--runs", 2
 TRAIN = "train", "--model", "mp-ge:hidden=8", "--epochs", 40, "--jobs", 1
 
 
@@ -41,6 +41,11 @@ def study(tmp_path_factory):
 def copy(study, cli):
     shutil.copytree(study.workspace, cli.workspace)
     return cli
+
+
+def label(cli, tickets):
+    """The command, which gets no further than so many runs."""
+    return "label", "--solvers", give_tickets(cli.folder / "tickets", tickets), "--runs", 2, "--time-limit", 600
 
 
 def kill_at_random(cli, command, has_begun, longest, seed):
@@ -71,7 +76,7 @@ def check_whole(cli):
 def check_labelling_carries_on(cli):
     check_whole(cli)
     before = set(stored_runs(cli))
-    rest = cli.json(*LABEL)
+    rest = cli.json(*label(cli, 2 * COUNT))
     assert (rest["reused"], rest["executed"]) == (len(before), 2 * COUNT - len(before))
     assert 0 < len(before) < 2 * COUNT
     assert before < set(after := stored_runs(cli))
@@ -81,7 +86,9 @@ def check_labelling_carries_on(cli):
 def test_killing_label(copy):
     finished = set()
     for seed in range(3):
-        kill_at_random(copy, LABEL, lambda known=finished: len(stored_runs(copy)) > len(known), 0.1, seed)
+        kill_at_random(
+            copy, label(copy, COUNT // 2), lambda known=finished: len(stored_runs(copy)) > len(known), 0.1, seed
+        )
         before, finished = finished, set(stored_runs(copy))
         assert before < finished
     check_labelling_carries_on(copy)
@@ -113,7 +120,7 @@ def test_a_full_disk(study, cli):
     assert "unchanged" in on_a_full_disk(cli, study.bringing, 100_000)
     assert cli.json(*study.bringing)["added"] == COUNT
     room = (cli.workspace / "workspace.sqlite").stat().st_size
-    assert "unchanged" in on_a_full_disk(cli, LABEL, room)
+    assert "unchanged" in on_a_full_disk(cli, label(cli, 2 * COUNT), room)
     check_labelling_carries_on(cli)
     command = "train", "--model", "glance", "--source", "labels", "--jobs", 1
     assert "unchanged" in on_a_full_disk(cli, command, 50_000)
@@ -124,9 +131,9 @@ def test_a_full_disk(study, cli):
 
 
 def test_two_commands_on_one_workspace(copy):
-    labelling = copy.start("label", "--solvers", "faulty", "--time-limit", 0.05, "--jobs", 1)
+    labelling = copy.start(*label(copy, COUNT), "--jobs", 1)
     wait_until(lambda: stored_runs(copy))
-    assert "another command" in copy.error(*LABEL)
+    assert "another command" in copy.error("label", "--solvers", "faulty")
     assert "another command" in copy.error("remove", "--set", "files", "--yes")
     assert copy.json("generate", "--count", 5)["added"] == 5
     assert labelling.poll() is None
@@ -159,19 +166,3 @@ def test_damage_gets_a_clear_message(copy):
 def test_a_full_temporary_folder_is_not_the_solvers_fault(copy):
     assert "No space left" in copy.error("label", "--solvers", "faulty:does=fill_disk")
     assert not stored_runs(copy)
-
-
-def test_a_suspended_run_has_not_hung(cli):
-    cli.json("generate", "--count", 1, "--size", 20)
-    process = cli.start(
-        "label", "--solvers", f"faulty:does=doze:file={cli.folder / 'dozing'}", "--time-limit", 0.5, "--runs", 1
-    )
-    wait_until((cli.folder / "dozing").exists)
-    everyone = psutil.Process(process.pid).children(recursive=True)
-    for each in everyone:
-        each.suspend()
-    time.sleep(2.5)
-    for each in everyone:
-        each.resume()
-    process.communicate()
-    assert [(run.status, run.message) for run in stored_runs(cli)] == [("finished", "")]

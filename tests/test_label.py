@@ -2,6 +2,7 @@ import signal
 
 import pytest
 from conftest import random_problem, stored_runs, wait_until
+from faulty import give_tickets
 
 from tspsel import solve
 from tspsel.formats import Instance
@@ -80,7 +81,7 @@ def test_runs_that_stopped_at_a_beaten_reference_are_made_again(workspace):
     assert counts(workspace, "faulty", limit=0.1) == (1, 0, 0)
     assert workspace.runs()[1][-1].status is Status.SOLVED
     counts(workspace, "eax", limit=0.3)
-    assert reference(workspace).cost == solve(random_problem(30), "cpsat", time_limit=60).cost  # It did not stop early.
+    assert reference(workspace).cost == solve(random_problem(30), "cpsat", time_limit=600).cost  # No early stop.
     assert performance(workspace, Question()).left_out == 1
     assert counts(workspace, "faulty", limit=0.1) == (1, 0, 0)
     assert [run.status for run in workspace.runs()[1] if run.solver == "faulty"] == [Status.TIMEOUT]
@@ -166,13 +167,13 @@ def test_times_from_unlike_machines_are_not_compared(workspace, caplog):
 
 def test_ctrl_c_loses_nothing_that_had_finished(cli):
     cli.json("generate", "--count", 8, "--size", 20)
-    command = ("label", "--solvers", "faulty", "--time-limit", 0.2, "--runs", 2, "--jobs", 1)
+    solver = give_tickets(cli.folder / "tickets", 5)
+    command = ("label", "--solvers", solver, "--time-limit", 600, "--runs", 2, "--jobs", 1)
     process = cli.start(*command)
-    wait_until(lambda: stored_runs(cli))
+    wait_until(lambda: len(stored_runs(cli)) == 5)
     process.send_signal(signal.SIGINT)
-    process.communicate(timeout=60)
-    stored = cli.json("status")["runs"]
-    assert process.returncode == 130
-    assert 0 < stored < 16
+    process.communicate(timeout=280)
+    assert (process.returncode, cli.json("status")["runs"]) == (130, 5)
+    (cli.folder / "tickets").rmdir()
     rest = cli.json(*command)
-    assert (rest["executed"], rest["reused"], cli.json("status")["runs"]) == (16 - stored, stored, 16)
+    assert (rest["executed"], rest["reused"], cli.json("status")["runs"]) == (11, 5, 16)

@@ -26,11 +26,17 @@ def run(solver, limit, **terms):
         return pool.run(Job(PROBLEM, solver, 0, limit, **terms))
 
 
+@linux_only
 @needs_lkh
 @needs_ps
 def test_on_macos_finished_restarts_stay_on_the_clock():
-    result = run(LkhOnMacos(), 1)
+    others = psutil.Process().children()
+    with Pool(1) as pool:
+        result = pool.run(Job(random_problem(60), LkhOnMacos(), 0, 1))
+        (worker,) = set(psutil.Process().children()).difference(others)
+        used = worker.cpu_times().children_user + worker.cpu_times().children_system
     assert (result.status, result.message, result.seconds) == (Status.TIMEOUT, "", 1)
+    assert 0.9 < used < 2
 
 
 @needs_ps
@@ -56,8 +62,8 @@ def test_a_starved_solver_has_not_hung(tmp_path, cause):
         if cause == "stop":
             os.kill(solver, signal.SIGSTOP)
         time.sleep(3)
-        file.unlink()
         os.kill(solver, signal.SIGCONT)
+        file.unlink()
     assert (result.result().status, result.result().message) == (Status.FINISHED, "")
 
 
@@ -66,6 +72,11 @@ def test_a_start_up_is_stuck_only_if_it_stalls_or_spins(does, status):
     with Pool(1) as pool:
         pool.run(Job(PROBLEM, SlowStarter("stop"), 0, 5))
         assert pool.run(Job(PROBLEM, SlowStarter(does), 0, 5)).status == status
+
+
+def test_a_run_has_not_hung_while_its_supervisor_was_suspended():
+    result = run(Faulty("doze"), 2)
+    assert (result.status, result.message) == (Status.FINISHED, "")
 
 
 def test_a_job_that_is_never_due_gets_its_whole_limit():

@@ -43,7 +43,7 @@ def _dying_if_stuck() -> Iterator[None]:
     """Any progress puts off the alarm, so that a start-up may be starved without being taken for a crash."""
     signal.signal(signal.SIGVTALRM, lambda *_: signal.alarm(_LONGEST_START))
     signal.alarm(_LONGEST_START)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1, 0.1)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
     signal.setitimer(signal.ITIMER_PROF, _LONGEST_START)
     try:
         yield

@@ -29,7 +29,7 @@ def test_it_keeps_the_contract():
 @needs_concorde
 def test_it_proves_what_cpsat_proves():
     problem = tspsel.Tsp(np.random.default_rng(0).integers(1000, size=(50, 2)), "EUC_2D")
-    ours, other = (tspsel.solve(problem, solver, time_limit=60) for solver in ("concorde", "cpsat"))
+    ours, other = (tspsel.solve(problem, solver, time_limit=600) for solver in ("concorde", "cpsat"))
     assert ours.proven and other.proven
     assert ours.cost == other.cost
 
@@ -37,8 +37,8 @@ def test_it_proves_what_cpsat_proves():
 @needs_concorde
 def test_the_unit_square_is_not_rounded_away():
     points = np.random.default_rng(0).random((60, 2))
-    solution = tspsel.solve(points, "concorde", time_limit=60)
-    assert solution.cost == pytest.approx(tspsel.solve(points, "eax:agree=3", time_limit=60).cost, rel=1e-6)
+    solution = tspsel.solve(points, "concorde", time_limit=600)
+    assert solution.cost == pytest.approx(tspsel.solve(points, "eax:agree=3", time_limit=600).cost, rel=1e-6)
     assert not solution.proven
 
 

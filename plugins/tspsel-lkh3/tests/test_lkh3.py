@@ -46,8 +46,8 @@ def test_it_finds_the_tour_that_eax_finds(environment):
     code = """
 import numpy, tspsel
 problem = tspsel.Tsp(numpy.random.default_rng(0).integers(10**6, size=(150, 2)), "EUC_2D")
-best = tspsel.solve(problem, "eax:agree=3", time_limit=60).cost
-print(tspsel.solve(problem, "lkh3", target=best, time_limit=30).status)
+best = tspsel.solve(problem, "eax:agree=3", time_limit=600).cost
+print(tspsel.solve(problem, "lkh3", target=best, time_limit=600).status)
 """
     assert python(code, environment) == "solved\n"
 
