@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -76,6 +77,7 @@ def test_a_command_waits_for_another_however_long_it_takes(cli, monkeypatch, cap
         with closing(sqlite3.connect(cli.workspace / "workspace.sqlite", isolation_level=None)) as other:
             other.executescript(held)
             (adding := threading.Thread(target=add)).start()
-            wait_until(lambda: caplog.text.count("waiting for another command") > 1)
+            wait_until(lambda: "waiting for another command" in caplog.text)
+            time.sleep(0.1)
         adding.join()
         assert workspace.sets() == {"one": 1}

@@ -40,13 +40,16 @@ class Database(sqlite3.Connection):
         return self._waiting(partial(super().execute, sql, parameters))
 
     def _waiting(self, attempt: Callable[[], Result]) -> Result:
+        told = False
         while True:
             try:
                 return attempt()
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                     raise
+            if not told:
                 log.warning("waiting for another command to finish with %s.", self._path)
+            told = True
 
     def _leave_wal(self) -> None:
         """Takes in a log that tspsel 0.3 or earlier left. With an exclusive lock, that needs no shared memory."""
