@@ -6,6 +6,7 @@ import re
 import select
 import shutil
 import subprocess
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,11 @@ _PLACEHOLDERS = ("instance", "tour", "seed", "time_limit", "target", "here")
 _DEFAULTS: dict[str, Any] = {"command": [], "version": "1", "kinds": ["tsp"], "longest": 10**7}
 _SHARE_OF_LIMIT = 0.9
 """A program that writes its tour when its time is up must get to do so before it is killed."""
-_POLL = 0.01
+_POLL, _POLL_SHARE = 0.01, 0.005
+"""Seconds between looks at the tour file, or this share of the time so far if that is more.
+
+Looking is on the solver's clock, so at a steady rate it would use up the limit of a program that is starved.
+"""
 
 
 @dataclass(frozen=True)
@@ -144,10 +149,11 @@ class _Listener:
 
     def listen(self) -> None:
         assert self.process.stdout
-        streams, ended = [self.process.stdout.fileno()], False
+        streams, began, ended = [self.process.stdout.fileno()], time.monotonic(), False
         while True:
+            pause = 0 if ended else max(_POLL, _POLL_SHARE * (time.monotonic() - began))
             # Not waited for yet, since until then its CPU time can be read to the nanosecond.
-            if select.select(streams, [], [], 0 if ended else _POLL)[0]:
+            if select.select(streams, [], [], pause)[0]:
                 chunk = os.read(streams[0], 1 << 20)
                 self._hear(chunk or b"\n")
                 streams = streams if chunk else []
