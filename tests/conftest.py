@@ -113,7 +113,7 @@ def test_plugins(tmp_path_factory):
     (site / "faulty-1.dist-info" / "entry_points.txt").write_text(entries)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(site)
-        patch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(ROOT / "tests")]))
+        patch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT), str(site), str(ROOT / "tests")]))
         patch.setenv("XDG_CONFIG_HOME", str(site))
         for variable in ("TSPSEL_WORKSPACE", "TSPSEL_CONFIG", "TSPSEL_MACHINE"):
             patch.delenv(variable, raising=False)
