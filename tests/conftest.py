@@ -17,6 +17,7 @@ from tspsel.workspace import Origin, Workspace
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Test files run side by side.
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("TSPSEL_DATA") or ROOT.parent / "shared" / "data")
+REPORTED = ROOT / "tests" / "reported"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data is absent; TSPSEL_DATA may name it")
 needs_lkh = pytest.mark.skipif(not find_spec("elkai"), reason="elkai has no wheel for this system")
 

@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 import torch
-from conftest import DATA, needs_data, random_problem
+from conftest import DATA, REPORTED, needs_data, random_problem
+from openpyxl import Workbook
 from torch_geometric.data import InMemoryDataset
 
 from tspsel.formats.tsplib import format_tsplib
@@ -88,6 +89,52 @@ def test_a_table_may_grow_and_a_second_one_keeps_its_timeouts(cli, data):
         text = "instance,solver,seconds\n" + "".join(f"2,eax,{value}\n" for value in seconds)
         added.append(cli.json("import", data, "--runs", cli.write("runs.csv", text), "--cutoff", 60)["runs"])
     assert added == [2, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "costs"),
+    [
+        ("runs-solved-column.csv", [], [[1.5, 30], [2, 3]]),
+        ("runs-solved-column.csv", ["--cutoff", 60], [[1.5, 600], [2, 3]]),
+        ("runs-empty-corner.csv", ["--columns", "eax,lkh"], [[1, 2], [9, 1]]),
+    ],
+)
+def test_the_reported_tables_of_runs(cli, name, options, costs):
+    for seed, instance in enumerate(["alpha", "bravo"]):
+        cli.write(f"two/{instance}.tsp", format_tsplib(random_problem(9, seed)))
+    assert cli.json("import", "two", "--runs", REPORTED / name, *options)["runs"] == 4
+    assert table(cli.workspace).costs.tolist() == costs
+
+
+def test_runs_in_a_workbook_with_units_totals_and_other_columns(cli, data):
+    book = Workbook()
+    book.active.append(["Measured in spring"])
+    sheet = book.create_sheet("runs")
+    for row in (["instance", "eax", "lkh", "lkh_ok"], [None, "s", "s"], ["a/1", 1, 2], ["2", 3, 4], ["Total", 4, 6]):
+        sheet.append(row)
+    book.save(cli.folder / "runs.xlsx")
+    assert "not used: lkh_ok" in cli("import", data, "--runs", "runs.xlsx", "--columns", "eax,lkh").err
+    assert table(cli.workspace).costs.tolist() == [[1, 2], [3, 4]]
+
+
+def test_odd_names_survive_an_export(cli):
+    names = [" a.tsp", "a.tsp", "#1.tsp", "# 2.tsp", "-3.tsp", " b.tsp"]
+    for seed, name in enumerate(names):
+        cli.write(f"odd/{name}", format_tsplib(random_problem(9, seed)))
+    labels = cli.write("labels.csv", "instance,label\n#1,eax\n b,lkh\n' a,lkh\n'# 2,eax\n")
+    assert cli.json("import", "odd", "--labels", labels)["labels"] == 4
+    cli.json("export", "instances", "--out", "out")
+    assert cli.json("import", "out", "--workspace", "copy").items() >= {"added": 6, "labels": 4}.items()
+    with Workspace.open(cli.folder / "copy") as workspace:
+        assert sorted(workspace.names("out")) == sorted(names)
+
+
+def test_a_failed_export_does_not_block_its_retry(cli, data):
+    cli.json("import", data)
+    assert "no runs yet" in cli.error("export", "instances", "runs", "--out", "out")
+    assert list((cli.folder / "out").iterdir()) == []
+    cli.json("export", "instances", "--out", "out")
+    assert {path.name for path in (cli.folder / "out").iterdir()} == {"instances", "optima.csv", "tspsel-export.json"}
 
 
 def test_bad_files_are_all_named(cli, data):

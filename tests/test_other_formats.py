@@ -1,17 +1,19 @@
 import gzip
 import io
+import json
+import pickle
 import random
 import zipfile
 
 import numpy as np
 import pytest
-from conftest import DATA, needs_data
+from conftest import DATA, REPORTED, needs_data
 
-from tspsel import TspselError, read
+from tspsel import JobShop, TspselError, read
 from tspsel.formats import files, read_instances
 from tspsel.formats.jobshop import format_jobshop
+from tspsel.formats.tours import read_tour
 from tspsel.formats.writing import write_tour
-from tspsel.generators import Generator
 
 POINTS = [[1.5, 20], [300, 4.25], [-50, 6], [7, 8], [9, 10.5]]
 MATRIX = [[0, 1.5, 2, 3], [1.5, 0, 4, 5], [2, 4, 0, 6], [3, 5, 6, 0]]
@@ -57,6 +59,18 @@ def saved(save, *arrays, **named):
         "# stops, in order\nname,x,y\n" + rows("# {n},{},{}"),
         "address,x,y\n" + rows('"{n} Main St,\nFlat 2, Leeds",{},{}'),
         rows("{n:.3e} {:.6e} {:.6e}"),
+        rows("#{n} {} {}"),
+        "name x y\n# the first day\n" + rows("#{n} {} {}"),
+        rows("Stop s{n} {} {}"),
+        rows("{},{},s{n}"),
+        rows("{n},Stop {n},{},{}"),
+        "Stops for 2024, week 12\n" + rows("{} {}"),
+        "name,x,y\n,m,m\n" + rows("s{n},{},{}"),
+        "name,x,y,load\n" + rows("s{n},{},{},2") + "Total,,,10\nMean,53.5,9.75,2\n",
+        ",,\n,x,y\n" + rows(",{},{}"),
+        ("x\ty\r\n" + rows("{}\t{}\r")).encode("utf-16"),
+        json.dumps(POINTS),
+        json.dumps({"stops": [{"y": y, "x": x} for x, y in POINTS]}),
         "```\nid,x,y\n" + rows("{n},{},{}") + "Total,267.5,48.75\n```",
         gzip.compress(rows("{} {}").encode(), mtime=0),
         saved(np.save, np.float32(POINTS)),
@@ -84,6 +98,27 @@ def test_points_however_they_are_saved(reads, content):
         rows("{},{},{},{}", np.triu(MATRIX)),
         ",a,b,c,d\na,-,1.5,2,3\nb,,-,4,5\nc,,,-,6\nd,,,,-\n",
         ",a,b,c,d\na,,,,\nb,1.5,,,\nc,2,4,,\nd,3,5,6,\n",
+        "0\n1.5,0\n2,4,0\n3,5,6,0\n",
+        "1.5\n2 4\n3 5 6\n",
+        "0 1.5 2 3\n0 4 5\n0 6\n0\n",
+        "1.5,2,3\n4,5\n6\n",
+        "4\na\nb 1.5\nc 2 4\nd 3 5 6\n",
+        "4\na 0\nb 1.5 0\nc 2 4 0\nd 3 5 6 0\n",
+        '"V1" "V2" "V3" "V4"\n' + rows('"{n}" {} {} {} {}', MATRIX),
+        '"1" "2" "3" "4"\n' + rows('"{n}" {} {} {} {}', MATRIX),
+        '"","St.1","St.2","St.3","St.4"\n' + rows('"St {n}",{},{},{},{}', MATRIX),
+        ",a,b,c,d\na,0,NA,NA,NA\nb,1.5,0,NA,NA\nc,2,4,0,NA\nd,3,5,6,0\n",
+        "id,101,102,103,104\n" + rows("10{n},{},{},{},{}", MATRIX),
+        ",101,102,103,104\n" + rows("10{n},{},{},{},{}", MATRIX),
+        "h,i,j,k\n" + rows("{},{},{},{}", MATRIX),
+        ",1.5,2,3\n1.5,,4,5\n2,4,,6\n3,5,6,\n",
+        ",a,b,c,d,Total\na,0,1.5,2,3,6.5\nb,1.5,0,4,5,10.5\nc,2,4,0,6,12\nd,3,5,6,0,14\nTotal,6.5,10.5,12,14,43\n",
+        "source;target;weight\n1;2;1,5\n3;1;2\n1;4;3\n2;3;4\n2;4;5\n4;3;6\n",
+        "a b 1.5\na c 2\na d 3\nb c 4\nb d 5\nc d 6\n",
+        "InputID,TargetID,Distance\n" + "".join(f"{a},{b},{MATRIX[a][b]}\n" for a in range(4) for b in range(4)),
+        json.dumps({"distances": MATRIX, "sources": [{"location": [1, 2]}], "destinations": [{"location": [1, 2]}]}),
+        json.dumps({"rows": [{"elements": [{"distance": {"value": cell}} for cell in row]} for row in MATRIX]}),
+        json.dumps({"sources_to_targets": [[{"time": cell, "to_index": 0} for cell in row] for row in MATRIX]}),
         saved(np.save, MATRIX),
     ],
 )
@@ -125,7 +160,6 @@ def test_job_shops_in_both_forms(reads, content):
         ("5 2\n" + rows("{} {}"), "the table's shape"),
         ("id,east,north,demand,service\n" + rows("{n},{},{},3,10"), "--xy X,Y"),
         ("lat (rad),lon (rad)\n0.5,0.2\n", "not in degrees"),
-        (rows("{},{},{},{}", MATRIX).replace("3,5", "inf,5"), "line 4: the distance to city 1"),
         ("1 oops\n3 4\n5 6\n", "line 1: 'oops'"),
         ("1,2\n3,NaN\n5,6\n", "line 2: 'NaN'"),
         ("6\n" + rows("{} {}"), "announces 6 rows"),
@@ -135,13 +169,35 @@ def test_job_shops_in_both_forms(reads, content):
         ("7 1 2\n3 4 5\n90 6 7\n8 8 8\n", "`id x y` or `x y z`"),
         ("0,1\n" + "0.5,0.25\n" * 4, "numbers of the columns"),
         (rows("{},{},{},{}", MATRIX[:3]), "a row may be missing"),
-        (rows("{},{},{},{}", MATRIX).replace("4,0,6", ",0,6"), "line 3: the distance to city 2"),
+        (rows("{},{},{},{}", MATRIX).replace("4,0,6", "0,6"), "line 3: the row ends early"),
+        (rows("{},{},{},{}", MATRIX).replace("5,6,0", "6,0"), "line 4: the row ends early"),
+        ("Main Depot 90 90\n" + rows("s{n} {} {}"), "line 1: the row has 4 values"),
+        ("Depot,90,\n" + rows("s{n},{},{}"), "line 1: a number is missing"),
+        ("Depot,90,90\nname,x,y\n" + rows("s{n},{},{}"), "line 1: the row looks like data"),
+        ("name,x,y\n#1,,\n" + rows("s{n},{},{}"), "line 2: a number is missing"),
+        ("x (km),y (m)\n" + rows("{},{}"), "km and m"),
+        ("lat,lon\nrad,rad\n0.5,0.2\n", "not in degrees"),
+        ("from_lat,from_lon,to_lat,to_lon\n1,2,3,4\n", "Choose with --latlon"),
+        ('name,place\na,"1.5, 2.5"\nb,"3.5, 4.5"\n', "--latlon 2 or --xy 2"),
+        ("lat,lon\n10 E,59 N\n", "line 2: a latitude is N or S"),
+        ("lat,lon\n59°70'N,10°E\n", "line 2: .* below 60"),
+        ("lat,lon,EW\n59,-10,E\n", "line 2: -10 is negative"),
+        ("from,to,km,minutes\na,b,1,2\n", "--key: km, minutes"),
+        ("from,to,km\na,b,1\nb,c,2\na,b,3\n", "line 2: the road from a to b is listed again"),
+        ("from,to,km\na,b,1\nb,,2\n", "line 3: an end of the road"),
         (OR_LIBRARY[:-12], "line 4: the data ends after 2 of 3 rows"),
         (OR_LIBRARY[:-4], "line 5: expected 6 numbers"),
         (OR_LIBRARY.replace("2 8", "3 8"), "line 5: the row names a machine"),
         (NEURAL, "several instances"),
         (NEURAL[:-8], "line 2: the tour has 1 stops"),
-        ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
+        (random.Random(0).randbytes(500), "UTF-8"),
+        (b"%PDF-1.7\n", "a PDF file"),
+        (b"PAR1\x15\x04", "a Parquet file"),
+        (b"\xd0\xcf\x11\xe0\xa1", r"\.xls workbook"),
+        (pickle.dumps(POINTS), "a Python pickle"),
+        ("<!DOCTYPE html><table></table>", "an HTML page"),
+        ("<?xml version='1.0'?><graph/>", "XML of the kind <graph>"),
+        ('{"settings": 1}', "this JSON is not"),
         (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "cut short"),
         (saved(np.save, POINTS)[:-9], "cut short"),
         (saved(np.save, np.array([[print, 2]])), "not object"),
@@ -153,10 +209,44 @@ def test_doubt_and_faults_are_named(reads, content, message):
         reads(content)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "lat,lon\n33.5 S,70.25 W\n0.5 S,0.75 E\n",
+        "lat;lon\nS 33 30;W 70 15\nS 0 30,0;E 0 45\n",
+        "a\t70°15'0\"W\t33°30'0\"S\nb\t0°45'E\t0°30'S\n",
+        "lat,lon\n-33:30:00,-70:15:00\n-0:30,0:45\n",
+        "LatD,LatM,LatS,NS,LonD,LonM,LonS,EW\n33,29,60,S,70,15,0,W\n0,30,0,S,0,45,0,E\n",
+        "lat,min,lon,min\n-33,30,-70,15\n-0,30,0,45\n",
+        "lat (°S),lon,lon_dir\n33.5,70.25,West\n0.5,0.75,East\n",
+        "lat,lon,minutes,region\n-33.5,-70.25,10,North\n-0.5,0.75,20,South\n",
+        'name,"lon,lat"\na,"-70.25,-33.5"\nb,"0.75,-0.5"\n',
+        "name,gps\na,POINT (-70.25 -33.5)\nb,POINT (0.75 -0.5)\n",
+        "latitude,longitude\ndegrees_north,degrees_east\n-33.5,-70.25\n-0.5,0.75\n",
+        "pickupLatitude,pickupLongitude\n-33.5,-70.25\n-0.5,0.75\n",
+    ],
+)
+def test_degrees_however_they_are_written(reads, content):
+    problem = reads(content).problem
+    assert problem.metric.name == "GREAT_CIRCLE"
+    assert problem.data == pytest.approx(np.array([[-33.5, -70.25], [-0.5, 0.75]]))
+
+
+def test_a_column_that_may_change_the_coordinates_is_named(reads):
+    assert "'zone' is not used" in reads("zone,name,lat,lon\nS,a,1,2\nN,b,3,4\n").notes[0]
+    assert "'lat_min' is not used" in reads("lat,lat_min,lon\n1.5,30,2\n").notes[0]
+
+
+def test_a_stop_may_be_called_total(reads):
+    assert reads("name,x,y\n" + rows("s{n},{},{}") + "Total,1,2\n").ids[-1] == "Total"
+
+
 def test_options_settle_doubt(reads):
     assert reads("a,b,c\n" + rows("s{n},{},{}"), xy=["B", "3"], id="a").ids[1] == "s2"
     assert reads("7 1 2\n3 4 5\n90 6 7\n", latlon=["3", "2"]).problem.data[0].tolist() == [2, 1]
     assert reads(saved(np.savez, a=POINTS, b=MATRIX), key="b").problem.size == 4
+    assert reads("from,to,km,min\na,b,1,2\n", key="min").problem.data[0, 1] == 2
+    assert reads('name,place\na,"1.5, 2.5"\n', latlon=["place"]).problem.data.tolist() == [[1.5, 2.5]]
     second = reads(NEURAL, index=1)
     assert (second.name, second.problem.size, second.tour) == ("file#1", 4, [0, 2, 3, 1])
 
@@ -203,17 +293,32 @@ def test_random_tables_survive_reading_and_writing(reads, tmp_path, seed):
     assert instance.problem.data.tolist() == points.tolist()
     tour = rng.permutation(len(points))
     write_tour(tmp_path / "route.csv", instance, tour, 0)
-    assert read(tmp_path / "route.csv").table.rows == [instance.table.rows[city] for city in tour]
+    written = read(tmp_path / "route.csv").table
+    for column in range(4):
+        assert written.texts(column) == [instance.table.texts(column)[city] for city in tour]
+    assert read_tour(tmp_path / "route.csv", instance).tolist() == tour.tolist()
 
 
-@pytest.mark.parametrize("shape", [(1, 2), (2, 2), (3, 2), (4, 2), (3, 3), (6, 3), (2, 5), (6, 6)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (2, 1), (5, 1), (300, 1), (1, 2), (2, 2), (3, 2), (4, 2), (3, 3), (6, 3), (2, 5), (6, 6)]
+)
 def test_job_shops_of_any_shape_survive_writing(reads, shape):
-    problem = Generator.load(f"jssp:machines={shape[1]}").draw(shape[0], np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    problem = JobShop(rng.random(shape).argsort(), rng.integers(1, 100, shape))
     assert reads(format_jobshop(problem)).problem.digest == problem.digest
 
 
 @pytest.mark.parametrize(
-    "text", [rows("{n},{},{}"), "x;y\n" + rows("{};{}"), rows("{} {} {} {}", MATRIX), OR_LIBRARY, TAILLARD, NEURAL]
+    "text",
+    [
+        *(rows("{n},{},{}"), "x;y\n" + rows("{};{}"), rows("{} {} {} {}", MATRIX), OR_LIBRARY, TAILLARD, NEURAL),
+        *(
+            path.read_text()
+            for glob in ("matrix-*", "edges-*", "stops.*", "hemi*", "one-*", "*-seconds*")
+            for path in sorted(REPORTED.glob(glob))
+        ),
+    ],
+    ids=lambda text: text[:20],
 )
 def test_damage_never_gives_another_kind_of_error(reads, text):
     chance, refused = random.Random(0), 0

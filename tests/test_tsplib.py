@@ -114,6 +114,13 @@ def test_a_tiny_scale_keeps_real_distances(reads):
         reads(text.replace("EUC", "MAN"))
 
 
+def test_xray_rounds_to_hundredths(reads):
+    text = "DIMENSION: 3\nEDGE_WEIGHT_TYPE: XRAY1\nNODE_COORD_SECTION\n1 0 0 0\n2 0.3 0 0\n3 0 0.4 0.1\n"
+    assert reads(text).problem.cost([0, 1, 2]) == 30 + 40 + 40
+    with pytest.raises(TspselError, match="round most distances"):
+        reads(text.replace("0.", "0.00"))
+
+
 @pytest.mark.parametrize("name", awkward_problems())
 def test_a_round_trip_changes_nothing(name):
     problem = awkward_problems()[name]

@@ -1,5 +1,6 @@
 """The Python API: the one-instance commands as functions."""
 
+import logging
 import os
 import time
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance, Reading, read_instance
+from tspsel.formats.reading import read_object
+from tspsel.formats.roads import settle_roads
 from tspsel.problems import JobShop, Tsp
 from tspsel.solvers import Solver
 from tspsel.study import predicting, selecting, solving
@@ -32,30 +35,44 @@ __all__ = [
     "solve",
 ]
 
+log = logging.getLogger(__name__)
+
 Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | JobShop | ArrayLike
 
 
 def read(
     source: Source,
     *,
-    xy: Sequence[str] = (),
-    latlon: Sequence[str] = (),
+    xy: Sequence[str | int] = (),
+    latlon: Sequence[str | int] = (),
     id: str | None = None,
     key: str | None = None,
     index: int | None = None,
+    no_road: float | None = None,
 ) -> Instance:
-    """An instance from a file, from n x 2 or n x 3 coordinates with real distances, or from a square matrix.
+    """An instance from a file, a data frame, n x 2 or n x 3 coordinates with real distances, or a square matrix.
 
-    The options are those of the commands, for files that leave a choice.
+    The options are those of the commands, for sources that leave a choice. The instance's notes are also logged.
     """
-    reading = Reading(xy, latlon, id, key, index)
+    reading = Reading(_columns(xy), _columns(latlon), id, key, index, no_road)
+    if isinstance(source, Instance | Tsp | JobShop):
+        if reading != Reading(no_road=no_road):
+            raise TspselError("these options are for files, data frames and arrays, and this is already an instance.")
+        instance = source if isinstance(source, Instance) else Instance(source)
+        return instance if no_road is None else settle_roads(instance, no_road)
     if isinstance(source, str | os.PathLike):
-        return read_instance(Path(source), reading)
-    if reading != Reading():
-        raise TspselError("these options are for files. For places on Earth, pass Tsp(array, 'GREAT_CIRCLE').")
-    if isinstance(source, Instance):
-        return source
-    return Instance(source if isinstance(source, Tsp | JobShop) else Tsp.from_array(source))
+        instance = read_instance(Path(source), reading)
+    elif index is None:
+        instance = read_object(source, reading)
+    else:
+        raise TspselError("index is for files with several instances. Index the array itself.")
+    for note in instance.notes:
+        log.warning("%s: %s", instance.name, note)
+    return instance
+
+
+def _columns(names: Sequence[str | int]) -> tuple[str, ...]:
+    return tuple(names.split(",") if isinstance(names, str) else map(str, names))
 
 
 def select(

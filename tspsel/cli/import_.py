@@ -11,6 +11,7 @@ from tspsel.cli.options import (
     KeyOption,
     LatLonOption,
     NewSetOption,
+    NoRoadOption,
     WorkspaceOption,
     XyOption,
     all_listed,
@@ -45,6 +46,7 @@ def run(
     id_column: IdOption = None,
     key: KeyOption = None,
     index: IndexOption = None,
+    no_road: NoRoadOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -69,7 +71,7 @@ def run(
         all_listed(columns),
         cutoff,
         skip_bad,
-        reading(xy, latlon, id_column, key, index),
+        reading(xy, latlon, id_column, key, index, no_road),
     )
     with Workspace.open(workspace, create=bool(paths)) as store:
         receipt = import_delivery(store, delivery)

@@ -10,6 +10,7 @@ from tspsel.cli.options import (
     JsonOption,
     KeyOption,
     LatLonOption,
+    NoRoadOption,
     WorkspaceOption,
     XyOption,
     reading,
@@ -30,12 +31,17 @@ def run(
     id_column: IdOption = None,
     key: KeyOption = None,
     index: IndexOption = None,
+    no_road: NoRoadOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Say how a file was read."""
+    import numpy as np
+
     from tspsel.formats.files import check_writable
+    from tspsel.formats.roads import first_missing_road
     from tspsel.formats.tours import read_tour
+    from tspsel.problems.paths import Route
     from tspsel.report.plots import plot_instance
 
     if (tour or plot) and len(files) > 1:
@@ -45,6 +51,11 @@ def run(
         stops = read_tour(tour, instance) if tour and instance.tsp else instance.tour
         record = {"instance": label, **_describe(instance)}
         if stops is not None:
+            if leg := first_missing_road(instance, stops, closed=False):
+                raise TspselError(f"the tour goes {leg}, where there is no road.")
+            if leg := first_missing_road(instance, stops, closed=True):
+                cost = Route(instance.tsp, open=True).cost(np.asarray(stops))
+                raise TspselError(f"the tour cannot return: there is no road {leg}. As a path it costs {cost:.10g}.")
             record["tour_cost"] = instance.tsp.cost(stops)
         if plot:
             if label != str(files[0]) and index is None:
@@ -54,7 +65,7 @@ def run(
         text = "\n".join(f"{key.replace('_', ' '):<10} {value}" for key, value in record.items())
         answer(as_json, record | {"notes": instance.notes}, text + "\n" * (len(files) > 1))
 
-    for_each_instance(files, reading(xy, latlon, id_column, key, index), inspect)
+    for_each_instance(files, reading(xy, latlon, id_column, key, index, no_road), inspect)
 
 
 def _describe(instance: "Instance") -> dict[str, Any]:

@@ -137,13 +137,25 @@ SourceOption = Annotated[Source | None, typer.Option(help="The results to use.  
 XyOption = Annotated[str | None, typer.Option(metavar="X,Y[,Z]", help="A table's coordinate columns.")]
 LatLonOption = Annotated[str | None, typer.Option(metavar="LAT,LON", help="A table's latitude and longitude columns.")]
 IdOption = Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="A table's id column.")]
-KeyOption = Annotated[str | None, typer.Option(metavar="NAME", help="The array to take from an .npz file.")]
+KeyOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The array, sheet, matrix or cost column to take, of several.")
+]
 IndexOption = Annotated[
     int | None, typer.Option(min=0, metavar="N", help="The instance to take from a file of several.")
 ]
+NoRoadOption = Annotated[
+    float | None, typer.Option(metavar="VALUE", help="This value in a matrix means that there is no road.")
+]
 
 
-def reading(xy: str | None, latlon: str | None, id_column: str | None, key: str | None, index: int | None) -> "Reading":
+def reading(
+    xy: str | None,
+    latlon: str | None,
+    id_column: str | None,
+    key: str | None,
+    index: int | None,
+    no_road: float | None = None,
+) -> "Reading":
     from tspsel.formats import Reading
 
-    return Reading(comma_list(xy), comma_list(latlon), id_column, key, index)
+    return Reading(comma_list(xy), comma_list(latlon), id_column, key, index, no_road)

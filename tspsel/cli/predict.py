@@ -10,6 +10,7 @@ from tspsel.cli.options import (
     JsonOption,
     KeyOption,
     LatLonOption,
+    NoRoadOption,
     TrainedModelOption,
     WorkspaceOption,
     XyOption,
@@ -32,6 +33,7 @@ def run(
     id_column: IdOption = None,
     key: KeyOption = None,
     index: IndexOption = None,
+    no_road: NoRoadOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -46,7 +48,7 @@ def run(
         text = _cost(prediction, prediction.cost) if prediction.cost is not None else _hardness(prediction)
         answer(as_json, asdict(prediction) | {"instance": label}, f"{label}: {text}")
 
-    for_each_advised(files, reading(xy, latlon, id_column, key, index), (task, workspace, model), show)
+    for_each_advised(files, reading(xy, latlon, id_column, key, index, no_road), (task, workspace, model), show)
 
 
 def _cost(prediction: "Prediction", cost: float) -> str:

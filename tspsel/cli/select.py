@@ -10,6 +10,7 @@ from tspsel.cli.options import (
     JsonOption,
     KeyOption,
     LatLonOption,
+    NoRoadOption,
     TrainedModelOption,
     WorkspaceOption,
     XyOption,
@@ -45,6 +46,7 @@ def run(
     id_column: IdOption = None,
     key: KeyOption = None,
     index: IndexOption = None,
+    no_road: NoRoadOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -58,7 +60,7 @@ def run(
         note_all(selection.notes)
         answer(as_json, asdict(selection) | {"instance": label}, f"{label}: {_text(selection)}")
 
-    for_each_advised(files, reading(xy, latlon, id_column, key, index), ("select", workspace, model), show)
+    for_each_advised(files, reading(xy, latlon, id_column, key, index, no_road), ("select", workspace, model), show)
 
 
 def _text(selection: "Selection") -> str:

@@ -5,16 +5,21 @@ import gzip
 import io
 import os
 import secrets
+import shutil
+import stat
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from tspsel.errors import TspselError
 
 MAX_BYTES = 10**9
+# A few names among numbers are too little to tell one 8-bit code page from another, so only the commonest is offered.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 class FormatError(TspselError):
@@ -95,9 +100,12 @@ def _read_up_to_limit(stream: BinaryIO) -> bytes:
 
 
 def as_text(content: bytes) -> str:
-    if b"\0" in content:
-        raise UnknownFormatError("this is not UTF-8 text. Save it as plain text in UTF-8.")
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="surrogateescape").read()
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise UnknownFormatError("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as text in UTF-8.")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
 
 
 def read_text(path: Path) -> str:
@@ -111,25 +119,60 @@ def write_text(path: Path, text: str) -> None:
 
 def check_writable(path: Path, keeping: Path) -> None:
     """Fails before the work, rather than after it, if its result could not be written."""
-    if path.resolve() == keeping.resolve():
+    if path.exists() and keeping.exists() and path.samefile(keeping):
         raise TspselError(f"writing to {path} would overwrite the instance. Choose another name.")
-    folder = next(parent for parent in path.resolve().parents if parent.exists())
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise TspselError(f"cannot write to {path}. Name a file in a folder that you can write to.")
+    if path.exists():
+        writable = not path.is_dir() and os.access(path, os.W_OK)
+    else:
+        folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
+        writable = folder.is_dir() and os.access(folder, os.W_OK)
+    if not writable:
+        raise TspselError(f"cannot write to {path}. Name a file that you can write to.")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    """A file whose content reaches `path` only once it is complete. Links, pipes, devices and permissions stay."""
     with about(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target, old = Path(os.path.realpath(path)), path.stat() if path.exists() else None
+        stream = old and _standard_stream(old)
+        if old and (
+            stream or not stat.S_ISREG(old.st_mode) or old.st_nlink > 1 or not os.access(target.parent, os.W_OK)
+        ):
+            with tempfile.TemporaryFile() as file:
+                yield file
+                file.seek(0)
+                with os.fdopen(os.dup(stream), "wb") if stream else path.open("wb") as destination:
+                    shutil.copyfileobj(file, destination)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{secrets.token_hex(8)}.partial")
         try:
             with partial.open("xb") as file:
+                if old:
+                    _inherit_access(partial, old)
                 yield file
-            partial.replace(path)
+            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _standard_stream(status: os.stat_result) -> int | None:
+    """The descriptor of stdout or stderr, if it is this file. Opening it anew would erase what was printed."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(status, os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _inherit_access(path: Path, old: os.stat_result) -> None:
+    """As far as the user may, and the disk has owners and modes."""
+    for owner in ((-1, old.st_gid), (old.st_uid, -1)):
+        with suppress(OSError):
+            os.chown(path, *owner)
+    with suppress(OSError):
+        path.chmod(stat.S_IMODE(old.st_mode))
 
 
 @contextmanager

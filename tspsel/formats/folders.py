@@ -16,7 +16,21 @@ from tspsel.formats.reading import parse_instances
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _SURELY_INSTANCES = {".tsp", ".atsp", ".jssp", ".jsp"}
-_MAYBE_INSTANCES = {"", ".csv", ".tsv", ".txt", ".dat", ".npy", ".npz"}
+_MAYBE_INSTANCES = {
+    "",
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".npy",
+    ".npz",
+    ".xlsx",
+    ".geojson",
+    ".gpx",
+    ".kml",
+    ".kmz",
+    ".json",
+}
 
 
 @dataclass(frozen=True)

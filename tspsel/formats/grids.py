@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from tspsel.formats.coordinates import are_ids, from_columns, from_table, names_coordinates
+from tspsel.formats.coordinates import are_ids, from_columns, from_pairs, from_table, names_coordinates
+from tspsel.formats.degrees import axis_of, is_angle
+from tspsel.formats.delimited import parse_table, parse_untitled
+from tspsel.formats.edges import end_columns, from_edges, is_untitled_edge_list
 from tspsel.formats.files import FormatError, UnknownFormatError
 from tspsel.formats.instance import Instance, Reading
 from tspsel.formats.matrices import from_matrix, is_zero_or_blank
 from tspsel.formats.numbers import counts_up, is_number, whole_numbers
-from tspsel.formats.tables import Table, parse_table, parse_untitled
+from tspsel.formats.tables import Table, column_key
 from tspsel.problems.tsp import MAX_CITIES, MAX_MATRIX_CITIES
 
 _ASK = "Name the coordinate columns with --xy X,Y or --latlon LAT,LON, by title or by number from 1."
@@ -16,28 +19,45 @@ _ASK = "Name the coordinate columns with --xy X,Y or --latlon LAT,LON, by title 
 def parse_grid(text: str, reading: Reading) -> Instance:
     if text.count("\n") - text.count("\n\n") > MAX_CITIES + 1000:
         raise FormatError(f"there are too many rows: an instance may have at most {MAX_CITIES:,} cities.")
-    titled = parse_table(text, lambda keys: names_coordinates(keys, reading))
-    if titled and not _is_matrix_of_x_and_y(titled):
-        return from_table(titled, reading)
-    table = parse_untitled(text, most_columns=MAX_MATRIX_CITIES + 1)
+    chosen = reading.xy or reading.latlon
+    titled = parse_table(text, lambda keys: names_coordinates(keys, reading) or bool(not chosen and end_columns(keys)))
+    if titled and not _is_matrix_by_names(titled):
+        is_edge_list = not chosen and end_columns([column_key(title) for title in titled.header])
+        return from_edges(titled, reading) if is_edge_list else from_table(titled, reading)
+    table = parse_untitled(text, most_columns=MAX_MATRIX_CITIES + 2)
     if table is None:
-        raise UnknownFormatError("this is not TSPLIB, a table of coordinates or distances, or a job shop.")
-    if reading.xy or reading.latlon:
+        raise UnknownFormatError("this is not TSPLIB, a table of coordinates, distances or roads, or a job shop.")
+    if chosen:
         return from_table(table, reading)
     if not _is_numbered_points(table) and (instance := from_matrix(table)):
+        return instance
+    if is_untitled_edge_list(table):
+        return from_edges(table, reading)
+    if instance := _from_angles(table, reading) or from_pairs(table, reading):
         return instance
     if len(table.header) in (3, 4) and not table.header[0] and counts_up(table.header[1:]):  # As pandas writes arrays.
         return from_columns(table, list(range(1, len(table.header))), reading)
     if table.header:
+        titles = ", ".join(table.header[:12])
         raise UnknownFormatError(
-            f"the columns ({', '.join(table.header[:12])}) are neither a matrix nor x, y or lat, lon. {_ASK}"
+            f"the columns ({titles}) are not a matrix, x and y, lat and lon, or from and to. {_ASK}"
         )
     return _from_bare_rows(table, reading)
 
 
-def _is_matrix_of_x_and_y(table: Table) -> bool:
-    """Cities may be called X and Y."""
-    return len(table.header) == len(table.rows) + 1 and table.header[1:] == table.texts(0)
+def _is_matrix_by_names(table: Table) -> bool:
+    """Cities may be called X and Y, or I and J."""
+    if len(table.header) == len(table.rows) > 3:
+        return all(is_zero_or_blank(row[city]) for city, row in enumerate(table.rows))
+    return len(table.header) == len(table.rows) + 1 and sorted(table.header[1:]) == sorted(table.texts(0))
+
+
+def _from_angles(table: Table, reading: Reading) -> Instance | None:
+    """Two columns whose cells name their hemispheres need no titles."""
+    columns = {axis_of(cell): column for column, cell in enumerate(table.rows[0]) if is_angle(cell)}
+    if columns.keys() != {0, 1} or sum(map(is_angle, table.rows[0])) > 2:
+        return None
+    return from_columns(table, [columns[0], columns[1]], reading, on_earth=True)
 
 
 def _is_numbered_points(table: Table) -> bool:
@@ -58,6 +78,14 @@ def _from_bare_rows(table: Table, reading: Reading) -> Instance:
         raise FormatError("the first row could be a city, or the table's shape. Add a header x y.", table.lines[0])
     if width == 2:
         return from_columns(table, [0, 1], reading)
+    numeric = [column for column, cell in enumerate(table.rows[-1]) if is_number(cell)]
+    others = [cell.strip() for column, cell in enumerate(table.rows[0]) if column not in numeric]
+    if len(numeric) == 2 and any(others) and not any(map(is_number, others)):
+        if width == 3 and numeric[0] == 0 and _rise(first):
+            raise FormatError(f"the first column could be ids or a coordinate. {_ASK}")
+        return from_columns(table, numeric, reading)
+    if len(numeric) == 3 < width and numeric[0] == 0 and counts_up(first) and not is_number(table.rows[0][1]):
+        return from_columns(table, numeric[1:], reading)
     if width == 3 and (reading.id or not all(map(is_number, first)) or _rise(first)):
         return from_columns(table, [1, 2], reading)
     if width == 4 and counts_up(first) and len(first) != 3:
@@ -65,7 +93,10 @@ def _from_bare_rows(table: Table, reading: Reading) -> Instance:
     if width == 3 and whole_numbers(first) is None:
         return from_columns(table, [0, 1, 2], reading, notes=("the three columns are read as x, y and z.",))
     if width == 3:
-        raise FormatError("the rows could be `id x y` or `x y z`. Choose with --xy 2,3 or --xy 1,2,3.")
+        raise FormatError(
+            "the rows could be `id x y` or `x y z`. Choose with --xy 2,3 or --xy 1,2,3. "
+            "If they are roads, add the header `from to cost`."
+        )
     raise FormatError(
         f"{len(first):,} rows of {width:,} values are no square matrix; a row may be missing. {_ASK}", table.lines[-1]
     )

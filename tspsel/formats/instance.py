@@ -1,5 +1,6 @@
 """A problem together with what its file said about it."""
 
+import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,11 +38,13 @@ class Instance:
     def position(self, city: int | str) -> int:
         """The position from 0 of a city given by that, or as text by its id or any cell that only its row has."""
         if not isinstance(city, str):
+            if isinstance(city, bool) or not isinstance(city, numbers.Integral):
+                raise TspselError(f"{city!r} is no city. Give a whole position from 0, or an id as text.")
             if not 0 <= city < self.problem.size:
                 raise TspselError(f"there is no city at position {city}: they run from 0 to {self.problem.size - 1}.")
-            return city
+            return int(city)
         ids, wanted = self.city_ids, comparable_id(city.strip())
-        matches = [place for place, name in enumerate(ids) if comparable_id(name) == wanted]
+        matches = [place for place, name in enumerate(ids) if comparable_id(name.strip()) == wanted]
         if not matches and self.table:
             rows = ([cell.strip().casefold() for cell in row] for row in self.table.rows)
             matches = [place for place, row in enumerate(rows) if city.strip().casefold() in row]
@@ -67,10 +70,14 @@ class Reading:
     latlon: Sequence[str] = ()
     id: str | None = None
     key: str | None = None
-    """The array to take from an .npz file."""
+    """What to take where a file has several: an array, a sheet, a matrix of JSON, or an edge list's cost column."""
     index: int | None = None
     """The one instance to take, from 0, from a file that holds several."""
+    no_road: float | None = None
+    """The value that stands for a missing road in a matrix."""
 
     def __post_init__(self) -> None:
-        if len(self.xy) not in (0, 2, 3) or len(self.latlon) not in (0, 2) or (self.xy and self.latlon):
+        if not isinstance(self.no_road, numbers.Real | None):
+            raise TspselError(f"no_road must be a number, not {self.no_road!r}.")
+        if len(self.xy) > 3 or len(self.latlon) > 2 or (self.xy and self.latlon):
             raise TspselError("name the coordinate columns with either --xy X,Y[,Z] or --latlon LAT,LON.")

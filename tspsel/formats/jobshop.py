@@ -14,7 +14,9 @@ from tspsel.formats.files import FormatError, on_line
 from tspsel.formats.instance import Instance
 from tspsel.formats.numbers import format_rows, is_number, parse_numbers
 from tspsel.problems import JobShop
-from tspsel.problems.jobshop import check_operations
+from tspsel.problems.jobshop import MAX_OPERATIONS, check_operations
+
+_HEAD = 1 << 16
 
 
 class _Row(NamedTuple):
@@ -30,7 +32,8 @@ def _rows(text: str) -> Iterator[_Row]:
             yield _Row(number, cells)
 
 
-def is_jobshop(head: str) -> bool:
+def is_jobshop(text: str) -> bool:
+    head = text[:_HEAD]
     if re.search(r"(?im)^\s*(nb|number) of jobs", head):
         return True
     first, *rest = list(itertools.islice(_rows(head), 200)) or [_Row(0, [])]
@@ -42,10 +45,22 @@ def is_jobshop(head: str) -> bool:
         return (
             2 < machines < 200 and jobs < len(rest) and set(rest[jobs].cells) == set(map(str, range(1, machines + 1)))
         )
-    if machines == 2:  # Two numbers a row would be points.
-        return width == 4 and set(rest[0].cells[::2]) in ({"0", "1"}, {"1", "2"})
+    if machines == 2 and width == 4:
+        return set(rest[0].cells[::2]) <= {"0", "1"} or set(rest[0].cells[::2]) <= {"1", "2"}
+    if machines in (1, 2) and width == 2:
+        return 0 < jobs <= MAX_OPERATIONS and _has_machines_of_narrow_shop(text, jobs, machines)
     is_matrix = jobs == machines == len(rest) == width
     return machines > 2 and width in (machines, 2 * machines) and not is_matrix
+
+
+def _has_machines_of_narrow_shop(text: str, jobs: int, machines: int) -> bool:
+    """Rows of two numbers are points, unless there are as many as announced and they list the machines."""
+    rows = [row.cells for row in itertools.islice(_rows(text), 1, machines * jobs + 2)]
+    if len(rows) != machines * jobs:
+        return False
+    if machines == 1:
+        return {cells[0] for cells in rows} == {"0"}
+    return jobs > 1 and all(sorted(cells) == ["1", "2"] for cells in rows[jobs:])
 
 
 def parse_jobshops(text: str) -> list[Instance]:

@@ -7,6 +7,8 @@ import numpy as np
 
 from tspsel.formats.files import FormatError
 
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\u2013", "\u2014", "?"}
+INFINITE = {"inf", "+inf", "infinity", "\u221e"}
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
 _COMMA_GROUPS = re.compile(_GROUPED.format(",") + r"(?:\.\d+)?")
 _POINT_GROUPS = re.compile(_GROUPED.format(r"\.") + r"(?:,\d+)?")

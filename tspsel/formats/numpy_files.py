@@ -1,9 +1,10 @@
-"""`.npy` and `.npz` files with coordinates or a matrix, or a stack of them. Nothing is unpickled."""
+"""`.npy` and `.npz` files with coordinates or a matrix, or a stack of those or of job shops. Nothing is unpickled."""
 
 import io
 import math
 import zipfile
 import zlib
+from dataclasses import replace
 from tokenize import TokenError
 from typing import IO
 
@@ -13,14 +14,16 @@ from tspsel.errors import unknown
 from tspsel.formats.batch import Batch
 from tspsel.formats.files import FormatError, check_bytes
 from tspsel.formats.instance import Instance, Reading
-from tspsel.problems import Tsp
+from tspsel.formats.memory import from_array
+from tspsel.problems import JobShop
+from tspsel.problems.jobshop import check_operations
 from tspsel.problems.tsp import check_size
 
 _USUAL_KEYS = {"coordinates", "coords", "locs", "loc", "points", "nodes", "xy", "matrix", "cost_matrix", "distances"}
 
 
-def is_numpy(content: bytes) -> bool:
-    return content.startswith((b"\x93NUMPY", b"PK\x03\x04"))
+def is_numpy(content: bytes, members: list[str]) -> bool:
+    return content.startswith(b"\x93NUMPY") or any(name.endswith(".npy") for name in members)
 
 
 def parse_numpy(content: bytes, reading: Reading) -> Batch:
@@ -38,15 +41,13 @@ def parse_numpy(content: bytes, reading: Reading) -> Batch:
         zlib.error,
     ) as error:
         raise FormatError(f"the NumPy file is damaged or cut short ({error}). Get a complete copy.") from None
-    stack = array if array.ndim == 3 else array[None]
+    stack = array[None] if array.ndim == 2 else array
 
     def build(index: int) -> Instance:
-        if not (named := reading.xy or reading.latlon):
-            return Instance(Tsp.from_array(stack[index]), format=form)
-        if not all(column.isdecimal() and 1 <= int(column) <= stack.shape[2] for column in named):
-            raise FormatError(f"an array's columns are numbered from 1 to {stack.shape[2]}.")
-        points = stack[index][:, [int(column) - 1 for column in named]]
-        return Instance(Tsp(points, "GREAT_CIRCLE" if reading.latlon else f"EXACT_{len(named)}D"), format=form)
+        if stack.ndim == 3:
+            return replace(from_array(stack[index], reading), format=form)
+        durations, machines = stack[index]
+        return Instance(JobShop(machines - (machines.min() == 1), durations), format=f"{form}, job shop")
 
     return Batch(len(stack), build)
 
@@ -54,8 +55,6 @@ def parse_numpy(content: bytes, reading: Reading) -> Batch:
 def _from_npz(content: bytes, key: str | None) -> tuple[np.ndarray, str]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
-        if not keys:
-            raise FormatError("this is an archive or a workbook. Unpack it, or save the sheet as CSV.")
         if key is None:
             tables = [key for key in keys if len(_header(archive.open(f"{key}.npy"))[0]) >= 2]
             likely = [key for key in tables if key.lower() in _USUAL_KEYS] or tables
@@ -79,11 +78,16 @@ def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
 
 def _load(file: IO[bytes]) -> np.ndarray:
     shape, dtype = _header(file)
-    if dtype.kind not in "fiu" or len(shape) not in (2, 3) or 0 in shape:
+    are_shops = len(shape) == 4 and shape[1] == 2
+    if dtype.kind not in "fiu" or not (are_shops or len(shape) in (2, 3)) or 0 in shape:
         raise FormatError(
-            f"expected numbers of the shape (n, 2), (n, 3) or (n, n), or a stack, not {dtype} of {shape}."
+            "expected numbers of the shape (n, 2), (n, 3) or (n, n), a stack of those, "
+            f"or (instances, 2, jobs, machines), not {dtype} of {shape}."
         )
-    check_size(shape[-2], matrix=shape[-2] == shape[-1])
+    if are_shops:
+        check_operations(shape[2] * shape[3])
+    else:
+        check_size(shape[-2], matrix=shape[-2] == shape[-1])
     check_bytes(math.prod(shape) * dtype.itemsize)
     file.seek(0)
     return np.lib.format.read_array(file, allow_pickle=False)

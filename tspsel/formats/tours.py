@@ -1,4 +1,4 @@
-"""TSPLIB tour files, in the user's own city ids."""
+"""TSPLIB tour files and bare lists of stops, in the user's own city ids."""
 
 import re
 from collections import Counter
@@ -9,14 +9,18 @@ import numpy as np
 
 from tspsel.formats.files import FormatError, about, read_text
 from tspsel.formats.instance import Instance, comparable_id
+from tspsel.formats.routes import listed_stops
 from tspsel.formats.sections import Entry, split_sections
 
 _WORD = re.compile(r"(?!(?i:-1|eof|name|type|comment|dimension|\w+_section)$)[^\s,;:#]+")
 
 
 def read_tour(path: Path, instance: Instance) -> np.ndarray:
+    """A tour file, a list of ids, or a table or map with the stops in visiting order."""
     with about(path):
-        return parse_tour(read_text(path), instance)
+        text = read_text(path)
+        stops = None if "TOUR_SECTION" in text.upper() else listed_stops(text, instance)
+        return parse_tour(text, instance) if stops is None else _positions(stops, instance)
 
 
 def parse_tour(text: str, instance: Instance) -> np.ndarray:
@@ -25,9 +29,12 @@ def parse_tour(text: str, instance: Instance) -> np.ndarray:
     if entries and "TOUR_SECTION" not in entries:
         raise FormatError("there is no TOUR_SECTION. Give a .tour file, or a plain list of city ids.")
     section = entries.get("TOUR_SECTION", Entry(text, 1))
-    stops = [comparable_id(stop) for stop in section.text.replace(",", " ").replace(";", " ").split()]
-    stops = stops[: stops.index("-1")] if "-1" in stops else stops
-    size = instance.problem.size
+    stops = section.text.replace(",", " ").replace(";", " ").split()
+    return _positions(stops[: stops.index("-1")] if "-1" in stops else stops, instance)
+
+
+def _positions(stops: list[str], instance: Instance) -> np.ndarray:
+    stops, size = list(map(comparable_id, stops)), instance.problem.size
     if len(stops) == size + 1 and stops[0] == stops[-1]:
         stops.pop()
     elif len(stops) == size + 1 and stops[0] == str(size):  # Concorde writes the count first.
@@ -37,7 +44,7 @@ def parse_tour(text: str, instance: Instance) -> np.ndarray:
     repeated, visits = Counter(stops).most_common(1)[0]
     if visits > 1:
         raise FormatError(f"the tour visits city {repeated} more than once.")
-    ids = [comparable_id(city) for city in tour_ids(instance)]
+    ids = [comparable_id(city) for city in instance.city_ids]
     # Most solvers number cities from 0 or from 1, whatever the instance calls them.
     for names in (ids, map(str, range(size)), map(str, range(1, size + 1))):
         positions = {name: position for position, name in enumerate(names)}

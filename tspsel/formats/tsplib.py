@@ -11,9 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from tspsel.errors import unknown
+from tspsel.formats.degrees import check_on_earth
 from tspsel.formats.files import FormatError, on_line
 from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.numbers import format_rows, parse_numbers
+from tspsel.formats.roads import with_no_roads
 from tspsel.formats.sections import Entry, split_sections
 from tspsel.problems import Tsp
 from tspsel.problems.metrics import Metric
@@ -33,6 +35,7 @@ _TRIANGLES = {
 }
 _QUICKEST_FIRST = (np.int64, np.float64)
 _READ_SECTIONS = {"NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION"}
+_NOT_DEGREES = "Correct it, or for points in the plane write `EDGE_WEIGHT_TYPE : EUC_2D`."
 _UNROUNDED = {Metric.EUC_2D: Metric.EXACT_2D, Metric.CEIL_2D: Metric.EXACT_2D, Metric.EUC_3D: Metric.EXACT_3D}
 
 
@@ -53,12 +56,14 @@ def _from_entries(entries: dict[str, Entry]) -> Instance:
     metric = _metric(entries)
     size = _dimension(entries, metric)
     if metric is Metric.EXPLICIT:
-        problem = Tsp(_matrix(entries, size), metric)
+        problem = with_no_roads(_matrix(entries, size))
         mislabelled = not problem.symmetric and "TYPE" in entries and entries["TYPE"].word == "TSP"
         note = "TYPE is TSP, but the matrix is not symmetric; it is treated as asymmetric."
         return Instance(problem, notes=(note,) if mislabelled else ())
     ids, coordinates = _coordinates(_section(entries, "NODE_COORD_SECTION"), size, metric)
-    if metric.rounds and not metric.on_sphere and _vanishes_when_rounded(coordinates):
+    if metric.on_sphere:
+        check_on_earth(coordinates, lambda city: _line_of(entries["NODE_COORD_SECTION"], 3 * city), _NOT_DEGREES)
+    elif metric.rounds and _vanishes_when_rounded(coordinates, metric):
         cause = f"the cities are so close that {metric.name} would round most distances to 0 or 1"
         if metric not in _UNROUNDED:
             raise FormatError(f"{cause}. Multiply the coordinates by 1,000,000.")
@@ -177,10 +182,11 @@ def _coordinates_with_care(section: Entry, size: int, metric: Metric) -> tuple[l
     return ids, parse_numbers(cells, lambda cell: line_numbers[cell // metric.axes]).reshape(size, -1)
 
 
-def _vanishes_when_rounded(coordinates: np.ndarray) -> bool:
+def _vanishes_when_rounded(coordinates: np.ndarray, metric: Metric) -> bool:
     if np.array_equal(coordinates, np.rint(coordinates)):
         return False
-    diagonal = math.hypot(*np.ptp(coordinates, axis=0))
+    scale = 100 if metric in (Metric.XRAY1, Metric.XRAY2) else 1  # These round to hundredths.
+    diagonal = scale * math.hypot(*np.ptp(coordinates, axis=0))
     return 0 < diagonal < max(1.5, math.sqrt(len(coordinates)))
 
 
@@ -201,9 +207,6 @@ def _matrix(entries: dict[str, Entry], size: int) -> np.ndarray:
     matrix = np.zeros((size, size))
     matrix[filled] = values
     np.fill_diagonal(matrix, 0.0)
-    if not np.isfinite(matrix).all():
-        index = int(np.isfinite(matrix[filled]).argmin())
-        raise FormatError(f"{values[index]} is not a finite distance. Correct it.", _line_of(section, index))
     return matrix if entry.word == "FULL_MATRIX" else matrix + matrix.T
 
 

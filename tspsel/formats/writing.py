@@ -1,22 +1,41 @@
 """Instances and tours as files."""
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from tspsel.errors import TspselError
-from tspsel.formats.files import write_text
-from tspsel.formats.instance import Instance
+from tspsel.formats.files import read_bytes, write_text
+from tspsel.formats.instance import Instance, Reading
 from tspsel.formats.jobshop import format_jobshop
+from tspsel.formats.maps import format_map, in_degrees
 from tspsel.formats.numbers import format_rows
-from tspsel.formats.tables import as_text_cell, format_table
+from tspsel.formats.reading import parse_instances
+from tspsel.formats.tables import as_safe_cell, as_text_cell, format_table
 from tspsel.formats.tours import format_tour, tour_ids
 from tspsel.formats.tsplib import format_tsplib
-from tspsel.problems import JobShop
+from tspsel.problems import JobShop, Tsp
 
-_NOT_WRITTEN = {".gz", ".json", ".npy", ".ods", ".pdf", ".png", ".svg", ".xls", ".xlsx", ".zip"}
+_NOT_WRITTEN = {
+    ".gz",
+    ".json",
+    ".kmz",
+    ".npy",
+    ".npz",
+    ".ods",
+    ".parquet",
+    ".pdf",
+    ".png",
+    ".svg",
+    ".xls",
+    ".xlsx",
+    ".zip",
+}
+_MAPS = (".geojson", ".gpx", ".kml")
+_INSTANCES = (".tsp", ".atsp", ".jssp", ".jsp")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -30,21 +49,48 @@ def write_instance(path: Path, instance: Instance) -> None:
         write_text(path, format_tsplib(problem, path.stem, instance.ids if numbered else None))
 
 
-def check_tour_path(path: Path) -> None:
-    if path.name == "-" or path.suffix.lower() in _NOT_WRITTEN:
-        raise TspselError(f"cannot write a tour as {path}. Name a .tour, .csv or .tsv file, or use --json.")
+def check_tour_path(path: Path, instance: Instance | None = None) -> None:
+    """Fails before the search if its result cannot take this name. Without the instance, not all is checked."""
+    suffix, problem = path.suffix.lower(), instance and instance.problem
+    if path.name == "-" or suffix in _NOT_WRITTEN:
+        raise TspselError(
+            f"cannot write a tour as {path}. Name a .tour, .csv, .tsv, .geojson, .gpx or .kml file, or use --json."
+        )
+    if suffix in _MAPS and problem and not (isinstance(problem, Tsp) and problem.metric.on_sphere):
+        raise TspselError(f"{path} needs latitudes and longitudes. Name them with --latlon, or write a .csv file.")
+    # A route with coordinates is an instance too, so the one from an earlier run must give way.
+    has_points = not problem or (isinstance(problem, Tsp) and problem.has_coordinates)
+    if not (has_points and suffix in (*_SEPARATORS, *_MAPS)) and _holds_instance(path):
+        raise TspselError(f"writing to {path} would overwrite an instance. Choose another name, or remove it first.")
+
+
+def _holds_instance(path: Path) -> bool:
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    content = b""
+    try:
+        content = read_bytes(path)
+        return bool(next(parse_instances(content, path.name, Reading())))
+    except TspselError:  # It may be an instance that we cannot solve.
+        named_so = path.suffix.lower() in _INSTANCES and bool(content.strip()) and not content.startswith(b"job,")
+        return b"TOUR_SECTION" not in content and (named_so or b"_SECTION" in content)
 
 
 def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float, *, closed: bool = True) -> None:
-    """A `.csv` or `.tsv` file gets the cities' rows in visiting order, and any other a TSPLIB tour."""
-    separator, table = _SEPARATORS.get(path.suffix.lower()), instance.table
-    if separator is None:
-        write_text(path, format_tour(instance, tour, cost, closed=closed))
-        return
-    header, rows = (table.header, table.rows) if table else _as_rows(instance)
-    if table and table.separator == ";" and separator == ",":  # Where commas are decimal marks, a CSV has these.
-        separator = ";"
-    write_text(path, format_table([header] * bool(header) + [rows[city] for city in tour.tolist()], separator))
+    """By the name's ending: the cities' rows in visiting order, a map, or else a TSPLIB tour."""
+    check_tour_path(path, instance)
+    suffix, table = path.suffix.lower(), instance.table
+    if suffix in _MAPS:
+        text = format_map(suffix, instance, tour, cost, closed=closed)
+    elif separator := _SEPARATORS.get(suffix):
+        header, rows = (table.header, table.rows) if table else _as_rows(instance)
+        if table and table.separator == ";" and separator == ",":  # Where commas are decimal marks, a CSV has these.
+            separator = ";"
+        ordered = ([header] if header else []) + [rows[city] for city in tour.tolist()]
+        text = format_table((list(map(as_safe_cell, row)) for row in ordered), separator)
+    else:
+        text = format_tour(instance, tour, cost, closed=closed)
+    write_text(path, text)
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -60,6 +106,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
 
 def write_schedule(path: Path, shop: JobShop, starts: np.ndarray) -> None:
     """A row for each operation, with everything counted from 0."""
+    check_tour_path(path, Instance(shop))
     columns = *np.indices(starts.shape), shop.machines, starts, starts + shop.durations
     rows = [["job", "operation", "machine", "start", "end"], *np.reshape(columns, (5, -1)).T.tolist()]
     write_text(path, format_table(rows, _SEPARATORS.get(path.suffix.lower(), ",")))
@@ -70,6 +117,5 @@ def _as_rows(instance: Instance) -> tuple[list[str], list[list[str]]]:
     if not problem.has_coordinates:
         return ["id"], [[as_text_cell(city)] for city in instance.city_ids]
     axes = ["lat", "lon"] if problem.metric.on_sphere else list("xyz"[: problem.metric.axes])
-    points = np.degrees(problem.measurable[:, :2]) if problem.metric.name == "GEO" else problem.data
-    rows = zip(tour_ids(instance), format_rows(points), strict=True)
+    rows = zip(tour_ids(instance), format_rows(in_degrees(instance)), strict=True)
     return ["id", *axes], [[as_text_cell(city), *row.split()] for city, row in rows]

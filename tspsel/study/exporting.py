@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import cast
 
 from tspsel.errors import TspselError
 from tspsel.formats.aslib import Case, write_scenario
-from tspsel.formats.files import replacing, write_text
+from tspsel.formats.files import about, replacing, write_text
 from tspsel.formats.results import EXPORT_MARK, RUN_COLUMNS, format_trace
 from tspsel.formats.writing import write_instance, write_table
 from tspsel.models import Model
@@ -52,19 +53,28 @@ def export(
     solutions: bool,
     jobs: int = 1,
 ) -> dict[str, Path]:
-    """Writes the parts named, or all that the workspace has something for. Nothing is overwritten."""
+    """Writes the parts named, or all that the workspace has something for. Nothing is overwritten.
+
+    The files get their names only when all are written, so a failed export leaves nothing in the way of the next.
+    """
     for path in (out / name for part in parts or PARTS for name in PARTS[part]):
         if path.exists():
             raise TspselError(f"{path} already exists. Remove it, or choose another --out.")
-    exporter, written = _Exporter(workspace, out, question, source, solutions, jobs), {}
-    for part in dict.fromkeys(parts or PARTS):
-        try:
-            getattr(exporter, f"write_{part}")()
-            written[part] = out / PARTS[part][0]
-        except _Unavailable as reason:
-            if parts:
-                raise
-            log.warning("%s is left out: %s", part, reason)
+    with about(out):
+        out.mkdir(parents=True, exist_ok=True)
+        staging = TemporaryDirectory(prefix=".partial-", dir=out)
+    with staging as folder:
+        exporter, written = _Exporter(workspace, Path(folder), question, source, solutions, jobs), {}
+        for part in dict.fromkeys(parts or PARTS):
+            try:
+                getattr(exporter, f"write_{part}")()
+                written[part] = out / PARTS[part][0]
+            except _Unavailable as reason:
+                if parts:
+                    raise
+                log.warning("%s is left out: %s", part, reason)
+        for path in list(Path(folder).iterdir()):
+            path.replace(out / path.name)
     return written
 
 

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from tspsel.errors import TspselError
 from tspsel.formats import Reading
-from tspsel.formats.files import FormatError, about, on_line, read_text
+from tspsel.formats.files import FormatError, about, on_line
 from tspsel.formats.folders import Member, is_collection, members
-from tspsel.formats.results import EXPORT_MARK, Fact, RunRow, parse_labels, parse_optima, parse_runs
+from tspsel.formats.results import EXPORT_MARK, Fact, RunRow, parse_labels, parse_optima, parse_runs, read_results
 from tspsel.running import Status
 from tspsel.solvers import Solver
 from tspsel.study.names import Names
@@ -84,14 +84,16 @@ class _Import:
         if delivery.optima:
             with about(delivery.optima):
                 # A published list of optima usually covers more than the files at hand.
-                self._add_facts(parse_optima(read_text(delivery.optima)), lenient=True)
+                self._add_facts(read_results(delivery.optima, parse_optima), lenient=True)
         if delivery.labels:
             with about(delivery.labels):
-                self._add_facts(parse_labels(read_text(delivery.labels)))
+                self._add_facts(read_results(delivery.labels, parse_labels))
         if delivery.runs:
             with about(delivery.runs):
-                runs, facts = parse_runs(read_text(delivery.runs), delivery.columns, Solver.installed())
-                self._add_runs(runs)
+                runs, facts = read_results(
+                    delivery.runs, lambda text: parse_runs(text, delivery.columns, Solver.installed())
+                )
+                self._add_runs(self._with_timeouts(runs))
                 self._add_facts(facts)
         return self.receipt
 
@@ -186,6 +188,16 @@ class _Import:
         else:
             self.workspace.annotate(self.delivery.set_name, instance, fact.topic, fact.value)
             self.receipt.labels += fact.topic != "fold"
+
+    def _with_timeouts(self, rows: list[RunRow]) -> list[RunRow]:
+        """A run that gave up early must not score as a quick one, so its own seconds cannot be its limit."""
+        longest = max((row.seconds for row in rows), default=0.0)
+        if not self.delivery.cutoff and any(row.status == "unsolved" and not row.limit for row in rows):
+            log.warning("unsolved runs count as timeouts at the table's longest time, %g s. --cutoff sets it.", longest)
+        return [
+            row._replace(status="timeout", limit=row.limit or longest) if row.status == "unsolved" else row
+            for row in rows
+        ]
 
     def _add_runs(self, rows: list[RunRow]) -> None:
         """Runs that the set holds are not added again, so a table may be imported twice, or once it has grown."""

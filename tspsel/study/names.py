@@ -20,7 +20,9 @@ class Names:
         path = PurePosixPath(_key(location or name))
         for spelling in {path, path.with_name(re.sub(r"(?<=.)\.[^.#]*(?=#|$)", "", path.name))}:
             for start in range(len(spelling.parts)):
-                self._endings[str(PurePosixPath(*spelling.parts[start:]))][instance] = name
+                ending = str(PurePosixPath(*spelling.parts[start:]))
+                # A table's cells are read without the spaces around them.
+                self._endings[ending][instance] = self._endings[ending.strip()][instance] = name
 
     def find(self, name: str) -> int | None:
         matches = self._whole.get(_key(name)) or self._endings.get(_key(name)) or {}

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
+from tspsel.errors import TspselError
 from tspsel.formats import Instance
+from tspsel.formats.roads import check_cost_on_roads, lacks_roads
 from tspsel.study.advisers import Advisers
 
 
@@ -34,6 +36,10 @@ def predict(advisers: Advisers, instance: Instance) -> Prediction:
             None if pairs is None else (float(pairs[0, 0]), float(pairs[0, 1]))
             for pairs in (outputs.intervals, outputs.bounds)
         )
+        if lacks_roads(instance.problem):
+            if bounds is None:
+                raise TspselError(f"{advice.model} cannot allow for missing roads. Use a `bounded` model, or `solve`.")
+            check_cost_on_roads(instance, bounds)
         return replace(blank, cost=float(outputs.values[0, 0]), interval=interval, bounds=bounds)
     expected = dict(zip(codec.solvers, (advice.slowness * outputs.values[0]).tolist(), strict=False))
     hardness, unit = codec.classes[outputs.classes[0].argmax()], codec.unit if expected else None

@@ -1,0 +1,267 @@
+"""Finds the table in delimited text, with any common separator, a title, comments, units and totals.
+
+One rule holds throughout: a row that could be data is used, named in a note, or refused by its line.
+"""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from tspsel.formats.degrees import is_angle
+from tspsel.formats.files import MAX_BYTES, FormatError
+from tspsel.formats.numbers import INFINITE, MISSING, counts_up, is_number, parse_numbers
+from tspsel.formats.tables import Table, column_key, from_text_cell
+
+SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean):?")
+SEPARATORS = "\t;,| "
+_TOP_LINES = 50
+_TOP_CHARACTERS = 1 << 21
+_CELLS_SEEN = 40
+_UNITS = re.compile(
+    r"(?i)[(\[]?((decimal )?deg(rees?)?([ _](north|east|south|west|[nsew]))?|° ?[nsew]?|dd|rad(ians)?|[kcm]?m|mi(les)?|"
+    r"ft|feet|in|px|(kilo)?met(er|re)s?|m?s|sec(onds?|s)?|milliseconds|min(utes)?|h(ours)?|units?)[)\]]?"
+)
+_PAIR = re.compile(r"(?i)(?:point ?z? ?)?[(\[]? ?(.+?)(?: ?[;/] ?|, |(?<=[NS]) |,(?=[^,]*\.)| )([^ ].*?) ?[)\]]?")
+
+Row: TypeAlias = tuple[int, list[str]]
+"""A line's number and its cells."""
+
+csv.field_size_limit(MAX_BYTES)  # A tour or a trace is one cell.
+
+
+def parse_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """The table under the first row whose column keys pass `is_header`, if there is such a row."""
+    top = _top(text)
+    for separator in SEPARATORS:
+        rows = list(split_rows(top, separator))
+        for place, (line, header) in enumerate(rows):
+            below = next((row for _, row in rows[place + 1 :] if not _is_comment(row, separator, len(header))), header)
+            header = header[1:] if separator == " " and header[0] == "#" else header
+            # A title or a comment may mention the names, but then the row below is no row of its table.
+            fits = len(below) == len(header) or (separator != " " and len(below) > 1 and header[0][:1] != "#")
+            if fits and not _is_mostly_numbers(header) and is_header([column_key(title) for title in header]):
+                for number, row in rows:
+                    if number < line and len(row) == len(header) and _could_be_data(row, separator):
+                        raise FormatError(
+                            "the row looks like data, but is above the header. Move or remove it.", number
+                        )
+                return _table(text, separator, line + 1, header, len(header))
+    return None
+
+
+def parse_untitled(text: str, most_columns: int) -> Table | None:
+    """The table that begins at the first row that could be data. The row above it is its header if it is as wide."""
+    top = _top(text)
+    samples = {
+        separator: [row for row in split_rows(top, separator) if not _is_comment(row[1], separator)]
+        for separator in SEPARATORS
+    }
+    separator = max(samples, key=lambda separator: _fit(samples[separator], separator))
+    rows = samples[separator]
+    data = [place for place, (_, row) in enumerate(rows) if _could_be_data(row, separator)]
+    if not data:
+        return _named_pairs(text, samples)
+    widths = [len(rows[place][1]) for place in data]
+    ragged = len(widths) > 1 and set(np.diff(widths)) in ({1}, {-1}) and max(widths) > 2
+    width = max(widths) if ragged else max(Counter(widths).items(), key=lambda pair: pair[::-1])[0]
+    if ragged:
+        width = max(width, *(len(row) for _, row in split_rows(text.rstrip().rpartition("\n")[2], separator)))
+    if width > most_columns:
+        raise FormatError(
+            f"rows of {width:,} values are too long: a matrix may have at most {most_columns - 2:,} cities."
+        )
+    first = _first_row([row for _, row in rows], data[0], width)
+    line, above = rows[first - 1] if first else (0, [])
+    # pandas and R number unnamed columns, and leave the corner empty or out.
+    top_row = [""] * (width - len(rows[first][1])) + rows[first][1]
+    if len(data) > 1 and not ragged and width > 2 and not top_row[0].strip() and counts_up(top_row[1:]):
+        above, first = top_row, first + 1
+    is_header = len(above) in (width, width - 1) and sum(map(bool, above)) > 1
+    header = [""] * (width - len(above)) + above if is_header else []
+    table = _table(text, separator, rows[first][0], header, width, ragged=ragged)
+    count = "".join(above).strip()
+    if not is_header and count.isdecimal() and len(table.rows) + ragged < int(count[:18]):
+        raise FormatError(
+            f"this line announces {count} rows, but {len(table.rows)} follow. Correct or remove it.", line
+        )
+    return table
+
+
+def _named_pairs(text: str, samples: dict[str, list[Row]]) -> Table | None:
+    """Rows of two names and a number, as roads are listed."""
+    for separator, rows in samples.items():
+        if len(rows) > 2 and all(len(row) == 3 for _, row in rows) and all(_is_value(row[2]) for _, row in rows[1:]):
+            header = [] if _is_value(rows[0][1][2]) else rows[0][1]
+            return _table(text, separator, rows[bool(header)][0], header, 3)
+    return None
+
+
+def split_rows(text: str, separator: str) -> Iterator[Row]:
+    """Each row that is not empty."""
+    lines: Iterator[str] = io.StringIO(text)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        if any(map(str.strip, row)) and not row[0].startswith("```"):
+            yield reader.line_num, row
+
+
+def split_pair(cell: str) -> tuple[str, str] | None:
+    """The two coordinates in a cell such as `59.91, 10.75` or `POINT (10.75 59.91)`."""
+    match = _PAIR.fullmatch(cell.strip()) if len(cell) < 100 else None
+    if not match or is_number(cell) or not all(is_number(part) or is_angle(part) for part in match.groups()):
+        return None
+    return match[1], match[2]
+
+
+def _top(text: str) -> str:
+    """The first lines, whole."""
+    lines = text[:_TOP_CHARACTERS].lstrip("\n").split("\n", _TOP_LINES)
+    complete = len(lines) <= _TOP_LINES and len(text) <= _TOP_CHARACTERS
+    return text[: len(text) - len(text.lstrip("\n"))] + "\n".join(lines if complete or len(lines) == 1 else lines[:-1])
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or cell.strip().lower() in INFINITE or is_angle(cell)
+
+
+def _is_mostly_numbers(row: list[str]) -> bool:
+    return sum(map(is_number, row[:_CELLS_SEEN])) > len(row[:_CELLS_SEEN]) / 2
+
+
+def _could_be_data(row: list[str], separator: str) -> bool:
+    """Whether a row holds two numbers. Between spaces they must be neighbours, as they seldom are in a title."""
+    cells = row[:_CELLS_SEEN] if separator == " " else list(itertools.islice(filter(None, row), _CELLS_SEEN))
+    values = list(map(_is_value, cells))
+    if separator == " ":
+        return any(map(all, itertools.pairwise(values)))
+    gaps = sum(cell.strip().lower() in MISSING for cell in cells)
+    return sum(values) + (gaps > 1) > 1 or (len(row) > 1 and any(map(split_pair, cells)))
+
+
+def _is_comment(row: list[str], separator: str, width: int | None = None) -> bool:
+    """An id may start with `#` too, so a row that could be data, or that fills the table's columns, is no comment."""
+    if not row[0].startswith("#") or _could_be_data(row, separator):
+        return False
+    return separator == " " or len(row) != width or bool(re.match(r"#+(\s|$)", row[0]))
+
+
+def _fit(rows: list[Row], separator: str) -> tuple[int, int, int]:
+    """The right separator gives the most rows of data, then the most of one width, then the fewest cells of text."""
+    data = [row for _, row in rows if _could_be_data(row, separator)]
+    texts = sum(bool(cell) and not _is_value(cell) for row in data for cell in row[:_CELLS_SEEN])
+    return len(data), max(Counter(map(len, data)).values(), default=0), -texts
+
+
+def _first_row(rows: list[list[str]], first: int, width: int) -> int:
+    """Goes up from the first row with two numbers, over rows with a fault in them and the tip of a triangle."""
+
+    def filled(place: int) -> int:
+        return max(column for column, cell in enumerate(rows[place]) if cell.strip()) + 1
+
+    while first:
+        above, row = rows[first - 1], rows[first]
+        has_value = any(_is_value(cell) and _is_value(under) for cell, under in zip(above, row, strict=False))
+        is_step = first + 1 < len(rows) and filled(first - 1) + 1 == filled(first) == filled(first + 1) - 1
+        is_tip = not any(_is_value(cell) and cell.strip(" 0.,") for cell in row)
+        if not ((has_value and len(above) == width and filled(first - 1) > 1) or (is_step and not is_tip)):
+            break
+        first -= 1
+    return first
+
+
+def _table(text: str, separator: str, first_line: int, header: list[str], width: int, *, ragged: bool = False) -> Table:
+    rows: list[list[str]] = []
+    lines: list[int] = []
+    short_lines = []
+    quoted, commented = '"' in text, "#" in text
+    for line, row in split_rows(text, separator):
+        if line < first_line or row == header or row == ["EOF"] or (commented and _is_comment(row, separator, width)):
+            continue
+        if len(row) != width:
+            if any(map(str.strip, row[width:])) or (len(row) < width and separator == " " and not ragged):
+                advice = "Correct the row, and quote any value that holds the separator."
+                raise FormatError(f"the row has {len(row)} values, but the table has {width} columns. {advice}", line)
+            if len(row) < width:
+                short_lines.append(line)
+            row = (row + [""] * width)[:width]
+        if quoted and any(_holds_rows(cell, separator) for cell in row if "\n" in cell):
+            raise FormatError("a quotation mark is never closed. Close it.", (lines or [first_line - 1])[-1] + 1)
+        rows.append(row)
+        lines.append(line)
+    if not rows:
+        raise FormatError("there are no rows under the header.", first_line - 1)
+    header = [from_text_cell(title.strip()) for title in header]
+    table = Table(header, rows, lines, separator, short_lines=tuple(short_lines))
+    return _without_totals(_without_units(_without_margins(table)))
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
+    return any(sum(map(is_number, line.split(separator))) >= 2 for line in cell.split("\n"))
+
+
+def _without_margins(table: Table) -> Table:
+    """Drops empty columns on both sides."""
+
+    def is_empty(column: int) -> bool:
+        return not table.title(column) and table.all_are(column, lambda cell: not cell)
+
+    start, end = 0, len(table.rows[0])
+    while end - start > 2 and is_empty(start):
+        start += 1
+    # In `id x y` with no y, the last separator is not one too many.
+    while end - start > 2 and is_empty(end - 1):
+        if end - start == 3 and not table.header and counts_up(table.texts(start)):
+            break
+        end -= 1
+    if end - start == len(table.rows[0]):
+        return table
+    return replace(table, header=table.header[start:end], rows=[row[start:end] for row in table.rows])
+
+
+def _without_units(table: Table) -> Table:
+    """A row of units under the header becomes part of the titles, as in `x (m)`."""
+    cells = [cell.strip() for cell in table.rows[0]]
+    units = [cell.strip("()[]") if _UNITS.fullmatch(cell) else "" for cell in cells]
+    if not table.header or len(table.rows) < 2 or not any(units[1:]) or any(map(_is_value, cells)):
+        return table
+    if not any(unit and _is_value(cell) for unit, cell in zip(units, table.rows[1], strict=True)):
+        return table
+    header = [f"{title} ({unit})" if unit else title for title, unit in zip(table.header, units, strict=True)]
+    note = f"line {table.lines[0]} is read as the columns' units."
+    return replace(table, header=header, rows=table.rows[1:], lines=table.lines[1:], notes=(*table.notes, note))
+
+
+def _without_totals(table: Table) -> Table:
+    """Drops last rows that are called a total or a mean, if each of their numbers is one."""
+    end = len(table.rows)
+    while end > 2 and any(SUMMARY.fullmatch(cell.strip()) for cell in table.rows[end - 1]):
+        end -= 1
+    while end < len(table.rows) and not _sums_up(table.rows[end], table.rows[:end]):
+        end += 1
+    if end == len(table.rows):
+        return table
+    notes = (f"the summary on line {line} is left out." for line in table.lines[end:])
+    return replace(table, rows=table.rows[:end], lines=table.lines[:end], notes=(*table.notes, *notes))
+
+
+def _sums_up(last: list[str], rows: list[list[str]]) -> bool:
+    columns = [[row[column].strip() for row in (*rows, last)] for column, cell in enumerate(last) if is_number(cell)]
+    columns = [list(filter(is_number, cells)) for cells in columns]
+    try:
+        values = parse_numbers([cell for cells in columns for cell in cells], lambda _: 0)
+    except FormatError:
+        return False
+    for end, cells in zip(itertools.accumulate(map(len, columns)), columns, strict=True):
+        above, total = values[end - len(cells) : end - 1], values[end - 1]
+        if not np.isclose(total, [above.sum(), above.sum() / max(len(above), 1), len(rows)], rtol=5e-3).any():
+            return False
+    return True

@@ -1,0 +1,112 @@
+"""Tables with a row for each road: from, to and its cost. Pairs that are not listed have no road."""
+
+import re
+
+import numpy as np
+
+from tspsel.formats.files import FormatError
+from tspsel.formats.instance import Instance, Reading, comparable_id
+from tspsel.formats.matrices import parse_distances
+from tspsel.formats.numbers import is_number, whole_numbers
+from tspsel.formats.roads import with_no_roads
+from tspsel.formats.tables import Table, column_key
+from tspsel.problems.tsp import check_size
+
+_KIND = "_?(id|node|city|stop|name|index)"
+_ENDS = [
+    [re.compile(rf"{word}({_KIND})?") for word in pair]
+    for pair in (
+        ("(from|origin|source|src|input)", "(to|destination|dest|dst|target)"),
+        ("(u|i|tail)", "(v|j|head)"),
+        ("(node|city|stop)_?[1a]", "(node|city|stop)_?[2b]"),
+    )
+]
+_ENDS.append([re.compile(rf"{word}{_KIND}") for word in ("start", "end")])
+
+
+def end_columns(keys: list[str]) -> list[int]:
+    """The columns titled as the two ends of a road, or none."""
+    for patterns in _ENDS:
+        found = [[column for column, key in enumerate(keys) if pattern.fullmatch(key)] for pattern in patterns]
+        if all(found) and len(keys) > 2:
+            return [columns[0] for columns in found]
+    return []
+
+
+def is_untitled_edge_list(table: Table) -> bool:
+    """Three columns, of which the first two draw on the same few names, and never make the same pair twice."""
+    if len(table.rows[0]) != 3 or len(table.rows) < 3:
+        return False
+    origins, destinations = table.texts(0), table.texts(1)
+    if is_number(origins[0]) and whole_numbers(origins + destinations) is None:
+        return False
+    if len(set(origins)) == len(origins) and is_number(destinations[0]):
+        return False
+    pairs, names = set(zip(origins, destinations, strict=True)), {*origins, *destinations}
+    loops = (row[2] for row in table.rows if row[0].strip() == row[1].strip())
+    shared = set(origins) & set(destinations)
+    return len(names) <= len(pairs) == len(origins) and bool(shared) and not any(cost.strip(" 0.") for cost in loops)
+
+
+def from_edges(table: Table, reading: Reading) -> Instance:
+    notes = list(table.notes)
+    if not (ends := end_columns([column_key(title) for title in table.header])):
+        ends = [0, 1]
+        notes.append("the rows are read as roads: from, to and cost. If they are points, name the columns with --xy.")
+    cost = table.choose(reading.key) if reading.key else _cost_column(table, ends)
+    if unused := [table.describe(c) for c in range(len(table.header)) if c not in (*ends, cost) and table.title(c)]:
+        notes.append(f"these columns are not used: {', '.join(unused)}.")
+    ids, (origins, destinations) = _cities(table, ends)
+    costs = parse_distances(table.texts(cost), table.lines.__getitem__, table.separator)
+    costs[np.isnan(costs)] = np.inf
+    matrix = np.full((len(ids), len(ids)), np.nan)
+    matrix[origins, destinations] = costs
+    if (clashes := np.flatnonzero((matrix[origins, destinations] != costs) & (origins != destinations))).size:
+        row = clashes[0]
+        road = f"from {ids[origins[row]]} to {ids[destinations[row]]}"
+        raise FormatError(
+            f"the road {road} is listed again with another cost. Keep one.",
+            table.lines[row],
+        )
+    np.fill_diagonal(matrix, np.nan)
+    listed = ~np.isnan(matrix)
+    if not (listed & listed.T).any():
+        matrix = np.fmin(matrix, matrix.T)
+        notes.append("no pair is listed in both directions, so each road goes both ways.")
+    elif (listed != listed.T).any():
+        notes.append("some pairs are listed in both directions, so a road that is listed once is one-way.")
+    described = (
+        f"edge list, from {table.describe(ends[0])} to {table.describe(ends[1])}, costs from {table.describe(cost)}"
+    )
+    return Instance(with_no_roads(matrix), ids=ids, notes=tuple(notes), format=described)
+
+
+def _cost_column(table: Table, ends: list[int]) -> int:
+    others = [column for column in range(len(table.rows[0])) if column not in ends]
+    if len(others) > 1:
+        others = [
+            column
+            for column in others
+            if not re.fullmatch(r"|(.*_)?id|index", column_key(table.title(column)))
+            and any(is_number(row[column]) for row in table.rows)
+        ]
+    if len(others) != 1:
+        titles = ", ".join(table.header[column] for column in others) or "there is no column of numbers"
+        raise FormatError(f"it is not clear which column holds the roads' costs. Choose with --key: {titles}.")
+    return others[0]
+
+
+def _cities(table: Table, ends: list[int]) -> tuple[list[str], np.ndarray]:
+    """The ids, by number or else as they first appear, and (2, rows): the positions of each road's ends."""
+    names = [name for pair in zip(*map(table.texts, ends), strict=True) for name in pair]
+    if not all(names):
+        raise FormatError(
+            "an end of the road is missing. Complete or remove the row.", table.lines[names.index("") // 2]
+        )
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        spellings.setdefault(comparable_id(name), name)
+    check_size(len(spellings), matrix=True)
+    keys = sorted(spellings, key=lambda key: (len(key), key)) if all(map(str.isdecimal, spellings)) else list(spellings)
+    position = {key: place for place, key in enumerate(keys)}
+    return [spellings[key] for key in keys], np.reshape([position[comparable_id(name)] for name in names], (-1, 2)).T

@@ -1,0 +1,83 @@
+"""JSON: GeoJSON, the matrices of routing services, arrays of numbers, and lists of records."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from tspsel.errors import unknown
+from tspsel.formats.files import FormatError, UnknownFormatError
+from tspsel.formats.grids import parse_grid
+from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.memory import from_array
+from tspsel.formats.places import GEOJSON_TYPES, from_geojson
+from tspsel.formats.tables import format_table
+from tspsel.problems.tsp import check_size
+
+_NOT_READ = "this JSON is not GeoJSON, a routing service's matrix, an array of numbers or a list of records."
+
+
+def parse_json(text: str, reading: Reading) -> Instance:
+    check_size(text.count('"Point"'), matrix=False)
+    try:
+        document = json.loads(text)
+        if isinstance(document, dict) and document.get("type") in GEOJSON_TYPES:
+            return from_geojson(document, reading)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            raise UnknownFormatError("this is JSON Lines, which tspsel does not read. Save it as CSV.") from None
+        raise FormatError(f"the JSON is damaged or cut short ({error.msg}). Correct it.", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise FormatError("the JSON is nested too deeply, or holds a number that is too long.") from None
+    tables = _tables(document)
+    if not tables:
+        raise UnknownFormatError(_NOT_READ)
+    if reading.key and reading.key not in tables and len(tables) > 1:
+        raise unknown("key", reading.key, tables)
+    if not reading.key and len(tables) > 1:
+        raise FormatError(f"it is not clear which part holds the costs. Choose with --key: {', '.join(tables)}.")
+    key = reading.key if reading.key in tables else next(iter(tables))
+    rows, form = tables[key], f"JSON, {key!r}" if key else "JSON"
+    if _is_list_of(rows, dict):
+        titles = list(dict.fromkeys(title for row in rows for title in row))
+        text = format_table([titles, *([row.get(title) for title in titles] for row in rows)])
+        instance = parse_grid(text, replace(reading, key=None) if reading.key == key else reading)
+        return replace(instance, format=f"{form}, {instance.format}")
+    if isinstance(document, dict) and (_ends(document, "sources") != _ends(document, "destinations")):
+        raise FormatError("the matrix's sources are not its destinations. Ask the service for all pairs of the stops.")
+    if isinstance(document, dict) and key in ("durations", "distances", "times") and len(rows) != len(rows[0]):
+        raise FormatError(f"the matrix is {len(rows)} x {len(rows[0])}. Ask the service for all pairs of the stops.")
+    return replace(from_array(rows, reading), format=form)
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
+
+
+def _ends(document: dict[str, Any], side: str) -> Any:
+    ends = document.get(side) if {"sources", "destinations"} <= document.keys() else None
+    return [end.get("location") for end in ends or ()] if _is_list_of(ends, dict) else None
+
+
+def _tables(document: Any) -> dict[str, Any]:
+    """Each thing that could be the instance, by the name that `--key` takes."""
+    if not isinstance(document, dict):
+        return {"": document} if _is_list_of(document, list) or _is_list_of(document, dict) else {}
+    if _is_list_of(rows := document.get("rows", []), dict) and all("elements" in row for row in rows):  # Google.
+        return _by_measure([row["elements"] for row in rows])
+    if _is_list_of(rows := document.get("sources_to_targets", []), list):  # Valhalla.
+        return _by_measure(rows)
+    # OSRM, Mapbox, openrouteservice and GraphHopper give plain arrays.
+    arrays = {key: value for key, value in document.items() if _is_list_of(value, list)}
+    return arrays or {key: value for key, value in document.items() if _is_list_of(value, dict)}
+
+
+def _by_measure(rows: list[Any]) -> dict[str, Any]:
+    """A matrix for each measure, where a cell is an object of them."""
+    if not all(_is_list_of(row, dict) for row in rows):
+        return {}
+
+    def value(cell: Any) -> Any:
+        return cell.get("value") if isinstance(cell, dict) else cell
+
+    measures = (name for name in ("distance", "duration", "time") if any(name in cell for cell in rows[0]))
+    return {name: [[value(cell.get(name)) for cell in row] for row in rows] for name in measures}

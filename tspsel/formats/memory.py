@@ -1,0 +1,63 @@
+"""Arrays and data frames."""
+
+from typing import Any
+
+import numpy as np
+
+from tspsel.errors import TspselError
+from tspsel.formats.files import FormatError
+from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.roads import with_no_roads
+from tspsel.problems import Tsp
+from tspsel.problems.tsp import check_size
+
+
+def from_array(source: Any, reading: Reading) -> Instance:
+    """Points, or a matrix in which masked entries, NaN and infinity are missing roads."""
+    array = _unmasked(source)
+    if named := reading.xy or reading.latlon:
+        width = array.shape[-1] if array.ndim == 2 else 0
+        if len(named) < 2 or not all(column.isdecimal() and 1 <= int(column) <= width for column in named):
+            raise FormatError(f"name two or three of the array's columns, by their numbers from 1 to {width}.")
+        points = array[:, [int(column) - 1 for column in named]]
+        return Instance(Tsp(points, "GREAT_CIRCLE" if reading.latlon else f"EXACT_{len(named)}D"))
+    if _is_matrix(array):
+        check_size(len(array), matrix=True)
+        return Instance(with_no_roads(array.astype(np.float64, copy=False)))
+    if np.ma.is_masked(source):
+        raise TspselError("some coordinates are masked. Fill them in, or drop their rows with numpy.ma.compress_rows.")
+    return Instance(Tsp.from_array(array))
+
+
+def _unmasked(source: Any) -> np.ndarray:
+    try:
+        array = np.asarray(source)
+        if array.dtype.kind == "O":  # As a list with None in it.
+            array = array.astype(np.float64)
+        return np.where(source.mask, np.nan, array) if np.ma.is_masked(source) else array
+    except (TypeError, ValueError) as error:
+        raise TspselError(f"the cities are not a table of real numbers: {error}.") from None
+
+
+def _is_matrix(array: np.ndarray) -> bool:
+    """A square of two or three could be points, unless its diagonal holds no distances."""
+    if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.size or array.dtype.kind not in "fiub":
+        return False
+    diagonal = array.diagonal()
+    return len(array) not in (2, 3) or not diagonal.any() or not np.isfinite(diagonal).any()
+
+
+def frame_as_csv(source: Any) -> str | None:
+    """A pandas or Polars frame as CSV. None for anything else, and for a frame that is only a numbered array."""
+    if hasattr(source, "write_csv"):
+        check_size(len(source), matrix=False)
+        return str(source.write_csv())
+    if not (hasattr(source, "to_csv") and hasattr(source, "columns")):
+        return None
+    check_size(len(source), matrix=False)
+    columns, index = list(source.columns), list(source.index)
+    if columns == list(range(len(columns))) and index == list(range(len(index))):
+        return None
+    # Row numbers that filtering or sorting left behind are no ids.
+    has_ids = any(source.index.names) or source.index.dtype.kind not in "iu" or set(index) == set(columns)
+    return str(source.to_csv(index=has_ids, lineterminator="\n"))

@@ -1,0 +1,126 @@
+"""Points in GeoJSON, GPX and KML. Each format is turned into a table, with a row for each point."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tspsel.formats.coordinates import from_columns, is_coordinate_title
+from tspsel.formats.files import FormatError, UnknownFormatError
+from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.tables import Table, column_key
+from tspsel.problems.tsp import check_size
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+GEOJSON_TYPES = ("FeatureCollection", "Feature", "GeometryCollection", "MultiPoint", "Point", "LineString", "Polygon")
+
+
+class _Place(NamedTuple):
+    properties: dict[str, Any]
+    longitude: object
+    latitude: object
+
+
+def from_geojson(document: dict[str, Any], reading: Reading) -> Instance:
+    others: Counter[str] = Counter()
+    try:
+        places = list(_geojson_places(document, {}, others))
+    except (KeyError, TypeError, AttributeError, ValueError):
+        raise FormatError("this GeoJSON has a feature or a point that is incomplete. Correct it.") from None
+    system = str(document.get("crs") or "CRS84")
+    on_earth = any(name in system for name in ("CRS84", "4326", "4269", "4258"))  # Older files may be projected.
+    return _instance(places, others, "GeoJSON", reading, on_earth=on_earth)
+
+
+def _geojson_places(node: dict[str, Any], properties: dict[str, Any], others: Counter[str]) -> Iterator[_Place]:
+    kind = node["type"]
+    if kind in ("FeatureCollection", "GeometryCollection"):
+        for child in node["features" if kind == "FeatureCollection" else "geometries"]:
+            yield from _geojson_places(child, properties, others)
+    elif kind == "Feature":
+        properties = node.get("properties") or {}
+        properties = properties if "id" not in node or "name" in properties else {"id": node["id"]} | properties
+        yield from _geojson_places(node["geometry"] or {"type": "Point", "coordinates": ["", ""]}, properties, others)
+    elif kind in ("Point", "MultiPoint"):
+        for longitude, latitude, *_ in [node["coordinates"]] if kind == "Point" else node["coordinates"]:
+            yield _Place(properties, longitude, latitude)
+    else:
+        others[kind] += 1
+
+
+def parse_xml(text: str, reading: Reading) -> Instance:
+    from defusedxml import DefusedXmlException, ElementTree
+
+    check_size(max(text.count(tag) for tag in ("<wpt", "<rtept", "<trkpt", "<Point")), matrix=False)
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+    except DefusedXmlException:
+        raise FormatError("the XML declares entities, which are not read. Remove its DOCTYPE.") from None
+    except ElementTree.ParseError as error:
+        raise FormatError(f"the XML is damaged or cut short ({error}). Correct it, or get a complete copy.") from None
+    kind = _tag(root)
+    if kind not in ("gpx", "kml"):
+        raise UnknownFormatError(f"this is XML of the kind <{kind[:40]}>, which tspsel does not read. Save it as CSV.")
+    return _instance(*(_gpx_places if kind == "gpx" else _kml_places)(root), kind.upper(), reading)
+
+
+def _tag(element: "Element") -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _name(element: "Element") -> dict[str, str]:
+    return {"name": element.findtext("{*}name", "").strip()}
+
+
+def _gpx_places(root: "Element") -> tuple[list[_Place], Counter[str]]:
+    """The waypoints, or failing those the points of routes, or of tracks."""
+    found = {
+        kind: [_Place(_name(point), point.get("lon", ""), point.get("lat", "")) for point in root.iterfind(path)]
+        for kind, path in (("waypoint", "{*}wpt"), ("route point", ".//{*}rtept"), ("track point", ".//{*}trkpt"))
+    }
+    places = next(filter(None, found.values()), [])
+    if len(places) > 1 and places[0] == places[-1]:  # A route that returns.
+        places.pop()
+    used = {place[1:] for place in places}
+    return places, Counter(kind for kind, points in found.items() for point in points if point[1:] not in used)
+
+
+def _kml_places(root: "Element") -> tuple[list[_Place], Counter[str]]:
+    places, others = [], Counter[str]()
+    for mark in root.iterfind(".//{*}Placemark"):
+        shapes = [_tag(shape) for shape in mark.iter() if _tag(shape) in ("LineString", "Polygon", "Track", "Model")]
+        others.update(shapes)
+        points = [point.findtext("{*}coordinates", "") for point in mark.iterfind(".//{*}Point")]
+        for point in points or ([] if shapes else [""]):
+            longitude, latitude, *_ = *point.split(","), ""
+            places.append(_Place(_name(mark), longitude.strip(), latitude.strip()))
+    return places, others
+
+
+def _instance(
+    places: list[_Place], others: Counter[str], form: str, reading: Reading, *, on_earth: bool = True
+) -> Instance:
+    if reading.xy or reading.latlon:
+        raise FormatError(f"a {form} file states its own coordinates. Leave out --xy and --latlon.")
+    if not places:
+        raise FormatError(f"there are no points in this {form} file. Mark each stop with a point.")
+    check_size(len(places), matrix=False)
+    for number, place in enumerate(places, 1):
+        if "" in place[1:] or None in place[1:]:
+            name = f" ({place.properties['name']})" if place.properties.get("name") else ""
+            raise FormatError(f"point {number}{name} has no coordinates. Add them, or remove it.")
+    filled = {key: None for place in places for key, value in place.properties.items() if _cell(value)}
+    titles = sorted((key for key in filled if not is_coordinate_title(key)), key=lambda key: column_key(key) != "name")
+    rows = [[*(_cell(place.properties.get(key)) for key in titles), str(place[2]), str(place[1])] for place in places]
+    table = Table([*titles, *(("lat", "lon") if on_earth else "yx")], rows, [0] * len(rows), ",")
+    columns = [len(titles), len(titles) + 1]
+    counts = ", ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in others.items())
+    notes = (f"these are not read as stops: {counts}.",) if others else ()
+    instance = from_columns(table, columns if on_earth else columns[::-1], reading, on_earth=on_earth, notes=notes)
+    return replace(instance, format=instance.format.replace("table", form, 1))
+
+
+def _cell(value: object) -> str:
+    return "" if value is None or isinstance(value, dict | list) else str(value)

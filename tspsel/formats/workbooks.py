@@ -1,0 +1,80 @@
+"""Excel workbooks. A sheet becomes CSV text with a line for each row, and is then read as any table is."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from tspsel.errors import TspselError, unknown
+from tspsel.formats.files import FormatError, UnknownFormatError, check_bytes
+from tspsel.formats.tables import format_table
+from tspsel.problems.tsp import MAX_MATRIX_CITIES
+
+Found = TypeVar("Found")
+_MOST_ROWS = 2**20
+"""Excel's own limit."""
+_MOST_CELLS = (MAX_MATRIX_CITIES + 100) ** 2
+
+
+def is_workbook(members: list[str]) -> bool:
+    return "xl/workbook.xml" in members
+
+
+def parse_workbook(content: bytes, parse: Callable[[str, str], Found], key: str | None = None) -> Found:
+    """What `parse` makes of the name and text of the sheet `key`, or of the only sheet that it recognises."""
+    sheets = _sheets(content, key)
+    if len(sheets) == 1:
+        return parse(*sheets.popitem())
+    if key:
+        raise unknown("sheet", key, sheets)
+    found: dict[str, Found | TspselError] = {}
+    for name, text in sheets.items():
+        try:
+            found[name] = parse(name, text)
+        except UnknownFormatError:
+            continue
+        except TspselError as error:
+            found[name] = error
+    if not found:
+        raise UnknownFormatError(f"no sheet holds a table that tspsel reads. The sheets are: {', '.join(sheets)}.")
+    if len(found) > 1:
+        raise FormatError(f"several sheets could be meant. Keep one, or for an instance add --key: {', '.join(found)}.")
+    (result,) = found.values()
+    if isinstance(result, TspselError):
+        raise result
+    return result
+
+
+def _sheets(content: bytes, key: str | None) -> dict[str, str]:
+    """The sheet `key` if there is one, and otherwise all that are not empty."""
+    from openpyxl import load_workbook
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
+            sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
+            texts = {}
+            for sheet in [sheet for sheet in sheets if sheet.title == key] or sheets:
+                sheet.reset_dimensions()  # Some programs state them wrongly, which would cut off rows.
+                texts[sheet.title] = _as_csv(sheet.iter_rows(values_only=True))
+    except (TspselError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+        cause = str(error.__cause__ or error).partition("\n")[0][:100]
+        raise FormatError(f"the workbook cannot be read ({cause}). Save it again, or as CSV.") from None
+    texts = {name: text for name, text in texts.items() if text.strip(',"\n')}
+    if not texts:
+        raise FormatError("there are no values in it. If its cells are formulas, open and save it in a spreadsheet.")
+    return texts
+
+
+def _as_csv(values: Iterable[tuple[object, ...]]) -> str:
+    rows: list[list[object]] = []
+    width = characters = 0
+    for row in values:
+        width = max(width, len(row))
+        if len(rows) >= _MOST_ROWS or len(rows) * width > _MOST_CELLS:
+            raise FormatError(f"the sheet is too large: it may span {_MOST_ROWS:,} rows and {_MOST_CELLS:,} cells.")
+        characters += sum(len(value) for value in row if isinstance(value, str))
+        check_bytes(characters)  # One stored string may fill any number of cells.
+        rows.append([value.replace("\n", " ").replace("\r", "") if isinstance(value, str) else value for value in row])
+    return format_table(row + [None] * (width - len(row)) if row else row for row in rows)
