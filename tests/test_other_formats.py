@@ -60,6 +60,8 @@ def saved(save, *arrays, **named):
         "address,x,y\n" + rows('"{n} Main St,\nFlat 2, Leeds",{},{}'),
         rows("{n:.3e} {:.6e} {:.6e}"),
         rows("#{n} {} {}"),
+        "name,x,y,from,to\n,-,-,,\n" + rows("s{n},{},{},8,17"),
+        rows("Long Beach {n},Lat Krabang,{},{}"),
         "name x y\n# the first day\n" + rows("#{n} {} {}"),
         rows("Stop s{n} {} {}"),
         rows("{},{},s{n}"),
@@ -99,6 +101,9 @@ def test_points_however_they_are_saved(reads, content):
         ",a,b,c,d\na,-,1.5,2,3\nb,,-,4,5\nc,,,-,6\nd,,,,-\n",
         ",a,b,c,d\na,,,,\nb,1.5,,,\nc,2,4,,\nd,3,5,6,\n",
         "0\n1.5,0\n2,4,0\n3,5,6,0\n",
+        "```\n0\n1.5,0\n2,4,0\n3,5,6,0\n```\n",
+        "from,to,km\nUmeå,b,1.5\nUMEÅ,c,2\nUmea\u030a,d,3\nb,c,4\nb,d,5\nc,d,6\n",
+        "t,u,1.5\nt,v,2\nt,w,3\nu,v,4\nu,w,5\nv,w,6\n",
         "1.5\n2 4\n3 5 6\n",
         "0 1.5 2 3\n0 4 5\n0 6\n0\n",
         "1.5,2,3\n4,5\n6\n",
@@ -172,6 +177,9 @@ def test_job_shops_in_both_forms(reads, content):
         (rows("{},{},{},{}", MATRIX).replace("4,0,6", "0,6"), "line 3: the row ends early"),
         (rows("{},{},{},{}", MATRIX).replace("5,6,0", "6,0"), "line 4: the row ends early"),
         ("Main Depot 90 90\n" + rows("s{n} {} {}"), "line 1: the row has 4 values"),
+        ("Depot 90 90\n" + rows("s{n},{},{}"), "line 1: the row looks like data"),
+        ("Depot,NA,NA\n" + rows("s{n},{},{}"), "line 1: 'NA'"),
+        ("These 12 files are from Smith, 2011, 3, and\nhave 100 200 cities.\nUse them\nwell.\n", "not TSPLIB"),
         ("Depot,90,\n" + rows("s{n},{},{}"), "line 1: a number is missing"),
         ("Depot,90,90\nname,x,y\n" + rows("s{n},{},{}"), "line 1: the row looks like data"),
         ("name,x,y\n#1,,\n" + rows("s{n},{},{}"), "line 2: a number is missing"),
@@ -232,8 +240,11 @@ def test_degrees_however_they_are_written(reads, content):
     assert problem.data == pytest.approx(np.array([[-33.5, -70.25], [-0.5, 0.75]]))
 
 
-def test_a_column_that_may_change_the_coordinates_is_named(reads):
+def test_what_is_passed_over_but_may_matter_is_named(reads):
     assert "'zone' is not used" in reads("zone,name,lat,lon\nS,a,1,2\nN,b,3,4\n").notes[0]
+    assert "column 2 and column 4 are not used" in reads("59,54,10,45\n60,23,5,19\n", latlon=[1, 3]).notes[0]
+    assert "'zone' differs" in reads("zone,easting,northing\n32,1,2\n33,3,4\n").notes[0]
+    assert "line 1 is read as a title" in reads("Depot,,\n" + rows("s{n},{},{}")).notes[0]
     assert "'lat_min' is not used" in reads("lat,lat_min,lon\n1.5,30,2\n").notes[0]
 
 
@@ -268,6 +279,8 @@ def test_limits_are_refused_from_the_header_or_a_count(reads, monkeypatch):
         archive.getvalue(): "1 GB",
         b"1 2\n" * 2_100_000: "2,000,000",
         (b"1," * 10_002 + b"1\n") * 3: "10,000",
+        b"[[" + b"1," * 10_000 + b"1], [": "10,000",
+        b"<gpx>" + b"<wpt/>" * 2_000_001: "2,000,000",
         b"2000 2000\n" + b"0 1 " * 2000: "2,000,000",
     }
     for content, limit in cases.items():

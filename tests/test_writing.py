@@ -52,6 +52,14 @@ def test_the_route_of_a_matrix_reads_back(cli):
     assert read_tour(cli.folder / "route.csv", instance).tolist() == TOUR.tolist()
 
 
+def test_a_schedule_reads_back(cli):
+    shop = REPORTED / "two-machine-shop.txt"
+    write_schedule(cli.folder / "plan.csv", read(shop).problem, np.array([[0, 3], [0, 3], [7, 12]]))
+    assert cli.json("inspect", shop, "--tour", "plan.csv")["tour_cost"] == 13
+    short = cli.write("short.csv", "job,operation,start\n0,0,0\n")
+    assert "one row for each operation" in cli.error("inspect", shop, "--tour", short)
+
+
 def test_maps_hold_the_line_in_their_own_axis_order(tmp_path, stops):
     line = stops.problem.data[[*TOUR, TOUR[0]], ::-1].tolist()
     for suffix in ("geojson", "gpx", "kml"):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def run(
     files: Annotated[list[Path], typer.Argument(show_default=False)],
-    tour: Annotated[Path | None, typer.Option(metavar="FILE", help="Check and cost this tour.")] = None,
+    tour: Annotated[Path | None, typer.Option(metavar="FILE", help="Check and cost this tour or schedule.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the cities, and the tour.")] = None,
     xy: XyOption = None,
     latlon: LatLonOption = None,
@@ -48,7 +48,7 @@ def run(
         raise TspselError("--tour and --plot go with one file.")
 
     def inspect(label: str, instance: "Instance") -> None:
-        stops = read_tour(tour, instance) if tour and instance.tsp else instance.tour
+        stops = read_tour(tour, instance) if tour else instance.tour
         record = {"instance": label, **_describe(instance)}
         if stops is not None:
             if leg := first_missing_road(instance, stops, closed=False):
@@ -56,7 +56,7 @@ def run(
             if leg := first_missing_road(instance, stops, closed=True):
                 cost = Route(instance.tsp, open=True).cost(np.asarray(stops))
                 raise TspselError(f"the tour cannot return: there is no road {leg}. As a path it costs {cost:.10g}.")
-            record["tour_cost"] = instance.tsp.cost(stops)
+            record["tour_cost"] = instance.problem.cost(stops)
         if plot:
             if label != str(files[0]) and index is None:
                 raise TspselError("the file holds several instances. Choose one to draw with --index.")

@@ -33,6 +33,7 @@ _PLANE = _plane_axis("x", "easting"), _plane_axis("y", "northing"), _plane_axis(
 _EARTH = _earth_axis(LATITUDE), _earth_axis(LONGITUDE)
 _LATITUDE_FIRST = re.compile(rf"geocode|gps|({LATITUDE})[_,/ ]*({LONGITUDE})")
 _LONGITUDE_FIRST = re.compile(rf"({LONGITUDE})[_,/ ]*({LATITUDE})")
+_SYSTEM = re.compile(r"(utm_?)?zone|crs|epsg|srid|units?")
 ID_TITLES = ("id", "node", "node_id", "city_id", "cityid")
 
 
@@ -44,7 +45,12 @@ def names_coordinates(keys: list[str], reading: Reading) -> bool:
     """Whether a row of column keys is the header."""
     if named := reading.xy or reading.latlon:
         return not any(name.isdecimal() for name in named) and column_key(named[0]) in keys and len(keys) > 1
-    return any(all(_titled(keys, axis) for axis in axes[:2]) for axes in (_PLANE, _EARTH))
+    sure = 2 if any(map(is_number, keys)) else None  # `Long Beach` in a row of numbers is no title.
+    return any(all(_titled(keys, axis[:sure]) for axis in axes[:2]) for axes in (_PLANE, _EARTH))
+
+
+def names_one_point(keys: list[str]) -> bool:
+    return any(all(len(_titled(keys, axis)) == 1 for axis in axes[:2]) for axes in (_PLANE, _EARTH))
 
 
 def _titled(keys: list[str], patterns: Sequence[re.Pattern[str]]) -> list[int]:
@@ -118,6 +124,9 @@ def _read_plane(table: Table, axes: list[int], reading: Reading) -> tuple[np.nda
     if len(units) > 1:
         raise FormatError(f"the coordinates are in {' and '.join(sorted(units))}. Convert them to one unit.")
     points, notes = table.numbers(*axes), []
+    for column, title in enumerate(table.header):
+        if _SYSTEM.fullmatch(column_key(title)) and len(set(table.texts(column))) > 1:
+            notes.append(f"{title!r} differs between rows, and is not used. All points are read in one plane and unit.")
     if not reading.xy and (could_be_degrees(points) or table.unit(axes[0]).startswith(("deg", "°"))):
         # Maps put the longitude on x, and lists of places put the latitude first.
         swapped = bool(table.header) if np.abs(points).max() <= 90 else np.abs(points[:, 0]).max() > 90

@@ -20,7 +20,7 @@ from tspsel.formats.numbers import INFINITE, MISSING, counts_up, is_number, pars
 from tspsel.formats.tables import Table, column_key, from_text_cell
 
 SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean):?")
-SEPARATORS = "\t;,| "
+_SEPARATORS = "\t;,| "
 _TOP_LINES = 50
 _TOP_CHARACTERS = 1 << 21
 _CELLS_SEEN = 40
@@ -39,7 +39,7 @@ csv.field_size_limit(MAX_BYTES)  # A tour or a trace is one cell.
 def parse_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The table under the first row whose column keys pass `is_header`, if there is such a row."""
     top = _top(text)
-    for separator in SEPARATORS:
+    for separator in _SEPARATORS:
         rows = list(split_rows(top, separator))
         for place, (line, header) in enumerate(rows):
             below = next((row for _, row in rows[place + 1 :] if not _is_comment(row, separator, len(header))), header)
@@ -58,21 +58,13 @@ def parse_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | No
 
 def parse_untitled(text: str, most_columns: int) -> Table | None:
     """The table that begins at the first row that could be data. The row above it is its header if it is as wide."""
-    top = _top(text)
-    samples = {
-        separator: [row for row in split_rows(top, separator) if not _is_comment(row[1], separator)]
-        for separator in SEPARATORS
-    }
+    samples = _samples(text)
     separator = max(samples, key=lambda separator: _fit(samples[separator], separator))
     rows = samples[separator]
     data = [place for place, (_, row) in enumerate(rows) if _could_be_data(row, separator)]
-    if not data:
-        return _named_pairs(text, samples)
-    widths = [len(rows[place][1]) for place in data]
-    ragged = len(widths) > 1 and set(np.diff(widths)) in ({1}, {-1}) and max(widths) > 2
-    width = max(widths) if ragged else max(Counter(widths).items(), key=lambda pair: pair[::-1])[0]
-    if ragged:
-        width = max(width, *(len(row) for _, row in split_rows(text.rstrip().rpartition("\n")[2], separator)))
+    if not data or _is_prose([row for _, row in rows[data[0] :]], len(data)):
+        return None
+    width, ragged = _width(text, separator, [len(rows[place][1]) for place in data])
     if width > most_columns:
         raise FormatError(
             f"rows of {width:,} values are too long: a matrix may have at most {most_columns - 2:,} cities."
@@ -82,21 +74,27 @@ def parse_untitled(text: str, most_columns: int) -> Table | None:
     # pandas and R number unnamed columns, and leave the corner empty or out.
     top_row = [""] * (width - len(rows[first][1])) + rows[first][1]
     if len(data) > 1 and not ragged and width > 2 and not top_row[0].strip() and counts_up(top_row[1:]):
-        above, first = top_row, first + 1
-    is_header = len(above) in (width, width - 1) and sum(map(bool, above)) > 1
-    header = [""] * (width - len(above)) + above if is_header else []
-    table = _table(text, separator, rows[first][0], header, width, ragged=ragged)
+        line, above, first = rows[first][0], top_row, first + 1
+    if len(above) in (width, width - 1) and sum(map(bool, above)) > 1:
+        return _table(text, separator, rows[first][0], [""] * (width - len(above)) + above, width, ragged=ragged)
+    titles = {number for number, _ in rows[:first]}
+    for other, sample in samples.items():
+        for number in (number for number, row in sample if number in titles and _could_be_data(row, other)):
+            raise FormatError("the row looks like data, but is separated otherwise. Correct or remove it.", number)
+    table = _table(text, separator, rows[first][0], [], width, ragged=ragged)
     count = "".join(above).strip()
-    if not is_header and count.isdecimal() and len(table.rows) + ragged < int(count[:18]):
+    if count.isdecimal() and len(table.rows) + ragged < int(count[:18]):
         raise FormatError(
             f"this line announces {count} rows, but {len(table.rows)} follow. Correct or remove it.", line
         )
+    if len(above) == width and not _is_value(table.rows[0][0]):  # It could be a name with no coordinates.
+        return replace(table, notes=(*table.notes, f"line {line} is read as a title."))
     return table
 
 
-def _named_pairs(text: str, samples: dict[str, list[Row]]) -> Table | None:
+def parse_named_pairs(text: str) -> Table | None:
     """Rows of two names and a number, as roads are listed."""
-    for separator, rows in samples.items():
+    for separator, rows in _samples(text).items():
         if len(rows) > 2 and all(len(row) == 3 for _, row in rows) and all(_is_value(row[2]) for _, row in rows[1:]):
             header = [] if _is_value(rows[0][1][2]) else rows[0][1]
             return _table(text, separator, rows[bool(header)][0], header, 3)
@@ -127,6 +125,28 @@ def _top(text: str) -> str:
     lines = text[:_TOP_CHARACTERS].lstrip("\n").split("\n", _TOP_LINES)
     complete = len(lines) <= _TOP_LINES and len(text) <= _TOP_CHARACTERS
     return text[: len(text) - len(text.lstrip("\n"))] + "\n".join(lines if complete or len(lines) == 1 else lines[:-1])
+
+
+def _samples(text: str) -> dict[str, list[Row]]:
+    """The first rows that are not comments, by each separator."""
+    top = _top(text)
+    return {
+        separator: [row for row in split_rows(top, separator) if not _is_comment(row[1], separator)]
+        for separator in _SEPARATORS
+    }
+
+
+def _is_prose(rows: list[list[str]], data_rows: int) -> bool:
+    """A README may have two numbers in a line too."""
+    return data_rows <= max(len(rows) / 2, 1) and not any(map(_is_mostly_numbers, rows))
+
+
+def _width(text: str, separator: str, widths: list[int]) -> tuple[int, bool]:
+    """The table's width by that of its first rows, and whether they are a triangle's."""
+    if max(widths) < 3 or set(np.diff(widths)) not in ({1}, {-1}):
+        return max(Counter(widths).items(), key=lambda pair: pair[::-1])[0], False
+    ending = "\n".join(text[-_TOP_CHARACTERS:].rsplit("\n", 10)[1:])
+    return max([*widths, *(len(row) for _, row in split_rows(ending, separator))]), True
 
 
 def _is_value(cell: str) -> bool:
@@ -169,7 +189,8 @@ def _first_row(rows: list[list[str]], first: int, width: int) -> int:
 
     while first:
         above, row = rows[first - 1], rows[first]
-        has_value = any(_is_value(cell) and _is_value(under) for cell, under in zip(above, row, strict=False))
+        over_values = (cell for cell, under in zip(above, row, strict=False) if _is_value(under) and cell.strip())
+        has_value = any(_is_value(cell) or cell.strip().lower() in MISSING for cell in over_values)
         is_step = first + 1 < len(rows) and filled(first - 1) + 1 == filled(first) == filled(first + 1) - 1
         is_tip = not any(_is_value(cell) and cell.strip(" 0.,") for cell in row)
         if not ((has_value and len(above) == width and filled(first - 1) > 1) or (is_step and not is_tip)):
@@ -231,9 +252,12 @@ def _without_units(table: Table) -> Table:
     """A row of units under the header becomes part of the titles, as in `x (m)`."""
     cells = [cell.strip() for cell in table.rows[0]]
     units = [cell.strip("()[]") if _UNITS.fullmatch(cell) else "" for cell in cells]
-    if not table.header or len(table.rows) < 2 or not any(units[1:]) or any(map(_is_value, cells)):
+    if not table.header or len(table.rows) < 2 or any(map(_is_value, cells)):
         return table
-    if not any(unit and _is_value(cell) for unit, cell in zip(units, table.rows[1], strict=True)):
+    has_units = any(unit and _is_value(cell) for unit, cell in zip(units, table.rows[1], strict=True))
+    # Dashes say that there are no units, except as the first row of a triangle.
+    has_dashes = set(cells) <= {"", "-"} and len(table.rows) != len(cells)
+    if not ((has_units and any(units[1:])) or has_dashes):
         return table
     header = [f"{title} ({unit})" if unit else title for title, unit in zip(table.header, units, strict=True)]
     note = f"line {table.lines[0]} is read as the columns' units."

@@ -1,6 +1,7 @@
 """Tables with a row for each road: from, to and its cost. Pairs that are not listed have no road."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -16,7 +17,8 @@ _KIND = "_?(id|node|city|stop|name|index)"
 _ENDS = [
     [re.compile(rf"{word}({_KIND})?") for word in pair]
     for pair in (
-        ("(from|origin|source|src|input)", "(to|destination|dest|dst|target)"),
+        ("(from|origin)", "(to|destination|dest)"),
+        ("(source|src|input)", "(destination|dest|dst|target)"),
         ("(u|i|tail)", "(v|j|head)"),
         ("(node|city|stop)_?[1a]", "(node|city|stop)_?[2b]"),
     )
@@ -28,7 +30,7 @@ def end_columns(keys: list[str]) -> list[int]:
     """The columns titled as the two ends of a road, or none."""
     for patterns in _ENDS:
         found = [[column for column, key in enumerate(keys) if pattern.fullmatch(key)] for pattern in patterns]
-        if all(found) and len(keys) > 2:
+        if all(found) and len(keys) > 2 and not any(map(is_number, keys)):
             return [columns[0] for columns in found]
     return []
 
@@ -38,7 +40,9 @@ def is_untitled_edge_list(table: Table) -> bool:
     if len(table.rows[0]) != 3 or len(table.rows) < 3:
         return False
     origins, destinations = table.texts(0), table.texts(1)
-    if is_number(origins[0]) and whole_numbers(origins + destinations) is None:
+    if is_number(origins[-1]) != is_number(origins[0]) or (
+        is_number(origins[0]) and whole_numbers(origins + destinations) is None
+    ):
         return False
     if len(set(origins)) == len(origins) and is_number(destinations[0]):
         return False
@@ -81,6 +85,12 @@ def from_edges(table: Table, reading: Reading) -> Instance:
     return Instance(with_no_roads(matrix), ids=ids, notes=tuple(notes), format=described)
 
 
+def _key(name: str) -> str:
+    """A city is typed many times, and not always alike. One letter in two cases is more likely two cities."""
+    name = " ".join(unicodedata.normalize("NFKC", name).split())
+    return comparable_id(name.casefold() if len(name) > 2 else name)
+
+
 def _cost_column(table: Table, ends: list[int]) -> int:
     others = [column for column in range(len(table.rows[0])) if column not in ends]
     if len(others) > 1:
@@ -103,10 +113,11 @@ def _cities(table: Table, ends: list[int]) -> tuple[list[str], np.ndarray]:
         raise FormatError(
             "an end of the road is missing. Complete or remove the row.", table.lines[names.index("") // 2]
         )
+    key_of = {name: _key(name) for name in dict.fromkeys(names)}
     spellings: dict[str, str] = {}
-    for name in dict.fromkeys(names):
-        spellings.setdefault(comparable_id(name), name)
+    for name, key in key_of.items():
+        spellings.setdefault(key, name)
     check_size(len(spellings), matrix=True)
     keys = sorted(spellings, key=lambda key: (len(key), key)) if all(map(str.isdecimal, spellings)) else list(spellings)
     position = {key: place for place, key in enumerate(keys)}
-    return [spellings[key] for key in keys], np.reshape([position[comparable_id(name)] for name in names], (-1, 2)).T
+    return [spellings[key] for key in keys], np.reshape([position[key_of[name]] for name in names], (-1, 2)).T

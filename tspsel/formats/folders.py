@@ -29,7 +29,6 @@ _MAYBE_INSTANCES = {
     ".gpx",
     ".kml",
     ".kmz",
-    ".json",
 }
 
 

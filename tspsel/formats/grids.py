@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tspsel.formats.coordinates import are_ids, from_columns, from_pairs, from_table, names_coordinates
+from tspsel.formats.coordinates import are_ids, from_columns, from_pairs, from_table, names_coordinates, names_one_point
 from tspsel.formats.degrees import axis_of, is_angle
-from tspsel.formats.delimited import parse_table, parse_untitled
+from tspsel.formats.delimited import parse_named_pairs, parse_table, parse_untitled
 from tspsel.formats.edges import end_columns, from_edges, is_untitled_edge_list
 from tspsel.formats.files import FormatError, UnknownFormatError
 from tspsel.formats.instance import Instance, Reading
@@ -18,14 +18,17 @@ _ASK = "Name the coordinate columns with --xy X,Y or --latlon LAT,LON, by title 
 
 def parse_grid(text: str, reading: Reading) -> Instance:
     if text.count("\n") - text.count("\n\n") > MAX_CITIES + 1000:
-        raise FormatError(f"there are too many rows: an instance may have at most {MAX_CITIES:,} cities.")
+        raise FormatError(f"there are too many rows: a table may have at most {MAX_CITIES:,}.")
     chosen = reading.xy or reading.latlon
     titled = parse_table(text, lambda keys: names_coordinates(keys, reading) or bool(not chosen and end_columns(keys)))
     if titled and not _is_matrix_by_names(titled):
-        is_edge_list = not chosen and end_columns([column_key(title) for title in titled.header])
+        keys = [column_key(title) for title in titled.header]
+        is_edge_list = not chosen and end_columns(keys) and not names_one_point(keys)  # Stops have hours from and to.
         return from_edges(titled, reading) if is_edge_list else from_table(titled, reading)
     table = parse_untitled(text, most_columns=MAX_MATRIX_CITIES + 2)
     if table is None:
+        if (table := parse_named_pairs(text)) and is_untitled_edge_list(table):
+            return from_edges(table, reading)
         raise UnknownFormatError("this is not TSPLIB, a table of coordinates, distances or roads, or a job shop.")
     if chosen:
         return from_table(table, reading)

@@ -1,6 +1,7 @@
 """A problem together with what its file said about it."""
 
 import numbers
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -58,8 +59,8 @@ class Instance:
 
 
 def comparable_id(text: str) -> str:
-    """The form in which ids are matched, so that `007` is city `7`."""
-    return (text.lstrip("0") or "0") if text.isdecimal() else text
+    """The form in which ids are matched, so that `007` is city `7`, and an accent may be a character of its own."""
+    return (text.lstrip("0") or "0") if text.isdecimal() else unicodedata.normalize("NFC", text)
 
 
 @dataclass(frozen=True)

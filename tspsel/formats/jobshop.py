@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tspsel.formats.delimited import parse_table
 from tspsel.formats.files import FormatError, on_line
 from tspsel.formats.instance import Instance
 from tspsel.formats.numbers import format_rows, is_number, parse_numbers
@@ -105,6 +106,21 @@ def _numbers(size_row: _Row, rows: list[_Row], count: int, width: int) -> np.nda
     if (faulty := ((numbers < 0) | (numbers % 1 > 0)).any(axis=1)).any():
         raise FormatError("machines and durations must be whole and not negative.", rows[faulty.argmax()].line)
     return numbers
+
+
+def parse_schedule(text: str, shop: JobShop) -> np.ndarray:
+    """(jobs, operations): the starts in a table such as `solve --out` writes."""
+    titles = ("job", "operation", "start")
+    table = parse_table(text, set(titles).issubset)
+    if table is None:
+        raise FormatError("a schedule needs the columns job, operation and start.")
+    numbers = table.numbers(*map(table.require, titles))
+    numbers = numbers[np.lexsort(numbers.T[1::-1])]
+    if not np.array_equal(numbers[:, :2].T, np.indices(shop.machines.shape).reshape(2, -1)):
+        raise FormatError("a schedule needs one row for each operation, with jobs and operations counted from 0.")
+    if ((numbers % 1 > 0) | (np.abs(numbers) > 2**53)).any():
+        raise FormatError("the starts must be whole numbers.")
+    return numbers[:, 2].astype(np.int64).reshape(shop.machines.shape)
 
 
 def format_jobshop(problem: JobShop) -> str:

@@ -1,6 +1,7 @@
 """JSON: GeoJSON, the matrices of routing services, arrays of numbers, and lists of records."""
 
 import json
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,7 @@ _NOT_READ = "this JSON is not GeoJSON, a routing service's matrix, an array of n
 
 
 def parse_json(text: str, reading: Reading) -> Instance:
-    check_size(text.count('"Point"'), matrix=False)
+    _check_counts(text)
     try:
         document = json.loads(text)
         if isinstance(document, dict) and document.get("type") in GEOJSON_TYPES:
@@ -47,6 +48,15 @@ def parse_json(text: str, reading: Reading) -> Instance:
     if isinstance(document, dict) and key in ("durations", "distances", "times") and len(rows) != len(rows[0]):
         raise FormatError(f"the matrix is {len(rows)} x {len(rows[0])}. Ask the service for all pairs of the stops.")
     return replace(from_array(rows, reading), format=form)
+
+
+def _check_counts(text: str) -> None:
+    """Refuses too many cities before the parser has built them all."""
+    if '"geometry"' in text:
+        check_size(text.count('"Point"'), matrix=False)
+    elif row := re.search(r"\[\s*\[([^\[\]{]*)\]", text):
+        check_size(row[1].count(",") + 1, matrix=True)
+        check_size(text.count("[") - 1, matrix=False)
 
 
 def _is_list_of(value: Any, kind: type) -> bool:

@@ -32,6 +32,10 @@ def read_latlon(table: Table, axes: list[int]) -> tuple[np.ndarray, list[list[in
             degrees += np.copysign(values / 60**place, degrees)
             used.append(column)
         notes += _apply_hemispheres(table, axis, degrees, used)
+    following = [column + 1 for column in axes if column + 1 not in axes and column + 1 < len(table.rows[0])]
+    if len(following) == 2 and not (points % 1).any() and all(table.all_are(c, is_number) for c in following):
+        one, other = map(table.describe, following)
+        notes.append(f"{one} and {other} are not used. If they hold minutes, title them lat_min and lon_min.")
     check_on_earth(points, table.lines.__getitem__, "Correct it, or swap them with --latlon.")
     return points, sources, notes
 

@@ -10,7 +10,7 @@ import numpy as np
 from tspsel.formats.coordinates import are_ids
 from tspsel.formats.delimited import SUMMARY
 from tspsel.formats.files import FormatError
-from tspsel.formats.instance import Instance
+from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.numbers import INFINITE, MISSING, counts_up, is_number, parse_numbers, refuse_doubtful_points
 from tspsel.formats.roads import with_no_roads
 from tspsel.formats.tables import Table, from_text_cell
@@ -155,7 +155,7 @@ def _in_order_of(ids: list[str], names: int, table: Table) -> list[list[str]]:
 
 def _key(name: str) -> str:
     """R turns `New York` into `New.York` and `7` into `X7`, but only along the top."""
-    return re.sub(r"^x(?=\d)", "", " ".join(from_text_cell(name).casefold().replace(".", " ").split()))
+    return re.sub(r"^x(?=\d)", "", " ".join(comparable_id(from_text_cell(name)).casefold().replace(".", " ").split()))
 
 
 def _mirrored(matrix: np.ndarray) -> np.ndarray | None:

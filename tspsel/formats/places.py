@@ -46,8 +46,10 @@ def _geojson_places(node: dict[str, Any], properties: dict[str, Any], others: Co
     elif kind in ("Point", "MultiPoint"):
         for longitude, latitude, *_ in [node["coordinates"]] if kind == "Point" else node["coordinates"]:
             yield _Place(properties, longitude, latitude)
-    else:
+    elif kind.removeprefix("Multi") in ("LineString", "Polygon"):
         others[kind] += 1
+    else:
+        raise FormatError(f"{kind[:40]!r} is no type of GeoJSON. Correct it.")
 
 
 def parse_xml(text: str, reading: Reading) -> Instance:

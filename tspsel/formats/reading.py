@@ -19,7 +19,7 @@ from tspsel.formats.roads import settle_roads
 from tspsel.formats.tsplib import is_tsplib, parse_tsplib
 from tspsel.formats.workbooks import is_workbook, parse_workbook
 
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{])')
+_JSON = re.compile(r'\s*(?:(?:```|//).*\s*)?(\{\s*["}]|\[\s*[\[{])')
 _XML = re.compile(r"\s*<(\?xml|!|gpx|kml)")
 _HEAD = 1 << 16
 

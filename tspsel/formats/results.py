@@ -129,7 +129,9 @@ def format_trace(trace: Sequence[tuple[float, float, float | None]]) -> str:
 def _parse(text: str) -> Table:
     table = parse_table(text, lambda keys: sum(map(bool, keys)) > 1 and not set(_INSTANCE).isdisjoint(keys))
     # pandas and R leave the title above the rows' names empty.
-    if table is None and (table := parse_table(text, lambda keys: len(keys) > 1 and not keys[0] and all(keys[1:]))):
+    if table is None and (
+        table := parse_table(text, lambda keys: not keys[0] and sum(map(bool, keys)) >= max(len(keys) - 2, 1))
+    ):
         table = replace(table, header=["instance", *table.header[1:]])
     if table is None:
         raise UnknownFormatError("there is no header with a column 'instance'. Add one.")

@@ -27,8 +27,9 @@ def listed_stops(text: str, instance: Instance) -> list[str] | None:
     if stops := _by_own_rows(rows, instance):
         return stops
     ids = set(map(comparable_id, instance.city_ids))
-    has_header = len(rows) > 1 and not any(is_number(cell) or comparable_id(cell) in ids for cell in rows[0])
-    keys, rows = ([column_key(title) for title in rows[0]], rows[1:]) if has_header else ([], rows)
+    first = next((n for n, row in enumerate(rows) if any(is_number(c) or comparable_id(c) in ids for c in row)), 0)
+    has_header = first > 0
+    keys, rows = [column_key(title) for title in rows[first - 1]], rows[first:]
     columns = [list(cells) for cells in zip(*rows, strict=True)]
     if len(columns) == 1:
         is_list = has_header or (set(map(comparable_id, columns[0])) <= ids and len(rows) >= len(ids))

@@ -9,16 +9,20 @@ import numpy as np
 
 from tspsel.formats.files import FormatError, about, read_text
 from tspsel.formats.instance import Instance, comparable_id
+from tspsel.formats.jobshop import parse_schedule
 from tspsel.formats.routes import listed_stops
 from tspsel.formats.sections import Entry, split_sections
+from tspsel.problems import JobShop
 
 _WORD = re.compile(r"(?!(?i:-1|eof|name|type|comment|dimension|\w+_section)$)[^\s,;:#]+")
 
 
 def read_tour(path: Path, instance: Instance) -> np.ndarray:
-    """A tour file, a list of ids, or a table or map with the stops in visiting order."""
+    """A tour file, a list of ids, or a table or map with the stops in visiting order. Or a job shop's starts."""
     with about(path):
         text = read_text(path)
+        if isinstance(instance.problem, JobShop):
+            return parse_schedule(text, instance.problem)
         stops = None if "TOUR_SECTION" in text.upper() else listed_stops(text, instance)
         return parse_tour(text, instance) if stops is None else _positions(stops, instance)
 
