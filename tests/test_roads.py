@@ -59,8 +59,9 @@ def test_a_route_over_a_missing_road_is_refused(cli):
     check_roads(instance, [1, 2, 0, 3, 4], closed=False, proven=False)
     with pytest.raises(TspselError, match=r"not proven .* from 4 to 1"):
         check_roads(instance, [1, 2, 0, 3, 4], closed=True, proven=False)
-    with pytest.raises(TspselError, match="it is proven that no tour"):
-        check_roads(instance, [1, 2, 0, 3, 4], closed=True, proven=True)
+    for evidence in ({"proven": True}, {"proven": False, "bound": 6}):
+        with pytest.raises(TspselError, match="it is proven that no tour"):
+            check_roads(instance, [1, 2, 0, 3, 4], closed=True, **evidence)
     with pytest.raises(TspselError, match=r"it is proven .* 5 is joined to only one"):
         check_roads(tspsel.read(cli.write("more.csv", BOW_TIE + "4,5,1\n")), range(6), closed=True, proven=False)
 

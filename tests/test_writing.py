@@ -79,10 +79,10 @@ def test_a_tour_never_replaces_an_instance(cli):
     text = format_tsplib(random_problem(9))
     for name, content in {"other.tsp": text, "cut.tsp": text[:60], "points.txt": "1 2\n3 4\n5 6\n"}.items():
         other = cli.write(name, content)
-        assert "would overwrite an instance" in cli.error("solve", REPORTED / "square.csv", "--out", name)
+        assert "would overwrite the instance" in cli.error("solve", REPORTED / "square.csv", "--out", name)
         assert other.read_text() == content
     matrix, shop = read(REPORTED / "matrix-ragged.csv"), read(REPORTED / "two-machine-shop.txt").problem
-    with pytest.raises(TspselError, match="would overwrite an instance"):
+    with pytest.raises(TspselError, match="would overwrite the instance"):
         write_tour(cli.write("other.csv", "x,y\n1,2\n"), matrix, np.arange(6), 0)
     for cost in (1, 2):
         write_tour(cli.folder / "result.tsp", matrix, np.arange(6), cost)

@@ -79,12 +79,14 @@ def first_missing_road(instance: Instance, stops: ArrayLike, *, closed: bool) ->
     return f"from {ids[origins[legs[0]]]} to {ids[destinations[legs[0]]]}"
 
 
-def check_roads(instance: Instance, stops: ArrayLike, *, closed: bool, proven: bool) -> None:
-    """Fails if the best route found uses a missing road. `proven` says that no route is cheaper."""
+def check_roads(
+    instance: Instance, stops: ArrayLike, *, closed: bool, proven: bool, bound: float | None = None
+) -> None:
+    """Fails if the best route found uses a missing road. Its optimality, or a lower bound, may prove that all do."""
     if leg := first_missing_road(instance, stops, closed=closed):
         obstacle = _obstacle(instance, closed=closed)
         route = "tour" if closed else "path"
-        if proven or obstacle:
+        if proven or obstacle or (bound is not None and bound > _dearest_route(instance)):
             raise _impossible(route, obstacle)
         raise TspselError(
             f"no {route} that avoids the missing roads was found, though it is not proven that there is none. "
@@ -94,16 +96,21 @@ def check_roads(instance: Instance, stops: ArrayLike, *, closed: bool, proven: b
 
 def check_cost_on_roads(instance: Instance, bounds: tuple[float, float]) -> None:
     """Fails unless these bounds on the optimum show that some tour avoids the missing roads."""
-    matrix = instance.tsp.data
-    dearest_tour = matrix.max(axis=1, where=matrix < NO_ROAD, initial=0).sum()
-    if bounds[1] > dearest_tour * (1 + 1e-9):
+    dearest = _dearest_route(instance)
+    if bounds[1] > dearest:
         obstacle = _obstacle(instance, closed=True)
-        if obstacle or bounds[0] > dearest_tour * (1 + 1e-9):
+        if obstacle or bounds[0] > dearest:
             raise _impossible("tour", obstacle)
         raise TspselError(
             "a short search found no tour that avoids the missing roads, so there is no cost to predict. "
             "It is not proven that there is none: `tspsel solve` searches longer."
         )
+
+
+def _dearest_route(instance: Instance) -> float:
+    """No route on real roads costs more than leaving each city by its longest."""
+    matrix = instance.tsp.data
+    return float(matrix.max(axis=1, where=matrix < NO_ROAD, initial=0).sum()) * (1 + 1e-9)
 
 
 def _impossible(route: str, obstacle: str | None) -> TspselError:

@@ -61,7 +61,7 @@ def check_tour_path(path: Path, instance: Instance | None = None) -> None:
     # A route with coordinates is an instance too, so the one from an earlier run must give way.
     has_points = not problem or (isinstance(problem, Tsp) and problem.has_coordinates)
     if not (has_points and suffix in (*_SEPARATORS, *_MAPS)) and _holds_instance(path):
-        raise TspselError(f"writing to {path} would overwrite an instance. Choose another name, or remove it first.")
+        raise TspselError(f"writing to {path} would overwrite the instance in it. Choose another name.")
 
 
 def _holds_instance(path: Path) -> bool:
