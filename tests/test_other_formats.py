@@ -104,6 +104,8 @@ def test_points_however_they_are_saved(reads, content):
         "```\n0\n1.5,0\n2,4,0\n3,5,6,0\n```\n",
         "from,to,km\nUmeå,b,1.5\nUMEÅ,c,2\nUmea\u030a,d,3\nb,c,4\nb,d,5\nc,d,6\n",
         "t,u,1.5\nt,v,2\nt,w,3\nu,v,4\nu,w,5\nv,w,6\n",
+        ",V1,V2,V3,V4\n,-,-,-,-\n" + rows("{n},{},{},{},{}", MATRIX),
+        "a,b,c,d\n-,,,\n1.5,-,,\n2,4,-,\n3,5,6,-\n",
         "1.5\n2 4\n3 5 6\n",
         "0 1.5 2 3\n0 4 5\n0 6\n0\n",
         "1.5,2,3\n4,5\n6\n",
@@ -198,7 +200,7 @@ def test_job_shops_in_both_forms(reads, content):
         (OR_LIBRARY.replace("2 8", "3 8"), "line 5: the row names a machine"),
         (NEURAL, "several instances"),
         (NEURAL[:-8], "line 2: the tour has 1 stops"),
-        (random.Random(0).randbytes(500), "UTF-8"),
+        (bytes(range(128)), "UTF-8"),
         (b"%PDF-1.7\n", "a PDF file"),
         (b"PAR1\x15\x04", "a Parquet file"),
         (b"\xd0\xcf\x11\xe0\xa1", r"\.xls workbook"),
@@ -246,6 +248,14 @@ def test_what_is_passed_over_but_may_matter_is_named(reads):
     assert "'zone' differs" in reads("zone,easting,northing\n32,1,2\n33,3,4\n").notes[0]
     assert "line 1 is read as a title" in reads("Depot,,\n" + rows("s{n},{},{}")).notes[0]
     assert "'lat_min' is not used" in reads("lat,lat_min,lon\n1.5,30,2\n").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Беде Тугиме", "utf-8"), ("東京 Łódź", "utf-8-sig"), ("Αθήνα", "utf-16"), ("Gießen\u2019s Café", "cp1252")],
+)
+def test_a_single_name_is_decoded_rightly(reads, name, encoding):
+    assert reads(f"name,x,y\n{name},1,2\nb,3,4\n".encode(encoding)).ids == [name, "b"]
 
 
 def test_a_stop_may_be_called_total(reads):

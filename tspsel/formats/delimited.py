@@ -256,7 +256,7 @@ def _without_units(table: Table) -> Table:
         return table
     has_units = any(unit and _is_value(cell) for unit, cell in zip(units, table.rows[1], strict=True))
     # Dashes say that there are no units, except as the first row of a triangle.
-    has_dashes = set(cells) <= {"", "-"} and len(table.rows) != len(cells)
+    has_dashes = set(cells) <= {"", "-"} and (len(table.rows) != len(cells) or _is_value(table.rows[1][-1]))
     if not ((has_units and any(units[1:])) or has_dashes):
         return table
     header = [f"{title} ({unit})" if unit else title for title, unit in zip(table.header, units, strict=True)]

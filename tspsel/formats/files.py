@@ -18,8 +18,6 @@ from typing import BinaryIO
 from tspsel.errors import TspselError
 
 MAX_BYTES = 10**9
-# A few names among numbers are too little to tell one 8-bit code page from another, so only the commonest is offered.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 class FormatError(TspselError):
@@ -100,12 +98,13 @@ def _read_up_to_limit(stream: BinaryIO) -> bytes:
 
 
 def as_text(content: bytes) -> str:
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise UnknownFormatError("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as text in UTF-8.")
-    return io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
+    # A few names among numbers are too little to guess an encoding from, so these are tried in order after any BOM.
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise UnknownFormatError("this is not text. Save it as plain text in UTF-8.")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def read_text(path: Path) -> str:
