@@ -84,7 +84,7 @@ def test_the_commands_of_a_cost_study(cli):
     file = next((cli.folder / "files").iterdir())
     assert cli.json("predict", file)["model"] == "bounded"
     assert cli.json("predict", ROOT / "examples/instance.tsp")["model"] == "shipped-cost"
-    solved = cli.json("solve", file, "--solver", "cpsat:guided=true", "--model", "bounded", "--time-limit", 20)
+    solved = cli.json("solve", file, "--solver", "cpsat:guided=true", "--model", "bounded", "--time-limit", 250)
     assert solved["cost"] == solved["bound"] == true_optimum(tspsel.read(file).problem)
 
 

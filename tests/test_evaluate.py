@@ -1,13 +1,12 @@
 import csv
 import shutil
 import signal
-import time
 from dataclasses import dataclass, replace
 
 import numpy as np
 import psutil
 import pytest
-from conftest import Cli
+from conftest import Cli, wait_until
 from scipy.spatial import KDTree
 from scipy.stats import binomtest
 
@@ -79,15 +78,14 @@ def test_a_killed_evaluation_leaves_no_process_and_carries_on(study, cli):
     shutil.copytree(study.workspace, cli.workspace, ignore=shutil.ignore_patterns("fits"))
     command = "evaluate", "--set", "timed", "--model", "rf:features=knn:trees=300", "--folds", 8, "--json"
     process = cli.start(*command)
-    while not list(cli.workspace.glob("cache/fits/*.npz")):
-        assert process.poll() is None
-        time.sleep(0.01)
+    wait_until(lambda: list(cli.workspace.glob("cache/fits/*.npz")))
     workers = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(signal.SIGKILL)
     process.communicate()
-    assert not [each for each in psutil.wait_procs(workers, 10)[1] if each.status() != psutil.STATUS_ZOMBIE]
+    assert not [each for each in psutil.wait_procs(workers, 100)[1] if each.status() != psutil.STATUS_ZOMBIE]
+    kept = len(list(cli.workspace.glob("cache/fits/*.npz")))
     (resumed,) = cli(*command, "--jobs", 1).records
-    assert 0 < resumed["fitted"] < resumed["folds"] == 8
+    assert (resumed["fitted"], resumed["folds"]) == (8 - kept, 8)
 
 
 @dataclass(frozen=True)

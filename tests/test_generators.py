@@ -169,7 +169,7 @@ def test_evolution_with_real_solvers_resumes_after_a_kill(cli):
     process.kill()
     process.communicate()
     resumed = cli.json(*command)
-    assert resumed["added"] == 2
+    assert cli.json("status")["instances"] == 2
     assert resumed["ratios"] == cli.json(*command, "--workspace", "uninterrupted")["ratios"]
 
 

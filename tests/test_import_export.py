@@ -206,7 +206,7 @@ def test_a_round_trip_loses_nothing(cli, data):
 
     scenario = (cli.folder / "first/aslib/algorithm_runs.arff").read_text().partition("@DATA\n")[2].splitlines()
     assert len(scenario) == 10
-    assert all(row.endswith(",0.05,timeout") for row in scenario if "'faulty'" in row)
+    assert sum(row.endswith(",faulty,1,timeout") for row in scenario) == 5
     assert len(torch.load(cli.folder / "first/graphs.pt", weights_only=True)) == 2
     graphs = InMemoryDataset()
     graphs.load(str(cli.folder / "first/graphs.pt"))

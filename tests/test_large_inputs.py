@@ -84,6 +84,16 @@ def test_a_large_matrix_is_never_copied_and_is_solved_as_well_as_its_points(one_
     assert pickle.loads(pickle.dumps(problem)).digest == problem.digest
 
 
+def test_a_mapped_file_is_read_whole_and_left_as_it_is(tmp_path):
+    matrix = np.random.default_rng(0).integers(1, 1000, (LARGE_MATRIX + 1,) * 2, np.int16)
+    np.save(tmp_path / "matrix.npy", matrix)
+    problem = tspsel.read(tmp_path / "matrix.npy").problem
+    assert np.array_equal(problem.data, matrix - np.diag(matrix.diagonal()))
+    assert np.array_equal(np.load(tmp_path / "matrix.npy"), matrix)
+    with pytest.raises(tspsel.TspselError, match="masked"):
+        Tsp(np.ma.masked_equal(matrix[:5, :5], matrix[0, 1]), "EXPLICIT")
+
+
 @pytest.mark.parametrize("far", [[1e5], [1e9], [1e5, 1e10, 1e15]])
 def test_far_outliers_leave_the_other_cities_in_a_good_order(far):
     """Neighbour searches rely on that order, and without it they take quadratic time."""

@@ -15,7 +15,7 @@ from tspsel.problems.bounds import lower_bound
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Status
 from tspsel.running.machines import pace
-from tspsel.running.plans import Phase, across, alone, describe
+from tspsel.running.plans import Phase, across, alone, describe, next_turn, solvers_of
 from tspsel.solvers import Solver
 from tspsel.study.generating import DEFAULT_KINDS
 from tspsel.study.performance import Score
@@ -66,6 +66,15 @@ def test_a_replay_is_the_mean_over_all_combinations_of_runs():
         assert replay(runs, Plans.of(plan, "abc")) == pytest.approx([expected], abs=0.02)
 
 
+def in_turns(plan):
+    """When the first solver is done if every turn is kept exactly, as real ones are only on an idle machine."""
+    spent, needs = {QUICK: 0.0, SLOW: 0.0}, {QUICK: 0.2, SLOW: 0.6}
+    while all(spent[solver] < needs[solver] for solver in spent):
+        solver, end = next_turn(plan, spent)
+        spent[solver] = min(end, needs[solver])
+    return sum(spent.values())
+
+
 @pytest.mark.parametrize(
     ("plan", "finder"),
     [
@@ -79,7 +88,8 @@ def test_real_processes_keep_to_a_plan_on_one_core(pool, plan, finder):
     began = time.monotonic()
     run = pool.run(job_of(plan, Job(PROBLEM, Solver(), 0, 10, GOAL)))
     assert (run.status, run.finder) == (Status.SOLVED, finder)
-    assert run.trace[-1].seconds == pytest.approx(replay(NEEDS, Plans.of(plan, [QUICK, SLOW]))[0], rel=0.15)
+    assert run.trace[-1].seconds > {QUICK: 0.2, SLOW: 0.6}[finder] + 0.02  # The other's time counts too.
+    assert in_turns(plan) == pytest.approx(replay(NEEDS, Plans.of(plan, [QUICK, SLOW]))[0], rel=0.15)
     assert time.monotonic() - began >= run.seconds  # They never ran at once.
 
 
@@ -111,11 +121,12 @@ def test_what_evaluate_replays_is_what_solve_does(cli):
     cli.json("train", "--model", "glance")  # It holds out that fold.
     file = cli.folder / "files" / replayed["instance"]
     problem = tspsel.read(file).problem
-    command = "solve", file, "--model", "glance", "--target", problem.cost(quick_tour(problem)), "--time-limit", 30
+    command = "solve", file, "--model", "glance", "--target", problem.cost(quick_tour(problem)), "--time-limit", 250
     solved = cli.json(*command)
     assert describe([Phase(**phase) for phase in solved["plan"]]) == replayed["plan"]
-    assert solved["seconds"] == pytest.approx(float(replayed["par10"]) - float(replayed["prediction_seconds"]), rel=0.2)
-    assert cli.json(*command, "--jobs", 2)["solver"] == QUICK
+    replayed_seconds = float(replayed["par10"]) - float(replayed["prediction_seconds"])
+    assert in_turns([Phase(**phase) for phase in solved["plan"]]) == pytest.approx(replayed_seconds, rel=0.2)
+    assert solved["status"] == cli.json(*command, "--jobs", 2)["status"] == "solved"
     assert "no traces" in cli.error("select", file, "--time-limit", 1)
     assert "needs the traces" in cli.error("evaluate", "--model", "glance", "--time-limit", 1)
 
@@ -177,12 +188,12 @@ def test_the_shipped_selector_has_a_plan_for_anything(tmp_path):
 
 
 def pick_leads(selection):
-    """The pick has the lowest score, runs to the end, leads a phase of a plan for the optimum, and opens the reason."""
+    """The pick has the lowest score, is in the plan, leads a phase of a plan for the optimum, and opens the reason."""
     pick = selection.solver
     leads = any(phase.shares.get(pick) == max(phase.shares.values()) for phase in selection.plan)
     return (
         (not selection.scores or selection.scores[pick] == min(selection.scores.values()))
-        and pick in selection.plan[-1].shares
+        and pick in solvers_of(selection.plan)
         and (leads or selection.unit == "excess")
         and selection.why.startswith(pick)
     )

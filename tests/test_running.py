@@ -1,8 +1,6 @@
 """The runner against solvers that misbehave, as real processes."""
 
 import signal
-import subprocess
-import sys
 
 import psutil
 import pytest
@@ -70,10 +68,8 @@ def test_children_that_are_left_behind_are_killed(run, tmp_path):
 def test_no_process_outlives_the_command(cli, how):
     pids = cli.write("pids", "")
     instance = cli.write("x.tsp", format_tsplib(PROBLEM))
-    # A busy machine may need longer to hand in its tour than a user is kept waiting.
-    patient = "from tspsel.running import pool; pool._GRACE = 200; from tspsel.cli import main; main()"
-    solve = "solve", instance, "--solver", f"faulty:does=spin_with_child:file={pids}", "--time-limit", "900", "--json"
-    cli.started.append(process := subprocess.Popen([sys.executable, "-c", patient, *solve], stdout=subprocess.PIPE))
+    solver = f"faulty:does=spin_with_child:file={pids}"
+    process = cli.start("solve", instance, "--solver", solver, "--time-limit", 900, "--json")
     wait_until(lambda: pids.read_text())
     process.send_signal(how)
     out, _ = process.communicate(timeout=280)

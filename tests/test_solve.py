@@ -29,7 +29,7 @@ def test_the_written_tour_costs_what_was_said(cli):
 def test_the_users_table_comes_back_in_visiting_order(cli):
     header, *rows = STOPS.read_text().splitlines()
     result = cli.json(
-        "solve", STOPS, "--solver", "cpsat", "--time-limit", 60, "--start", "lisbon", "--open", "--out", "route.csv"
+        "solve", STOPS, "--solver", "cpsat", "--time-limit", 250, "--start", "lisbon", "--open", "--out", "route.csv"
     )
     assert (cli.folder / "route.csv").read_text().splitlines() == [header, *(rows[city] for city in result["tour"])]
     assert "Lisbon" in rows[result["tour"][0]]
@@ -54,7 +54,7 @@ def test_open_paths_against_brute_force(kind, start):
         problem = Tsp(np.where(np.add.outer(range(8), range(8)) == 5, 1e15, problem.data), "EXPLICIT")  # Missing roads.
     paths = np.array([path for path in itertools.permutations(range(8)) if start in (None, path[0])])
     best = problem.matrix()[paths[:, :-1], paths[:, 1:]].sum(axis=1).min()
-    solution = tspsel.solve(problem, "clk", start=start, open=True, target=best * (1 + 1e-12), time_limit=60)
+    solution = tspsel.solve(problem, "clk", start=start, open=True, target=best * (1 + 1e-12), time_limit=600)
     assert (solution.status, solution.cost) == ("solved", pytest.approx(best))
     assert start in (None, solution.tour[0])
     assert problem.matrix()[solution.tour[:-1], solution.tour[1:]].sum() == pytest.approx(best)

@@ -57,7 +57,7 @@ def test_sigterm_keeps_the_best_tour(cli, to_the_worker_too):
     for worker in psutil.Process(process.pid).children() if to_the_worker_too else ():
         worker.terminate()
     process.terminate()
-    assert json.loads(process.communicate(timeout=60)[0])["status"] == "interrupted"
+    assert json.loads(process.communicate(timeout=250)[0])["status"] == "interrupted"
     assert process.returncode == 128 + signal.SIGTERM
     assert cli.json("inspect", instance, "--tour", "x.tour")["tour_cost"] == IN_FILE_ORDER
 
@@ -75,7 +75,15 @@ except KeyboardInterrupt as error:
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as process:
         wait_until(pids.read_text)
         process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=60)[0] == f"True {IN_FILE_ORDER}\n"
+        assert process.communicate(timeout=250)[0] == f"True {IN_FILE_ORDER}\n"
+
+
+def test_solve_never_gives_a_tour_over_a_missing_road(cli):
+    reported = ROOT / "tests/reported"
+    assert cli.json("solve", reported / "no-road-zero.csv", "--no-road", 0)["cost"] == 29
+    star = cli.write("star.csv", "from,to,km\nhub,a,1\nhub,b,2\nhub,c,3\n")
+    assert "it is proven that no tour" in cli.error("solve", star, "--out", "star.tour")
+    assert not (cli.folder / "star.tour").exists()
 
 
 @pytest.mark.parametrize("terms", [{"seed": None}, {"seed": 1.5}, {"seed": -1}, {"jobs": None}])

@@ -13,6 +13,7 @@ from tspsel.cli.options import (
     JsonOption,
     KeyOption,
     LatLonOption,
+    NoRoadOption,
     SeedOption,
     WorkspaceOption,
     XyOption,
@@ -51,7 +52,7 @@ def run(
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Write a .tour file, or for .csv and .tsv the rows in order. A schedule is a table."
+            metavar="FILE", help="Write a .tour, .csv, .tsv, .geojson, .gpx or .kml file. A schedule is a table."
         ),
     ] = None,
     plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the tour or the Gantt chart.")] = None,
@@ -60,6 +61,7 @@ def run(
     id_column: IdOption = None,
     key: KeyOption = None,
     index: IndexOption = None,
+    no_road: NoRoadOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -80,10 +82,10 @@ def run(
         raise TspselError("give --solver or --model, not both, unless the solver is guided.")
     if out and out.suffix.lower() in PLOT_SUFFIXES and not plot:
         out, plot = None, out
-    if out:
-        check_tour_path(out)
-    instance = read_instance(file, reading(xy, latlon, id_column, key, index))
+    instance = read_instance(file, reading(xy, latlon, id_column, key, index, no_road))
     note_all(instance.notes, file)
+    if out:
+        check_tour_path(out, instance)
     for path in filter(None, (out, plot)):
         check_writable(path, keeping=file)
     if plot:

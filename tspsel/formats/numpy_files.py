@@ -5,6 +5,7 @@ import math
 import zipfile
 import zlib
 from dataclasses import replace
+from pathlib import Path
 from tokenize import TokenError
 from typing import IO
 
@@ -19,18 +20,32 @@ from tspsel.problems import JobShop
 from tspsel.problems.jobshop import check_operations
 from tspsel.problems.tsp import check_size
 
+_MAGIC = b"\x93NUMPY"
 _USUAL_KEYS = {"coordinates", "coords", "locs", "loc", "points", "nodes", "xy", "matrix", "cost_matrix", "distances"}
 
 
 def is_numpy(content: bytes, members: list[str]) -> bool:
-    return content.startswith(b"\x93NUMPY") or any(name.endswith(".npy") for name in members)
+    return content.startswith(_MAGIC) or any(name.endswith(".npy") for name in members)
 
 
-def parse_numpy(content: bytes, reading: Reading) -> Batch:
+def is_npy_file(path: Path) -> bool:
+    if str(path) == "-" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
+def parse_numpy(content: bytes | Path, reading: Reading) -> Batch:
+    """An `.npy` file that is given by its path is mapped, so that a large matrix is not in memory twice."""
     try:
-        array, form = (
-            _from_npz(content, reading.key) if content.startswith(b"PK") else (_load(io.BytesIO(content)), ".npy")
-        )
+        if isinstance(content, Path):
+            with content.open("rb") as file:
+                _check_header(file)
+            array, form = np.asarray(np.load(content, mmap_mode="r")), ".npy"
+        elif content.startswith(_MAGIC):
+            array, form = _load(io.BytesIO(content)), ".npy"
+        else:
+            array, form = _from_npz(content, reading.key)
     except (
         ValueError,
         EOFError,
@@ -76,7 +91,7 @@ def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
     return shape, dtype
 
 
-def _load(file: IO[bytes]) -> np.ndarray:
+def _check_header(file: IO[bytes]) -> None:
     shape, dtype = _header(file)
     are_shops = len(shape) == 4 and shape[1] == 2
     if dtype.kind not in "fiu" or not (are_shops or len(shape) in (2, 3)) or 0 in shape:
@@ -89,5 +104,9 @@ def _load(file: IO[bytes]) -> np.ndarray:
     else:
         check_size(shape[-2], matrix=shape[-2] == shape[-1])
     check_bytes(math.prod(shape) * dtype.itemsize)
+
+
+def _load(file: IO[bytes]) -> np.ndarray:
+    _check_header(file)
     file.seek(0)
     return np.lib.format.read_array(file, allow_pickle=False)

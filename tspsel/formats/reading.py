@@ -13,7 +13,7 @@ from tspsel.formats.jobshop import is_jobshop, parse_jobshops
 from tspsel.formats.json_files import parse_json
 from tspsel.formats.memory import frame_as_csv, from_array
 from tspsel.formats.neural import is_neural, parse_neural
-from tspsel.formats.numpy_files import is_numpy, parse_numpy
+from tspsel.formats.numpy_files import is_npy_file, is_numpy, parse_numpy
 from tspsel.formats.places import parse_xml
 from tspsel.formats.roads import settle_roads
 from tspsel.formats.tsplib import is_tsplib, parse_tsplib
@@ -27,7 +27,7 @@ _HEAD = 1 << 16
 def read_instances(path: Path, reading: Reading | None = None) -> Iterator[Instance]:
     """The instances in a file, or on standard input for `-`. Several are named `NAME#0`, `NAME#1`, ..."""
     with about(path):
-        yield from parse_instances(read_bytes(path), stem(path), reading or Reading())
+        yield from parse_instances(path if is_npy_file(path) else read_bytes(path), stem(path), reading or Reading())
 
 
 def read_instance(path: Path, reading: Reading | None = None) -> Instance:
@@ -52,8 +52,9 @@ def stem(path: PurePath) -> str:
     return "stdin" if str(path) == "-" else PurePath(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
-def parse_instances(content: bytes, name: str, reading: Reading) -> Iterator[Instance]:
-    found = _parse(content, reading)
+def parse_instances(content: bytes | Path, name: str, reading: Reading) -> Iterator[Instance]:
+    """From the content of a file, or from the path of an `.npy` file."""
+    found = parse_numpy(content, reading) if isinstance(content, Path) else _parse(content, reading)
     if reading.index is not None and not 0 <= reading.index < len(found):
         raise FormatError(f"there is no instance {reading.index}: they run from 0 to {len(found) - 1}.")
     for index in range(len(found)) if reading.index is None else [reading.index]:

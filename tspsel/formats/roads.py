@@ -22,7 +22,7 @@ def with_no_roads(matrix: np.ndarray) -> Tsp:
 
 
 def lacks_roads(problem: Problem) -> bool:
-    return isinstance(problem, Tsp) and not problem.has_coordinates and problem.data.max() >= NO_ROAD
+    return isinstance(problem, Tsp) and not problem.has_coordinates and problem.extremes[1] >= NO_ROAD
 
 
 def settle_roads(instance: Instance, no_road: float | None) -> Instance:

@@ -157,6 +157,8 @@ def reaches(cost: float, target: float) -> bool:
 
 
 def _as_numbers(data: ArrayLike) -> np.ndarray:
+    if type(data) is not np.ndarray and np.ma.is_masked(data):  # The first test spares importing numpy.ma.
+        raise TspselError("some entries are masked. Pass the array to tspsel.read, which takes them for missing roads.")
     try:
         array = np.asarray(data)
         if array.dtype.kind == "c":

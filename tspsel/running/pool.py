@@ -29,13 +29,14 @@ ONE_THREAD = dict.fromkeys(
     ],
     "1",
 )
-_GRACE = 0.5
-"""Seconds for which interrupted workers may hand in what they have."""
+_GRACE, _LONG_GRACE = 0.5, 60
+"""Seconds for which interrupted workers may hand in what they have: any, and one that has a solution for a user."""
 
 
 class _Worker:
     def __init__(self) -> None:
         self.line, theirs = Pipe()
+        self.has_solution = False
         # A new interpreter, because a fork would inherit the caller's threads and multiprocessing would run its
         # script again. Its own session shields it from Ctrl-C, and lets us kill all that it starts.
         self.process = subprocess.Popen(
@@ -53,6 +54,10 @@ class _Worker:
     def send(self, job: Job | None) -> None:
         with suppress(ConnectionError):  # Its death shows when its line is read.
             send_job(self.line, job)
+
+    @property
+    def grace(self) -> float:
+        return _LONG_GRACE if self.has_solution else _GRACE
 
     def kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -75,6 +80,8 @@ class Pool(Crew):
         return [machine()] * self.size
 
     def close(self) -> None:
+        for worker, _ in self._busy.values():
+            worker.has_solution = False  # Nobody is waiting for it any more.
         with suppress(TspselError):
             list(self._stop_busy())
         self._idle += [self._busy.popitem()[1][0] for _ in list(self._busy)]
@@ -93,6 +100,7 @@ class Pool(Crew):
                 self._idle = [worker for worker in self._idle if worker.process.poll() is None]
                 worker = self._idle.pop() if self._idle else _Worker()
                 self._busy[worker.line] = (worker, job)
+                worker.has_solution = False
                 worker.send(job)
             if not self._busy:
                 return
@@ -114,8 +122,8 @@ class Pool(Crew):
     def _stop_busy(self) -> Iterator[tuple[Job, Run]]:
         for worker, _ in self._busy.values():
             worker.send(None)
-        deadline = time.monotonic() + _GRACE
-        while self._busy and time.monotonic() < deadline:
+        began = time.monotonic()
+        while any(time.monotonic() < began + worker.grace for worker, _ in self._busy.values()):
             yield from self._collect(lambda _: None)
         while self._busy:
             self._busy.popitem()[1][0].kill()
@@ -139,6 +147,7 @@ class Pool(Crew):
                 self._busy.pop(line)[0].kill()
                 raise news
             elif isinstance(news, Improvement):
+                worker.has_solution = True
                 on_improvement(news)
             elif news not in self._notes:
                 self._notes.add(news)

@@ -12,6 +12,7 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
+from tspsel.formats.roads import check_roads
 from tspsel.problems import JobShop, Problem, reaches
 from tspsel.problems.paths import EXACT_PATH_SIZE, Route
 from tspsel.problems.tours import quick_tour
@@ -130,6 +131,7 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
     else:
         assert route
         found = _with_route(found, route, best.solution, terms.target)
+        check_roads(instance, found.tour, closed=not terms.open, proven=found.proven, bound=found.bound)
     if interrupted:
         raise Interrupted(found)
     return found

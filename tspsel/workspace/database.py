@@ -52,7 +52,7 @@ class Database(sqlite3.Connection):
             told = True
 
     def _leave_wal(self) -> None:
-        """Takes in a log that tspsel 0.3 or earlier left. With an exclusive lock, that needs no shared memory."""
+        """Takes in a log that tspsel 0.2 or earlier left. With an exclusive lock, that needs no shared memory."""
         with closing(sqlite3.connect(self._path, timeout=_WAIT)) as database:
             database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE;")
 
