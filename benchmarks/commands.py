@@ -7,6 +7,8 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from scipy.spatial.distance import cdist
 from timing import print_header, print_row, race
 from timing import tspsel as command
 
@@ -88,6 +90,18 @@ def selecting():
         print_row("a folder of 1,000 files of 100 to 1,000", cell(*command("select", files, folder=folder)[1:]))
 
 
+def matrices():
+    """Of uniform points, whose reference is the best tour of 60 s of `eax` on the points themselves."""
+    print_header("`solve --time-limit 5` on a matrix of 10,000 in `.npy`", "", "above the reference")
+    points = np.random.default_rng(2027).random((10_000, 2)) * 1e6
+    reference = tspsel.solve(points, "eax", time_limit=60).cost
+    with tempfile.TemporaryDirectory() as folder:
+        for dtype in ("float64", "int32"):
+            np.save(Path(folder, "matrix.npy"), cdist(points, points).astype(dtype))
+            record, *usage = command("solve", "matrix.npy", "--time-limit", 5, folder=folder)
+            print_row(dtype, cell(*usage), f"{record['cost'] / reference - 1:.2%}")
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["study", "one_file", "selecting"]:
-        {"study": study, "one_file": one_file, "selecting": selecting}[part]()
+    for part in sys.argv[1:] or ["study", "one_file", "selecting", "matrices"]:
+        {"study": study, "one_file": one_file, "selecting": selecting, "matrices": matrices}[part]()

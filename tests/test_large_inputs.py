@@ -74,7 +74,7 @@ def test_a_large_matrix_is_never_copied_and_is_solved_as_well_as_its_points(one_
     problem = Tsp(cdist(points, points) + uphill, "EXPLICIT")
     tspsel.solve(problem.data[:9, :9])  # So that imports are not counted.
     tracemalloc.start()
-    tspsel.select(problem, model="shipped-select")
+    assert set(tspsel.select(problem, model="shipped-select").scores) == {"clk", "eax"}
     solution = tspsel.solve(problem, "clk:kicks=500", time_limit=600)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

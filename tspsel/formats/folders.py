@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from tspsel.formats.files import FormatError, UnknownFormatError, about, check_bytes, read_bytes, unpacked
 from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.numpy_files import is_npy_file
 from tspsel.formats.reading import parse_instances
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -58,7 +59,7 @@ class Member:
             try:
                 surely = self.suffix in _SURELY_INSTANCES
                 reading = replace(reading, xy=(), latlon=()) if surely and not self.named else reading
-                return list(parse_instances(self.read(), name, reading))
+                return list(parse_instances(self.path if is_npy_file(self.path) else self.read(), name, reading))
             except UnknownFormatError:
                 if self.named or surely:
                     raise

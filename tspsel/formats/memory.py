@@ -23,7 +23,7 @@ def from_array(source: Any, reading: Reading) -> Instance:
         return Instance(Tsp(points, "GREAT_CIRCLE" if reading.latlon else f"EXACT_{len(named)}D"))
     if _is_matrix(array):
         check_size(len(array), matrix=True)
-        return Instance(with_no_roads(array.astype(np.float64, copy=False)))
+        return Instance(with_no_roads(array))
     if np.ma.is_masked(source):
         raise TspselError("some coordinates are masked. Fill them in, or drop their rows with numpy.ma.compress_rows.")
     return Instance(Tsp.from_array(array))

@@ -18,7 +18,7 @@ _MOST_ZEROS = 0.1
 
 def with_no_roads(matrix: np.ndarray) -> Tsp:
     """The problem in which NaN, infinity and anything from `NO_ROAD` up are missing roads."""
-    return Tsp(matrix if matrix.max() <= NO_ROAD else np.fmin(matrix, NO_ROAD), "EXPLICIT")
+    return Tsp(matrix if float(matrix.max()) <= NO_ROAD else np.fmin(matrix, NO_ROAD, dtype=np.float64), "EXPLICIT")
 
 
 def lacks_roads(problem: Problem) -> bool:

@@ -48,6 +48,8 @@ class Solver(Plugin):
     role: ClassVar[str] = "solver"
     exact: ClassVar[bool] = False
     """Whether it ends with a proof. Labelling then asks it first for the cost that runs aim at."""
+    reads_in_place: ClassVar[bool] = False
+    """Whether it works on a large matrix without copying it. Plans for such a matrix keep to solvers that do."""
 
     @property
     def wants_guess(self) -> bool:

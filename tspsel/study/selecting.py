@@ -7,7 +7,7 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
-from tspsel.problems import JobShop, Problem
+from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.running.plans import Phase, Plan, solvers_of
 from tspsel.solvers import Solver
 from tspsel.study.advisers import Advice, Advisers, NoModelError
@@ -76,7 +76,11 @@ def _usable(advice: Advice, problem: Problem, to_run: bool) -> np.ndarray:
     solvers = advice.codec.solvers
     if not (to_run or advice.trained.card.solver_versions):
         return np.ones(len(solvers), bool)
-    usable = np.array([solver is not None and not solver.refusal(problem) for solver in map(Solver.find, solvers)])
+    found = list(map(Solver.find, solvers))
+    usable = np.array([solver is not None and not solver.refusal(problem) for solver in found])
+    if isinstance(problem, Tsp) and problem.shared_file:
+        in_place = usable & [solver is not None and solver.reads_in_place for solver in found]
+        usable = in_place if in_place.any() else usable
     if to_run and not usable.any():
         raise TspselError(
             f"none of the solvers of {advice.model} ({', '.join(solvers)}) is installed and applies. Give --solver."

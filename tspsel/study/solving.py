@@ -28,8 +28,8 @@ from tspsel.study.selecting import select
 
 _START_UP = 0.6
 """Seconds of start-up that a user waits on top of the limit. Any more are taken from it."""
-_FINISH = 7e-7
-"""Seconds a city to hand over and write a tour, which are taken from it too."""
+_FINISH_A_CITY, _FINISH_A_BYTE = 7e-7, 5e-10
+"""Seconds to hand over and write a tour, and for all processes to let go of the instance. They are taken from it too."""
 _STARVED = 0.4
 """A search always has half of its limit on the wall clock, so less than this share of it means a busy machine."""
 
@@ -109,7 +109,8 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
     route = None if isinstance(problem, JobShop) else Route(problem, terms.start, terms.open)
     target = route.tour_cost(terms.target) if route and terms.target is not None else terms.target
     # A limit that the user did not set counts CPU time alone, so that a busy machine gives the same answer later.
-    due = asked_at + _START_UP + limit - _FINISH * problem.size if terms.time_limit else math.inf
+    finish = _FINISH_A_CITY * problem.size + _FINISH_A_BYTE * problem.data.nbytes
+    due = asked_at + _START_UP + limit - finish if terms.time_limit else math.inf
     blank = Job(route.as_tour if route else problem, Solver(), terms.seed, limit, target, due)
     jobs = _jobs(blank, how if isinstance(how, Solver) else plan, terms)
     ended, interrupted = _race(jobs, route.route_cost if route else float)

@@ -13,6 +13,7 @@ from tspsel.solvers.rehearsal import rehearse
 class Clk(Solver):
     """Chained Lin-Kernighan: good tours early, at any size."""
 
+    reads_in_place: ClassVar[bool] = True
     compensated: ClassVar[bool] = False
 
     depth: int = 25

@@ -1,6 +1,7 @@
 """The genetic algorithm with edge assembly crossover (Nagata and Kobayashi 2013)."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search, Solver
@@ -11,6 +12,8 @@ from tspsel.solvers.rehearsal import rehearse
 @dataclass(frozen=True)
 class Eax(Solver):
     """Genetic algorithm with edge assembly crossover, restarted with growing populations."""
+
+    reads_in_place: ClassVar[bool] = True
 
     population: int = 30
     """Tours in the first population."""
