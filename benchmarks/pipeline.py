@@ -18,7 +18,7 @@ from tspsel.study.performance import Question
 from tspsel.study.sources import performance
 from tspsel.workspace import Workspace
 
-SEEDS = range(5, 10)
+SEEDS = range(10, 15)
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 

@@ -97,13 +97,17 @@ def test_picks_must_save_more_than_one_wrong_pick_costs():
         assert calibration.apply(codec, outputs, table.sizes).values.argmin(axis=1).any() == own_picks
 
 
-def test_one_mistaken_timeout_does_not_decide_every_pick():
+@pytest.mark.parametrize("mistaken", [True, False])
+def test_a_few_timeouts_do_not_decide_the_picks_for_other_kinds_of_instance(mistaken):
     entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(60)]
     costs = np.array([[0.1, 0.4], [0.5, 0.15]] * 30)
-    costs[1, 0] = 30
+    if mistaken:  # The model takes the one instance on which a times out for one that suits a.
+        costs[1, 0] = 30
+    else:  # Where b wins, it is now and then as slow as it usually is elsewhere.
+        costs[[0, 2, 4], 1], costs[[1, 3, 5], 1] = 30, 0.45
     table = Performance("imported", "seconds", ["a", "b"], entries, [[[Score(c)] for c in row] for row in costs], 0)
     codec, outputs = Codec.fit(table, "select"), Outputs(table.winners.copy(), costs[:, :0])
-    outputs.classes[1] = [1, 0]
+    outputs.classes[1] = [mistaken, not mistaken]
     values = Calibration.fit(codec, table, np.arange(60), outputs).apply(codec, outputs, table.sizes).values
     assert values.argmin(axis=1).tolist() == outputs.classes.argmax(axis=1).tolist()
     assert values.mean(axis=0) == pytest.approx(costs.mean(axis=0), rel=0.05)

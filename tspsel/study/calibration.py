@@ -140,11 +140,15 @@ class Calibration:
         return powers / powers.sum(axis=1, keepdims=True)
 
     def _cost_factors(self, codec: Codec, held: Performance, predictions: Outputs) -> np.ndarray:
-        """Each group also holds half an average instance. Together, the groups keep the training set's means."""
+        """Each group also holds half an average instance. Together, the groups keep the training set's means.
+
+        A plain total is inflated where one timeout falls into the wrong group, and one with pooled tails where a group
+        has a few mildly slow runs. A group that really has timeouts is dear by both, so the lower one counts.
+        """
         groups = self._groups(predictions.classes).T + 0.5 / len(held.entries)
-        usual = self.baseline(held.sizes).values
-        measured = _with_pooled_tails(codec.measured(held), usual)
-        return (groups @ measured) / (groups @ usual) / (measured.sum(axis=0) / usual.sum(axis=0))
+        measured, usual = codec.measured(held), self.baseline(held.sizes).values
+        totals = np.minimum(groups @ measured, groups @ _with_pooled_tails(measured, usual))
+        return (totals / totals.sum(axis=0)) / (groups @ usual / (groups @ usual).sum(axis=0))
 
     def evidence(self, kind: str, size: int, outputs: Outputs) -> Evidence:
         """From what `apply` gave for one instance."""
@@ -166,7 +170,7 @@ def _baseline_trend(codec: Codec, table: Performance) -> np.ndarray:
 
 
 def _with_pooled_tails(measured: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Evens out each solver's worst costs and keeps their total, so that one timeout cannot decide a group's mean."""
+    """Evens out each solver's worst costs and keeps their total."""
     worst = measured / usual >= np.quantile(measured / usual, 1 - _TAIL, axis=0)
     return np.where(worst, usual * (measured * worst).sum(axis=0) / (usual * worst).sum(axis=0), measured)
 

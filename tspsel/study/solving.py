@@ -12,7 +12,7 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
-from tspsel.formats.roads import check_roads
+from tspsel.formats.roads import check_roads, first_missing_road
 from tspsel.problems import JobShop, Problem, reaches
 from tspsel.problems.paths import EXACT_PATH_SIZE, Route
 from tspsel.problems.tours import quick_tour
@@ -29,7 +29,7 @@ from tspsel.study.selecting import select
 _START_UP = 0.6
 """Seconds of start-up that a user waits on top of the limit. Any more are taken from it."""
 _FINISH_A_CITY, _FINISH_A_BYTE = 7e-7, 5e-10
-"""Seconds to hand over and write a tour, and for all processes to let go of the instance. They are taken from it too."""
+"""Seconds to hand over and write a tour, and for all processes to free the instance. They are taken from it too."""
 _STARVED = 0.4
 """A search always has half of its limit on the wall clock, so less than this share of it means a busy machine."""
 
@@ -132,6 +132,8 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
     else:
         assert route
         found = _with_route(found, route, best.solution, terms.target)
+        if interrupted and first_missing_road(instance, found.tour, closed=not terms.open):
+            raise KeyboardInterrupt  # There is no solution to bring yet.
         check_roads(instance, found.tour, closed=not terms.open, proven=found.proven, bound=found.bound)
     if interrupted:
         raise Interrupted(found)
