@@ -105,7 +105,7 @@ def from_columns(
         points, sources, more = read_latlon(cells, axes)
     else:
         points, sources, more = _read_plane(cells, axes, reading)
-    id_column = _id_column(table, columns if len(columns) == 1 else [c for used in sources for c in used], reading)
+    id_column = find_id_column(table, columns if len(columns) == 1 else [c for used in sources for c in used], reading)
     roles = zip(("latitude", "longitude") if on_earth else "xyz", sources, strict=False)
     described = [f"{role} from {' and '.join(map(cells.describe, used))}" for role, used in roles]
     if id_column is not None:
@@ -150,7 +150,7 @@ def _split(table: Table, column: int, on_earth: bool) -> tuple[Table, list[int]]
     return replace(table, header=[title, title], rows=rows), [1, 0] if on_earth and swapped else [0, 1]
 
 
-def _id_column(table: Table, coordinates: list[int], reading: Reading) -> int | None:
+def find_id_column(table: Table, coordinates: list[int], reading: Reading) -> int | None:
     if reading.id:
         column = table.choose(reading.id)
         if not are_ids(table.texts(column)):

@@ -19,7 +19,7 @@ from tspsel.formats.files import MAX_BYTES, FormatError
 from tspsel.formats.numbers import INFINITE, MISSING, counts_up, is_number, parse_numbers
 from tspsel.formats.tables import Table, column_key, from_text_cell
 
-SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean):?")
+SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|all)( ?\(.*\))?:?")
 _SEPARATORS = "\t;,| "
 _TOP_LINES = 50
 _TOP_CHARACTERS = 1 << 21
@@ -48,7 +48,7 @@ def parse_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | No
             fits = len(below) == len(header) or (separator != " " and len(below) > 1 and header[0][:1] != "#")
             if fits and not _is_mostly_numbers(header) and is_header([column_key(title) for title in header]):
                 for number, row in rows:
-                    if number < line and len(row) == len(header) and _could_be_data(row, separator):
+                    if number < line and len(row) == len(header) and _could_be_data(row, separator) and row[0] != "#":
                         raise FormatError(
                             "the row looks like data, but is above the header. Move or remove it.", number
                         )
@@ -169,6 +169,8 @@ def _could_be_data(row: list[str], separator: str) -> bool:
 
 def _is_comment(row: list[str], separator: str, width: int | None = None) -> bool:
     """An id may start with `#` too, so a row that could be data, or that fills the table's columns, is no comment."""
+    if row[0] == "#" and separator == " ":
+        return True
     if not row[0].startswith("#") or _could_be_data(row, separator):
         return False
     return separator == " " or len(row) != width or bool(re.match(r"#+(\s|$)", row[0]))
@@ -202,9 +204,11 @@ def _first_row(rows: list[list[str]], first: int, width: int) -> int:
 def _table(text: str, separator: str, first_line: int, header: list[str], width: int, *, ragged: bool = False) -> Table:
     rows: list[list[str]] = []
     lines: list[int] = []
-    short_lines = []
+    short_lines, marked = [], []
     quoted, commented = '"' in text, "#" in text
     for line, row in split_rows(text, separator):
+        if commented and row[0].startswith("#") and _could_be_data(row, separator):
+            marked.append(line)
         if line < first_line or row == header or row == ["EOF"] or (commented and _is_comment(row, separator, width)):
             continue
         if len(row) != width:
@@ -221,8 +225,18 @@ def _table(text: str, separator: str, first_line: int, header: list[str], width:
     if not rows:
         raise FormatError("there are no rows under the header.", first_line - 1)
     header = [from_text_cell(title.strip()) for title in header]
-    table = Table(header, rows, lines, separator, short_lines=tuple(short_lines))
+    table = Table(header, rows, lines, separator, _on_marked_rows(marked, lines), tuple(short_lines))
     return _without_totals(_without_units(_without_margins(table)))
+
+
+def _on_marked_rows(marked: list[int], used: list[int]) -> tuple[str, ...]:
+    """Notes on the lines that start with `#` and could be data, unless all rows start so."""
+    as_data, notes = sorted(set(marked).intersection(used)), []
+    if 0 < len(as_data) < len(used):
+        notes.append(f"rows that start with # are read as data, as on line {as_data[0]}. Delete any that are comments.")
+    if comments := sorted(set(marked).difference(used)):
+        notes.append(f"rows that start with # and a space are read as comments, as on line {comments[0]}.")
+    return tuple(notes)
 
 
 def _holds_rows(cell: str, separator: str) -> bool:
@@ -265,16 +279,20 @@ def _without_units(table: Table) -> Table:
 
 
 def _without_totals(table: Table) -> Table:
-    """Drops last rows that are called a total or a mean, if each of their numbers is one."""
-    end = len(table.rows)
-    while end > 2 and any(SUMMARY.fullmatch(cell.strip()) for cell in table.rows[end - 1]):
+    """Drops last rows that are called a total or a mean, or alone have no name, if each of their numbers is one."""
+    rows, end = table.rows, len(table.rows)
+    while end > 2 and any(SUMMARY.fullmatch(cell.strip()) for cell in rows[end - 1]):
         end -= 1
-    while end < len(table.rows) and not _sums_up(table.rows[end], table.rows[:end]):
+    called = range(end, len(rows))
+    if not called and end > 3 and not rows[-1][0].strip() and all(row[0].strip() for row in rows[:-1]):
+        end -= 1
+    while end < len(rows) and not _sums_up(rows[end], rows[:end]):
         end += 1
-    if end == len(table.rows):
-        return table
-    notes = (f"the summary on line {line} is left out." for line in table.lines[end:])
-    return replace(table, rows=table.rows[:end], lines=table.lines[:end], notes=(*table.notes, *notes))
+    notes = [f"line {table.lines[row]} is read as data, since it is no total or mean." for row in called if row < end]
+    notes += (f"the summary on line {line} is left out." for line in table.lines[end:])
+    return (
+        replace(table, rows=rows[:end], lines=table.lines[:end], notes=(*table.notes, *notes[-3:])) if notes else table
+    )
 
 
 def _sums_up(last: list[str], rows: list[list[str]]) -> bool:
@@ -286,6 +304,7 @@ def _sums_up(last: list[str], rows: list[list[str]]) -> bool:
         return False
     for end, cells in zip(itertools.accumulate(map(len, columns)), columns, strict=True):
         above, total = values[end - len(cells) : end - 1], values[end - 1]
-        if not np.isclose(total, [above.sum(), above.sum() / max(len(above), 1), len(rows)], rtol=5e-3).any():
+        rounding = 0.5 * 0.1 ** len(decimals[1]) if (decimals := re.search(r"[.,](\d+)$", cells[-1])) else 0.0
+        if not np.isclose(total, [above.sum(), above.sum() / max(len(above), 1), len(rows)], 5e-3, rounding).any():
             return False
     return True

@@ -30,7 +30,7 @@ def parse_grid(text: str, reading: Reading) -> Instance:
         if (table := parse_named_pairs(text)) and is_untitled_edge_list(table):
             return from_edges(table, reading)
         raise UnknownFormatError("this is not TSPLIB, a table of coordinates, distances or roads, or a job shop.")
-    if chosen:
+    if chosen or (names_one_point([column_key(title) for title in table.header]) and not _is_matrix_by_names(table)):
         return from_table(table, reading)
     if not _is_numbered_points(table) and (instance := from_matrix(table)):
         return instance

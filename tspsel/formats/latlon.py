@@ -12,6 +12,7 @@ from tspsel.formats.tables import Table, column_key
 LATITUDE, LONGITUDE = "latitude|lat", "longitude|lon|lng|long"
 _PARTS = ("m|min|mins|minutes?", "s|sec|secs|seconds?")
 _SIDE = "hem|hemi|hemisphere|dir|direction|ref"
+_ABOUT_SIDES = re.compile(r"(is_)?(hem|hemi|hemisphere|quadrant|south|west)(ern)?")
 
 
 def read_latlon(table: Table, axes: list[int]) -> tuple[np.ndarray, list[list[int]], list[str]]:
@@ -31,7 +32,7 @@ def read_latlon(table: Table, axes: list[int]) -> tuple[np.ndarray, list[list[in
                 raise FormatError(f"{table.describe(column)} must be from 0 to 60.", table.lines[stray.argmax()])
             degrees += np.copysign(values / 60**place, degrees)
             used.append(column)
-        notes += _apply_hemispheres(table, axis, degrees, used)
+    notes += _apply_hemispheres(table, points, sources)
     following = [column + 1 for column in axes if column + 1 not in axes and column + 1 < len(table.rows[0])]
     if len(following) == 2 and not (points % 1).any() and all(table.all_are(c, is_number) for c in following):
         one, other = map(table.describe, following)
@@ -52,9 +53,9 @@ def _degrees(table: Table, axes: list[int]) -> np.ndarray:
 
 def _part_column(table: Table, axis: int, part: str, used: list[int], axes: list[int]) -> int | None:
     """One titled as in `lat_min`, or a bare `min` that follows both the latitude and the longitude."""
-    keys = [column_key(title) for title in table.header]
+    keys, name = [column_key(title) for title in table.header], (LATITUDE, LONGITUDE)[axis]
     for column, key in enumerate(keys):
-        if re.fullmatch(rf"({(LATITUDE, LONGITUDE)[axis]})_?({part})", key) and column not in axes:
+        if re.fullmatch(rf"({name})_?({part})|({part})_({name})", key) and column not in axes:
             return column
     following = [column + len(used) for column in axes]
     if all(column < len(keys) and re.fullmatch(rf"({part})([._]\d)?", keys[column]) for column in following):
@@ -62,24 +63,54 @@ def _part_column(table: Table, axis: int, part: str, used: list[int], axes: list
     return None
 
 
-def _apply_hemispheres(table: Table, axis: int, degrees: np.ndarray, used: list[int]) -> list[str]:
-    """From a title such as `lon (°W)`, or from a column. One that may be a region or a grade is only named."""
-    letters, notes = ("ns", "ew")[axis], []
-    in_title = re.search(r"(?i)[(\[°_ ](s|south|w|west)[)\]]?$", table.title(used[0]))
-    sides = [in_title[1]] * len(degrees) if in_title and (degrees >= 0).all() else []
-    for column in range(len(table.rows[0])):
-        key = column_key(table.title(column))
-        titled = re.fullmatch(rf"{letters[0]}[_/]?{letters[1]}|({(LATITUDE, LONGITUDE)[axis]})_?({_SIDE})", key)
-        if not (titled or table.all_are(column, lambda cell: not cell or cell.lower() in HEMISPHERES[axis])):
+def _apply_hemispheres(table: Table, points: np.ndarray, sources: list[list[int]]) -> list[str]:
+    """From a title such as `lon (°W)`, or from a column. Returns notes on columns that may hold them but are not used.
+
+    A column of N and S may also be a direction of travel or a size. So unless its title says that it is the
+    hemisphere, it is used only if the other axis has one too, and no coordinate has a sign.
+    """
+    unsigned, notes = bool((points >= 0).all()), []
+    lettered = [_lettered_columns(table, axis) for axis in range(2)]
+    guessed = [[c for c in lettered[axis] if _lies_beside(table, c, sources[axis])] for axis in range(2)]
+    for axis, used in enumerate(sources):
+        columns = [column for column in lettered[axis] if _is_titled(table, column, axis)]
+        columns += guessed[axis] if unsigned and all(guessed) else []
+        in_title = re.search(r"(?i)[(\[°_ ](s|south|w|west)[)\]]?$", table.title(used[0]))
+        if in_title and (points[:, axis] >= 0).all():
+            sides = [in_title[1]] * len(points)
+        elif columns:
+            sides = table.texts(columns[0])
+            used.append(columns[0])
+        else:
             continue
-        texts = table.texts(column)
-        beside = column in (used[0] - 1, used[-1] + 1) and all(len(text) <= 1 for text in texts)
-        if any(texts) and not sides and (titled or beside or re.fullmatch(_SIDE, key)):
-            sides = texts
-            used.append(column)
-        elif any(HEMISPHERES[axis].get(text.lower()) == -1 for text in texts):
-            notes.append(f"{table.describe(column)} is not used. If it holds hemispheres, title it {letters.upper()}.")
-    if sides:
-        rows = zip(degrees.tolist(), sides, table.lines, strict=True)
-        degrees[:] = [in_hemisphere(value, side, axis, line) for value, side, line in rows]
+        rows = zip(points[:, axis].tolist(), sides, table.lines, strict=True)
+        points[:, axis] = [in_hemisphere(value, side, axis, line) for value, side, line in rows]
+    for column in sorted(set(range(len(table.rows[0]))).difference(*sources)) if unsigned else ():
+        for axis, letters in enumerate(("NS", "EW")):
+            if column in lettered[axis] and -1 in {HEMISPHERES[axis].get(text.lower()) for text in table.texts(column)}:
+                notes.append(f"{table.describe(column)} is not used. If it holds hemispheres, title it {letters}.")
+        if _ABOUT_SIDES.fullmatch(column_key(table.title(column))) and not any(column in own for own in lettered):
+            notes.append(f"{table.describe(column)} is not used. Write south and west as negative degrees.")
     return notes
+
+
+def _lettered_columns(table: Table, axis: int) -> list[int]:
+    """Those that hold only this axis's hemispheres, or whose title says that they do and that hold no numbers."""
+
+    def is_lettered(column: int) -> bool:
+        if _is_titled(table, column, axis):
+            return not table.all_are(column, lambda cell: not cell or is_number(cell))
+        only_letters = table.all_are(column, lambda cell: not cell or cell.lower() in HEMISPHERES[axis])
+        return only_letters and any(table.texts(column))
+
+    return list(filter(is_lettered, range(len(table.rows[0]))))
+
+
+def _is_titled(table: Table, column: int, axis: int) -> bool:
+    letters, name = (("n[_/]?s", LATITUDE), ("e[_/]?w", LONGITUDE))[axis]
+    return bool(re.fullmatch(rf"{letters}|({name})_?({_SIDE})", column_key(table.title(column))))
+
+
+def _lies_beside(table: Table, column: int, used: list[int]) -> bool:
+    """Or has a title such as `dir`, which does not say whose it is."""
+    return column in (used[0] - 1, used[-1] + 1) or bool(re.fullmatch(_SIDE, column_key(table.title(column))))

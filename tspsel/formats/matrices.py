@@ -50,6 +50,8 @@ def from_matrix(table: Table) -> Instance | None:
         notes.append("half of the matrix is empty; it mirrors the other half.")
     else:
         _refuse_short_rows(table, matrix)
+    if not header and size > 3 and counts_up(rows[0]) and rows[0] == [row[0] for row in rows]:
+        notes.append("the first row and column are read as distances. If they number the cities, empty the corner.")
     if len(diagonal) > 1:
         notes.append("the square table is read as a matrix, and its uneven diagonal is ignored.")
     return Instance(

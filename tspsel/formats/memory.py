@@ -56,8 +56,11 @@ def frame_as_csv(source: Any) -> str | None:
         return None
     check_size(len(source), matrix=False)
     columns, index = list(source.columns), list(source.index)
-    if columns == list(range(len(columns))) and index == list(range(len(index))):
+    if columns == list(range(len(columns))) == index:
         return None
     # Row numbers that filtering or sorting left behind are no ids.
     has_ids = any(source.index.names) or source.index.dtype.kind not in "iu" or set(index) == set(columns)
-    return str(source.to_csv(index=has_ids, lineterminator="\n"))
+    has_titles = has_ids or source.columns.dtype.kind not in "iu"  # Column numbers would be read as a city.
+    if not has_titles and all(dtype.kind in "fiu" for dtype in source.dtypes):
+        return None
+    return str(source.to_csv(index=has_ids, header=has_titles, lineterminator="\n"))

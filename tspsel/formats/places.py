@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tspsel.formats.coordinates import from_columns, is_coordinate_title
+from tspsel.formats.coordinates import find_id_column, from_columns, is_coordinate_title
 from tspsel.formats.files import FormatError, UnknownFormatError
 from tspsel.formats.instance import Instance, Reading
 from tspsel.formats.tables import Table, column_key
@@ -117,11 +117,18 @@ def _instance(
     titles = sorted((key for key in filled if not is_coordinate_title(key)), key=lambda key: column_key(key) != "name")
     rows = [[*(_cell(place.properties.get(key)) for key in titles), str(place[2]), str(place[1])] for place in places]
     table = Table([*titles, *(("lat", "lon") if on_earth else "yx")], rows, [0] * len(rows), ",")
-    columns = [len(titles), len(titles) + 1]
+    id_column = find_id_column(table, [len(titles), len(titles) + 1], reading)
     counts = ", ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in others.items())
     notes = (f"these are not read as stops: {counts}.",) if others else ()
-    instance = from_columns(table, columns if on_earth else columns[::-1], reading, on_earth=on_earth, notes=notes)
-    return replace(instance, format=instance.format.replace("table", form, 1))
+    # The geometry is complete, so no property may pass for its minutes or its hemisphere.
+    geometry = replace(table, header=table.header[-2:], rows=[row[-2:] for row in rows])
+    instance = from_columns(geometry, [0, 1] if on_earth else [1, 0], Reading(), on_earth=on_earth, notes=notes)
+    instance = replace(instance, table=table, format=instance.format.replace("table", form, 1))
+    if id_column is None:
+        return instance
+    return replace(
+        instance, ids=table.texts(id_column), format=f"{instance.format}, ids from {table.describe(id_column)}"
+    )
 
 
 def _cell(value: object) -> str:

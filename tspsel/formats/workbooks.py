@@ -1,9 +1,10 @@
 """Excel workbooks. A sheet becomes CSV text with a line for each row, and is then read as any table is."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats.files import FormatError, UnknownFormatError, check_bytes
@@ -56,6 +57,8 @@ def _sheets(content: bytes, key: str | None) -> dict[str, str]:
             for sheet in [sheet for sheet in sheets if sheet.title == key] or sheets:
                 sheet.reset_dimensions()  # Some programs state them wrongly, which would cut off rows.
                 texts[sheet.title] = _as_csv(sheet.iter_rows(values_only=True))
+                if re.search(r",,|,\n|\n,", texts[sheet.title]):
+                    _refuse_uncalculated(sheet, load_workbook(io.BytesIO(content), read_only=True)[sheet.title])
     except (TspselError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
@@ -65,6 +68,20 @@ def _sheets(content: bytes, key: str | None) -> dict[str, str]:
     if not texts:
         raise FormatError("there are no values in it. If its cells are formulas, open and save it in a spreadsheet.")
     return texts
+
+
+def _refuse_uncalculated(values: Any, formulas: Any) -> None:
+    """A program that writes formulas stores no values for them, and they would pass for empty cells."""
+    formulas.reset_dimensions()
+    first = None
+    for row, cells in zip(values.iter_rows(values_only=True), formulas.iter_rows(), strict=True):
+        for value, cell in zip(row, cells, strict=True):
+            if cell.data_type == "f":
+                if value is not None:
+                    return
+                first = first or cell.coordinate
+    if first:
+        raise FormatError(f"its formulas, such as that in {first}, have no values. Open and save it in a spreadsheet.")
 
 
 def _as_csv(values: Iterable[tuple[object, ...]]) -> str:

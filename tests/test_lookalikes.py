@@ -1,0 +1,104 @@
+"""Rows and columns that look like something that they are not."""
+
+import io
+import json
+
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+
+from tspsel import TspselError, read
+
+POINTS = [[0, 0], [10, 3], [25, 14], [12, 30], [3, 17]]
+NAMED = "name,x,y\n" + "".join(f"s{n},{x},{y}\n" for n, (x, y) in enumerate(POINTS))
+NUMBERED = "".join(f"{n} {x} {y}\n" for n, (x, y) in enumerate(POINTS, 1))
+MATRIX = [[0, 12, 30, 25], [12, 0, 14, 40], [30, 14, 0, 11], [25, 40, 11, 0]]
+
+
+@pytest.mark.parametrize("west", [-1, 1])
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("lat,lon,direction", "NSNS"),
+        ("lat,lon,direction", "EWEW"),
+        ("delivered,lat,lon", "SNNS"),
+        ("size,lat,lon", ["S", "S", "", "S"]),
+        ("lat,lon,ns", "1234"),
+        ("lat,lon,hemisphere", ["NE", "NW", "NE", "NW"]),
+        ("lat,lon,west", "0101"),
+    ],
+)
+def test_a_column_of_letters_does_not_move_the_stops(cli, header, values, west):
+    points = [[40 + n, west * (74 + n)] for n in range(4)]
+    cells = [
+        (*point, value) if header[0] == "l" else (value, *point) for point, value in zip(points, values, strict=True)
+    ]
+    instance = read(cli.write("stops.csv", "\n".join([header, *(",".join(map(str, row)) for row in cells)])))
+    assert instance.problem.data.tolist() == points
+    assert any("is not used" in note for note in instance.notes) == (west == 1 and header != "lat,lon,ns")
+
+
+def test_minutes_may_be_titled_either_way(cli):
+    instance = read(cli.write("stops.csv", "lat,lon,minutes_lat,minutes_lon\n51,1,30,15\n52,2,45,0\n"))
+    assert instance.problem.data.tolist() == [[51.5, 1.25], [52.75, 2]]
+
+
+def test_no_property_changes_a_maps_geometry(cli):
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"EW": "W", "name": f"s{x}"},
+            "geometry": {"type": "Point", "coordinates": [x, y]},
+        }
+        for x, y in POINTS
+    ]
+    instance = read(cli.write("stops.geojson", json.dumps({"type": "FeatureCollection", "features": features})))
+    assert (instance.problem.data[:, ::-1].tolist(), instance.ids[1]) == (POINTS, "s10")
+
+
+def test_a_frames_column_numbers_are_no_city():
+    frame = pd.read_csv(io.StringIO(NAMED), skiprows=1, header=None)
+    assert read(frame[[1, 2]]).problem.data.tolist() == read(frame).problem.data.tolist() == POINTS
+    assert read(pd.DataFrame(POINTS).iloc[1:]).problem.data.tolist() == POINTS[1:]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (NAMED + "Total (5 stops),50,64", "summary on line 7"),
+        (NAMED + ",50,64", "summary on line 7"),
+        (NAMED + "Mean,10.0,12.8", "summary on line 7"),
+        ("# 100 100\n" + NUMBERED, "comments, as on line 1"),
+        (NUMBERED + "# optimal tour: 1 2 3 4 5", "comments, as on line 6"),
+        (NAMED.replace("s4", "#4"), "read as data, as on line 6"),
+        (NAMED.replace("s4", "Total"), "line 6 is read as data"),
+        ('"x" "y"\n' + NUMBERED, ""),
+    ],
+)
+def test_totals_and_comments_are_told_from_stops_with_a_note(cli, text, note):
+    instance = read(cli.write("stops.txt", text))
+    assert instance.problem.data.tolist() == POINTS
+    assert note in " ".join(instance.notes)
+
+
+def test_a_rounded_mean_is_a_mean(cli):
+    assert read(cli.write("stops.csv", "name,x,y\na,0.12,0.3\nb,0.25,0.9\nc,0.7,0.1\nMean,0.36,0.43")).problem.size == 3
+
+
+def test_the_margins_of_a_matrix(cli):
+    frame = pd.DataFrame(MATRIX, list("abcd"), list("abcd"))
+    frame["All"] = frame.sum(axis=1)
+    frame.loc["All"] = frame.sum()
+    assert read(frame).problem.data.tolist() == MATRIX
+    numbered = pd.DataFrame(MATRIX, range(1, 5), range(1, 5)).to_csv(index_label="0")
+    assert "empty the corner" in read(cli.write("matrix.csv", numbered)).notes[0]
+
+
+def test_a_formula_without_a_value_is_no_missing_road(tmp_path):
+    book = Workbook()
+    for row in MATRIX:
+        book.active.append(row)
+    book.active["B1"] = "=6*2"
+    book.save(tmp_path / "matrix.xlsx")
+    with pytest.raises(TspselError, match="in B1, have no values"):
+        read(tmp_path / "matrix.xlsx")
