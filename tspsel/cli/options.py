@@ -154,7 +154,7 @@ def reading(
     id_column: str | None,
     key: str | None,
     index: int | None,
-    no_road: float | None = None,
+    no_road: float | None,
 ) -> "Reading":
     from tspsel.formats import Reading
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tspsel.cli.output import figure, format_table
+from tspsel.report.baselines import single_best
 
 _SHARES = {"accuracy": "accuracy", "error": "mean error", "coverage": "within the interval"}
 _COSTS = ("par10", "excess")
@@ -21,11 +22,6 @@ def shown(score: str, value: float) -> str:
     if score in _SHARES:
         return f"{value:.2%}"
     return f"{figure(100 * value)}%" if score == "excess" else figure(value)
-
-
-def single_best(record: dict[str, Any], verb: str = "") -> str:
-    """Each fold chooses it on its own training instances, so where solvers are close, folds may differ."""
-    return "each fold's single best" if record["sbs_varies"] else f"always {verb}{record['sbs']}"
 
 
 def score_table(records: list[dict[str, Any]], title: str) -> str:

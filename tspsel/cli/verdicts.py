@@ -3,7 +3,8 @@
 from typing import Any
 
 from tspsel.cli.output import figure
-from tspsel.cli.scores import heading, single_best
+from tspsel.cli.scores import heading
+from tspsel.report.baselines import single_best
 
 _SIGNIFICANT = 0.05
 

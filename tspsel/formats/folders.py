@@ -16,7 +16,7 @@ from tspsel.formats.numpy_files import is_npy_file
 from tspsel.formats.reading import parse_instances
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_SURELY_INSTANCES = {".tsp", ".atsp", ".jssp", ".jsp"}
+INSTANCE_SUFFIXES = {".tsp", ".atsp", ".jssp", ".jsp"}
 _MAYBE_INSTANCES = {
     "",
     ".csv",
@@ -51,13 +51,13 @@ class Member:
 
     @property
     def may_be_instance(self) -> bool:
-        return self.named or self.suffix in _SURELY_INSTANCES | _MAYBE_INSTANCES
+        return self.named or self.suffix in INSTANCE_SUFFIXES | _MAYBE_INSTANCES
 
     def instances(self, name: str, reading: Reading) -> list[Instance]:
         """Empty for a file that merely lies in the folder and is in no known format, such as a README."""
         with about(self.path):
             try:
-                surely = self.suffix in _SURELY_INSTANCES
+                surely = self.suffix in INSTANCE_SUFFIXES
                 reading = replace(reading, xy=(), latlon=()) if surely and not self.named else reading
                 return list(parse_instances(self.path if is_npy_file(self.path) else self.read(), name, reading))
             except UnknownFormatError:

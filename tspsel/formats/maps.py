@@ -99,3 +99,4 @@ def _document(root: Element) -> str:
 
 
 _WRITERS: dict[str, Callable[[list[_Stop], list[_Stop], str], str]] = {".geojson": _geojson, ".gpx": _gpx, ".kml": _kml}
+MAP_SUFFIXES = tuple(_WRITERS)

@@ -9,9 +9,10 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats.files import read_bytes, write_text
+from tspsel.formats.folders import INSTANCE_SUFFIXES
 from tspsel.formats.instance import Instance, Reading
 from tspsel.formats.jobshop import format_jobshop
-from tspsel.formats.maps import format_map, in_degrees
+from tspsel.formats.maps import MAP_SUFFIXES, format_map, in_degrees
 from tspsel.formats.numbers import format_rows
 from tspsel.formats.reading import parse_instances
 from tspsel.formats.tables import as_safe_cell, as_text_cell, format_table
@@ -34,8 +35,6 @@ _NOT_WRITTEN = {
     ".xlsx",
     ".zip",
 }
-_MAPS = (".geojson", ".gpx", ".kml")
-_INSTANCES = (".tsp", ".atsp", ".jssp", ".jsp")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -49,18 +48,18 @@ def write_instance(path: Path, instance: Instance) -> None:
         write_text(path, format_tsplib(problem, path.stem, instance.ids if numbered else None))
 
 
-def check_tour_path(path: Path, instance: Instance | None = None) -> None:
-    """Fails before the search if its result cannot take this name. Without the instance, not all is checked."""
-    suffix, problem = path.suffix.lower(), instance and instance.problem
+def check_tour_path(path: Path, instance: Instance) -> None:
+    """Fails before the search if its result cannot take this name."""
+    suffix, problem = path.suffix.lower(), instance.problem
     if path.name == "-" or suffix in _NOT_WRITTEN:
         raise TspselError(
             f"cannot write a tour as {path}. Name a .tour, .csv, .tsv, .geojson, .gpx or .kml file, or use --json."
         )
-    if suffix in _MAPS and problem and not (isinstance(problem, Tsp) and problem.metric.on_sphere):
+    if suffix in MAP_SUFFIXES and not (isinstance(problem, Tsp) and problem.metric.on_sphere):
         raise TspselError(f"{path} needs latitudes and longitudes. Name them with --latlon, or write a .csv file.")
     # A route with coordinates is an instance too, so the one from an earlier run must give way.
-    has_points = not problem or (isinstance(problem, Tsp) and problem.has_coordinates)
-    if not (has_points and suffix in (*_SEPARATORS, *_MAPS)) and _holds_instance(path):
+    has_points = isinstance(problem, Tsp) and problem.has_coordinates
+    if not (has_points and suffix in (*_SEPARATORS, *MAP_SUFFIXES)) and _holds_instance(path):
         raise TspselError(f"writing to {path} would overwrite the instance in it. Choose another name.")
 
 
@@ -72,7 +71,9 @@ def _holds_instance(path: Path) -> bool:
         content = read_bytes(path)
         return bool(next(parse_instances(content, path.name, Reading())))
     except TspselError:  # It may be an instance that we cannot solve.
-        named_so = path.suffix.lower() in _INSTANCES and bool(content.strip()) and not content.startswith(b"job,")
+        named_so = (
+            path.suffix.lower() in INSTANCE_SUFFIXES and bool(content.strip()) and not content.startswith(b"job,")
+        )
         return b"TOUR_SECTION" not in content and (named_so or b"_SECTION" in content)
 
 
@@ -80,7 +81,7 @@ def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float, *,
     """By the name's ending: the cities' rows in visiting order, a map, or else a TSPLIB tour."""
     check_tour_path(path, instance)
     suffix, table = path.suffix.lower(), instance.table
-    if suffix in _MAPS:
+    if suffix in MAP_SUFFIXES:
         text = format_map(suffix, instance, tour, cost, closed=closed)
     elif separator := _SEPARATORS.get(suffix):
         header, rows = (table.header, table.rows) if table else _as_rows(instance)

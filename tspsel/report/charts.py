@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from tspsel.report.baselines import single_best
 from tspsel.report.plots import draw_cities
 from tspsel.study.overview import Features, Sample
 from tspsel.study.performance import LEAST_COST, Performance
@@ -74,19 +75,18 @@ def anytime(solvers: list[str], seconds: np.ndarray, excesses: np.ndarray) -> Fi
 
 def selector_bars(records: list[dict[str, Any]]) -> Figure:
     first = records[0]
-    single_best = "each fold's single best" if first["sbs_varies"] else f"always {first['sbs']}"
     if "par10" in first:
         kinds = ("plan", "par10"), ("pick alone", "pick_par10")
         ours = {f"{record['model']}, {kind}": record[key] for record in records for kind, key in kinds}
         others = {
-            single_best: first["sbs_par10"],
+            single_best(first): first["sbs_par10"],
             "best plan with no model": first["fixed_par10"],
             "equal split": first["split_par10"],
         }
         others, label = others | {"oracle": first["vbs_par10"]}, f"PAR10 ({first['unit']}); lower is better"
     else:
         ours = {record["model"]: 100 * record["accuracy"] for record in records}
-        others, label = {single_best: 100 * first["sbs_accuracy"], "oracle": 100}, "accuracy, %"
+        others, label = {single_best(first): 100 * first["sbs_accuracy"], "oracle": 100}, "accuracy, %"
     figure, axes = _single(1 + 0.4 * (len(ours) + len(others)))
     colours = ["0.15"] * len(ours) + ["0.65"] * len(others)
     axes.bar_label(

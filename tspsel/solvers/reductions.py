@@ -79,9 +79,9 @@ def integer_form(problem: Tsp, longest: float) -> IntegerForm:
     Where distances must be scaled and rounded, its best tour may differ from the true one in near ties.
     """
     if not problem.has_coordinates:
-        tame = ready_to_scale(Tsp(problem.data - problem.data.min(), Metric.EXPLICIT), longest)
+        tame = ready_to_scale(Tsp(problem.data - problem.extremes[0], Metric.EXPLICIT), longest)
         scale = integer_scale(tame, longest)
-        exact = scale == 1.0 and problem.integral and problem.data.min() >= 0
+        exact = scale == 1.0 and problem.integral and problem.extremes[0] >= 0
         return IntegerForm(Tsp(np.rint(tame.data * scale), Metric.EXPLICIT), exact)
     if problem.integral and integer_scale(problem, longest) == 1.0:
         # A whole step towards the origin changes no distance, not even in floating point.

@@ -18,7 +18,9 @@ from tspsel.workspace.shelf import Card
 
 _WEIGHTS = np.linspace(0, 1, 21)
 _SHARPNESS = 8
+"""The power that puts an instance almost wholly in one group."""
 _TAIL = 0.2
+"""The share of a solver's costs, from the top, that is evened out."""
 _CLEAR = 2.0
 """A gain over the baseline counts only if it is this many standard errors."""
 
@@ -93,7 +95,7 @@ class Calibration:
             picks, plans = beats_baseline(held_out, "pick_par10"), beats_baseline(held_out, "par10")
             kept = self if picks or plans else self._weighted(0.0, 0.0)
             return replace(kept, own_picks=self.own_picks and picks, own_plans=plans)
-        if not beats_baseline(held_out):  # Times for hardness go with the class, which they would else contradict.
+        if not beats_baseline(held_out):  # Times for hardness go with the class, which they could contradict.
             return self._weighted(0.0, 0.0)
         return (
             self if "mse" not in held_out or beats_baseline(held_out, "mse") else self._weighted(self.class_weight, 0.0)
@@ -205,11 +207,14 @@ def _picks_pay(table: Performance, held: Performance, picks: np.ndarray) -> bool
     """
     best = table.costs.mean(axis=0).argmin()
     regrets = table.costs - table.costs[:, [best]]
-    if not (risky := _are_clear(regrets.T, family_numbers(table.entries)))[np.arange(len(table.solvers)) != best].any():
+    risky = _are_clear(regrets.T, family_numbers(table.entries))
+    if not risky.any():
         return True
     rows = np.flatnonzero(risky[picks])
+    if not rows.size:
+        return bool((picks != best).any())
     saved, losses = held.costs[rows, best] - held.costs[rows, picks[rows]], regrets[:, np.unique(picks[rows])]
-    return bool(saved.sum() > losses[losses > 0].mean()) if rows.size else bool((picks != best).any())
+    return bool(saved.sum() > losses[losses > 0].mean())
 
 
 def _of_older_card(card: Card) -> Calibration:
