@@ -51,6 +51,15 @@ def on_fresh_instances(folder, others):
     return np.mean(right), np.mean(costs, axis=0)
 
 
+def time_examples():
+    print_header("PAR10 over 15 runs, s", "`eax`", "`lkh`")
+    for name in ("instance.tsp", "lattice.tsp"):
+        with tempfile.TemporaryDirectory() as folder:
+            tspsel("import", EXAMPLES / name, folder=folder)
+            solvers = tspsel("label", "--solvers", "eax,lkh", "--runs", 15, folder=folder)[0]["solvers"]
+        print_row(name, *(f"{row['par10']:.3f}" for row in solvers))
+
+
 def main(root):
     folders = [root / f"seed-{seed}" for seed in SEEDS]
     studies = [run_commands(folder, seed) for seed, folder in zip(SEEDS, folders, strict=True)]
@@ -59,6 +68,7 @@ def main(root):
         _, seconds, memory = zip(*study, strict=True)
         print_row(seed, *(f"{value:.0f}" for value in (*seconds, sum(seconds), max(memory))))
     print_scores(folders)
+    time_examples()
 
 
 def print_scores(folders):
