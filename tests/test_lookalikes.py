@@ -13,6 +13,7 @@ POINTS = [[0, 0], [10, 3], [25, 14], [12, 30], [3, 17]]
 NAMED = "name,x,y\n" + "".join(f"s{n},{x},{y}\n" for n, (x, y) in enumerate(POINTS))
 NUMBERED = "".join(f"{n} {x} {y}\n" for n, (x, y) in enumerate(POINTS, 1))
 MATRIX = [[0, 12, 30, 25], [12, 0, 14, 40], [30, 14, 0, 11], [25, 40, 11, 0]]
+ROADS = "0 1 12\n0 2 30\n0 3 25\n1 2 14\n1 3 40\n2 3 11\n"
 
 
 @pytest.mark.parametrize("west", [-1, 1])
@@ -92,6 +93,39 @@ def test_the_margins_of_a_matrix(cli):
     assert read(frame).problem.data.tolist() == MATRIX
     numbered = pd.DataFrame(MATRIX, range(1, 5), range(1, 5)).to_csv(index_label="0")
     assert "empty the corner" in read(cli.write("matrix.csv", numbered)).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("   A  B  C\nB 12      \nC 30 14   \nD 25 40 11\n", "ABCD"),
+        ("> dist(x)\n   1  2  3\n2 12\n3 30 14\n4 25 40 11\n", "1234"),
+        (",A,B,C\nB,12,,\nC,30,14,\nD,25,40,11\n", "ABCD"),
+        *((counts + ROADS, "0123") for counts in ("4 6\n", "4\n6\n", "4\n", "\n6\n")),
+        (("4 6\n" + ROADS).replace(" ", ","), "0123"),
+    ],
+)
+def test_a_line_of_names_or_counts_above_distances_is_no_row(cli, text, ids):
+    instance = read(cli.write("distances.txt", text))
+    assert (instance.problem.data.tolist(), instance.ids) == (MATRIX, list(ids))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("5 6\n" + ROADS, "line 1: this line announces 5 cities and 6 roads, but 6 roads between 4"),
+        ("4 7\n" + ROADS, "announces 4 cities and 7 roads"),
+        ("5\n" + ROADS, "announces 5 cities"),
+        ("  A B\nB 1\nC 2 3\nD 4 5\n  C\nB\nC\nD 6\n", "wrapped or cut short"),
+    ],
+)
+def test_such_a_line_must_fit_what_follows(cli, text, message):
+    with pytest.raises(TspselError, match=message):
+        read(cli.write("distances.txt", text))
+
+
+def test_points_under_their_count_are_no_roads(cli):
+    assert read(cli.write("stops.txt", "5\n" + NUMBERED)).problem.data.tolist() == POINTS
 
 
 def test_a_formula_without_a_value_is_no_missing_road(tmp_path):

@@ -258,6 +258,12 @@ def test_a_single_name_is_decoded_rightly(reads, name, encoding):
     assert reads(f"name,x,y\n{name},1,2\nb,3,4\n".encode(encoding)).ids == [name, "b"]
 
 
+def test_a_stray_byte_that_may_garble_names_is_noted(reads):
+    instance = reads("name,x,y\nTromsø,1,2\n".encode() + b"Caf\xe9,3,4\n")
+    assert "read as Windows-1252" in instance.notes[0]
+    assert instance.problem.data.tolist() == [[1, 2], [3, 4]]
+
+
 def test_a_stop_may_be_called_total(reads):
     assert reads("name,x,y\n" + rows("s{n},{},{}") + "Total,1,2\n").ids[-1] == "Total"
 

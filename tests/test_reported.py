@@ -47,7 +47,7 @@ def test_the_right_cost(name, options, cost):
 )
 def test_the_six_towns_by_name(name):
     instance = read(REPORTED / name)
-    assert (instance.ids, instance.position("Malmö"), instance.notes) == (TOWNS, 5, ())
+    assert (instance.ids, instance.position("Malmö"), len(instance.notes)) == (TOWNS, 5, "1252" in name)
     assert optimum(instance) == pytest.approx(3159.0, abs=0.05)
 
 

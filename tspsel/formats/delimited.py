@@ -8,7 +8,7 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -98,6 +98,29 @@ def parse_named_pairs(text: str) -> Table | None:
         if len(rows) > 2 and all(len(row) == 3 for _, row in rows) and all(_is_value(row[2]) for _, row in rows[1:]):
             header = [] if _is_value(rows[0][1][2]) else rows[0][1]
             return _table(text, separator, rows[bool(header)][0], header, 3)
+    return None
+
+
+def parse_r_triangle(text: str) -> Table | None:
+    """A lower triangle as R prints a `dist`, in which the top lacks the last city and the side lacks the first."""
+
+    def filled(rows: Iterable[Row]) -> list[Row]:
+        return [(line, [cell.strip() for cell in row if cell.strip()]) for line, row in rows]
+
+    for separator in _SEPARATORS:
+        first = [row for _, row in filled(itertools.islice(split_rows(_top(text), separator), 6))]
+        for place, (names, one, two) in enumerate(zip(first, first[1:], first[2:], strict=False)):
+            if len(names) > 1 and (len(one), len(two)) == (2, 3) and [one[0], two[0]][: len(names) - 1] == names[1:3]:
+                (line, _), *rows = filled(split_rows(text, separator))[place:]
+                if [len(row) for _, row in rows] != list(range(2, len(names) + 2)):
+                    raise FormatError(
+                        "this looks like a `dist` that R printed, but it is wrapped or cut short. "
+                        "Save it with write.csv(as.matrix(d), FILE).",
+                        line,
+                    )
+                header, rows = ["", *names, rows[-1][1][0]], [(line, names[:1]), *rows]
+                cells = [row + [""] * (len(header) - len(row)) for _, row in rows]
+                return Table(header, cells, [line for line, _ in rows], separator)
     return None
 
 

@@ -5,6 +5,7 @@ import unicodedata
 
 import numpy as np
 
+from tspsel.formats.delimited import parse_untitled
 from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance, Reading, comparable_id
 from tspsel.formats.matrices import parse_distances
@@ -24,6 +25,7 @@ _ENDS = [
     )
 ]
 _ENDS.append([re.compile(rf"{word}{_KIND}") for word in ("start", "end")])
+_COUNTS = re.compile(r"\s*(\d{1,9})(?:[\s,;]+(\d{1,9}))?[ \t,;]*\n")
 
 
 def end_columns(keys: list[str]) -> list[int]:
@@ -50,6 +52,33 @@ def is_untitled_edge_list(table: Table) -> bool:
     loops = (row[2] for row in table.rows if row[0].strip() == row[1].strip())
     shared = set(origins) & set(destinations)
     return len(names) <= len(pairs) == len(origins) and bool(shared) and not any(cost.strip(" 0.") for cost in loops)
+
+
+def from_counted_edges(text: str, reading: Reading) -> Instance | None:
+    """Roads under the number of cities, and perhaps of roads. None if the text is anything else."""
+    if not (match := _COUNTS.match(text)):
+        return None
+    line, cities, roads = text.count("\n", 0, match.start(1)) + 1, int(match[1]), match[2] and int(match[2])
+    top = [re.split(r"[\s,;]+", row.strip()) for row in text[match.end() : match.end() + 2000].strip().split("\n")[:-1]]
+    is_listed_twice = len({row[0] for row in top}) < len(top)
+    # Points may also stand under their count, or their count and dimensions.
+    if len(top) < 3 or any(len(row) not in (1, 3) for row in top) or not (roads > 3 if roads else is_listed_twice):
+        return None
+    table = parse_untitled("\n" * match[0].count("\n") + text[match.end() :], 3)
+    if table is None or len(table.rows[0]) != 3:
+        return None
+    named = len({*table.texts(0), *table.texts(1)})
+    if (cities, roads) != (named, len(table.rows)) and not is_untitled_edge_list(table):
+        return None
+    instance = from_edges(table, reading)
+    size, count = instance.problem.size, len(table.rows)
+    if (cities, roads) != (size, count) if roads else cities not in (size, count):
+        announced = f"{cities} cities and {roads} roads" if roads else f"{cities} cities"
+        raise FormatError(
+            f"this line announces {announced}, but {count} roads between {size} cities follow. Correct or remove it.",
+            line,
+        )
+    return instance
 
 
 def from_edges(table: Table, reading: Reading) -> Instance:

@@ -97,14 +97,21 @@ def _read_up_to_limit(stream: BinaryIO) -> bytes:
     return bytes(content)
 
 
-def as_text(content: bytes) -> str:
+def decode(content: bytes) -> tuple[str, tuple[str, ...]]:
+    """The text, and a note if its encoding had to be assumed."""
     from bs4.dammit import UnicodeDammit
 
     # A few names among numbers are too little to guess an encoding from, so these are tried in order after any BOM.
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    if (text := decoded.unicode_markup) is None or "\0" in text:
         raise UnknownFormatError("this is not text. Save it as plain text in UTF-8.")
-    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    note = "the file is not valid UTF-8, so it is read as Windows-1252. If names look wrong, save it as UTF-8."
+    notes = () if str(decoded.original_encoding).startswith("utf") else (note,)
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True), notes
+
+
+def as_text(content: bytes) -> str:
+    return decode(content)[0]
 
 
 def read_text(path: Path) -> str:

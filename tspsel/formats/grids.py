@@ -4,8 +4,8 @@ import numpy as np
 
 from tspsel.formats.coordinates import are_ids, from_columns, from_pairs, from_table, names_coordinates, names_one_point
 from tspsel.formats.degrees import axis_of, is_angle
-from tspsel.formats.delimited import parse_named_pairs, parse_table, parse_untitled
-from tspsel.formats.edges import end_columns, from_edges, is_untitled_edge_list
+from tspsel.formats.delimited import parse_named_pairs, parse_r_triangle, parse_table, parse_untitled
+from tspsel.formats.edges import end_columns, from_counted_edges, from_edges, is_untitled_edge_list
 from tspsel.formats.files import FormatError, UnknownFormatError
 from tspsel.formats.instance import Instance, Reading
 from tspsel.formats.matrices import from_matrix, is_zero_or_blank
@@ -20,6 +20,8 @@ def parse_grid(text: str, reading: Reading) -> Instance:
     if text.count("\n") - text.count("\n\n") > MAX_CITIES + 1000:
         raise FormatError(f"there are too many rows: a table may have at most {MAX_CITIES:,}.")
     chosen = reading.xy or reading.latlon
+    if not chosen and (instance := _from_r_triangle(text) or from_counted_edges(text, reading)):
+        return instance
     titled = parse_table(text, lambda keys: names_coordinates(keys, reading) or bool(not chosen and end_columns(keys)))
     if titled and not _is_matrix_by_names(titled):
         keys = [column_key(title) for title in titled.header]
@@ -46,6 +48,11 @@ def parse_grid(text: str, reading: Reading) -> Instance:
             f"the columns ({titles}) are not a matrix, x and y, lat and lon, or from and to. {_ASK}"
         )
     return _from_bare_rows(table, reading)
+
+
+def _from_r_triangle(text: str) -> Instance | None:
+    table = parse_r_triangle(text)
+    return from_matrix(table) if table else None
 
 
 def _is_matrix_by_names(table: Table) -> bool:

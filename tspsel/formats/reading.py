@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from tspsel.formats.containers import refuse_unread_formats, zip_member, zip_members
-from tspsel.formats.files import FormatError, about, as_text, read_bytes
+from tspsel.formats.files import FormatError, about, decode, read_bytes
 from tspsel.formats.grids import parse_grid
 from tspsel.formats.instance import Instance, Reading
 from tspsel.formats.jobshop import is_jobshop, parse_jobshops
@@ -70,7 +70,12 @@ def _parse(content: bytes, reading: Reading) -> Sequence[Instance]:
     if "doc.kml" in members:
         content, members = zip_member(content, "doc.kml"), []
     refuse_unread_formats(content, members)
-    text = as_text(content)
+    text, notes = decode(content)
+    found = _parse_text(text, reading)
+    return [replace(instance, notes=(*notes, *instance.notes)) for instance in found] if notes else found
+
+
+def _parse_text(text: str, reading: Reading) -> Sequence[Instance]:
     if not text or text.isspace():
         raise FormatError("the file is empty. Get a complete copy.")
     if _JSON.match(text):
