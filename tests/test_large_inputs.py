@@ -84,6 +84,14 @@ def test_a_large_matrix_is_never_copied_and_is_solved_as_well_as_its_points(one_
     assert pickle.loads(pickle.dumps(problem)).digest == problem.digest
 
 
+def test_a_path_may_have_as_many_cities_as_a_tour(monkeypatch):
+    monkeypatch.setattr("tspsel.problems.tsp.MAX_MATRIX_CITIES", LARGE_MATRIX + 1)
+    places = np.random.default_rng(0).permutation(LARGE_MATRIX + 1)
+    matrix, start = abs(places - places[:, None]), int(places.argmin())
+    solution = tspsel.solve(matrix, "clk", start=start, open=True, target=LARGE_MATRIX, time_limit=600)
+    assert solution.tour.tolist() == places.argsort().tolist()
+
+
 def test_a_mapped_file_is_read_whole_and_left_as_it_is(tmp_path):
     matrix = np.random.default_rng(0).integers(1, 1000, (LARGE_MATRIX + 1,) * 2, np.int16)
     np.save(tmp_path / "matrix.npy", matrix)

@@ -25,11 +25,15 @@ def is_symmetric(matrix: np.ndarray) -> bool:
     return all(np.array_equal(matrix[rows, columns], matrix[columns, rows].T) for rows, columns in pairs)
 
 
-def shared_copy(source: np.ndarray) -> tuple[np.ndarray, IO[bytes]]:
-    """A copy in floats, and the nameless file that holds it."""
+def shared_zeros(size: int) -> tuple[np.ndarray, IO[bytes]]:
+    """A matrix of floats, and the nameless file that holds it."""
     file = os.fdopen(os.memfd_create("matrix"), "r+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()  # noqa: SIM115
-    file.truncate(8 * source.size)
-    copy = mapped(file, len(source), mmap.ACCESS_WRITE)
+    file.truncate(8 * size * size)
+    return mapped(file, size, mmap.ACCESS_WRITE), file
+
+
+def shared_copy(source: np.ndarray) -> tuple[np.ndarray, IO[bytes]]:
+    copy, file = shared_zeros(len(source))
     for rows in row_blocks(len(source)):
         np.add(source[rows], 0.0, out=copy[rows])
         _release(source)

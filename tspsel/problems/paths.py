@@ -42,11 +42,8 @@ class Route:
         """The problem to solve. For a path it has one more city, a hub that joins the two ends."""
         if not self.through_hub:
             return self.problem
-        matrix = np.pad(self._matrix.data, (0, 1))
-        if self.start is not None:
-            matrix[-1] = np.where(np.arange(len(matrix)) == self.start, 0.0, self._toll)
-            matrix[:, -1] = matrix[-1] * self.problem.symmetric
-        return Tsp(matrix, Metric.EXPLICIT)
+        outward = np.where(np.arange(self.problem.size) == self.start, 0.0, self._toll)
+        return self._matrix.with_hub(outward, outward * self.problem.symmetric)
 
     def tour_cost(self, cost: float) -> float:
         """The cost of a tour of `as_tour` whose route has this cost."""

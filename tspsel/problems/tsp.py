@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tspsel.errors import TspselError, unknown
-from tspsel.problems.large_matrices import LARGE_MATRIX, is_symmetric, mapped, row_blocks, shared_copy
+from tspsel.problems.large_matrices import LARGE_MATRIX, is_symmetric, mapped, row_blocks, shared_copy, shared_zeros
 from tspsel.problems.metrics import Metric, measurable, measure, on_unit_sphere
 
 MAX_CITIES = 2_000_000
@@ -38,6 +38,17 @@ class Tsp:
         """The large matrix of another process, which has checked it."""
         problem = cls.__new__(cls)
         vars(problem).update(facts, metric=Metric.EXPLICIT, data=mapped(file, size), shared_file=file)
+        return problem
+
+    def with_hub(self, outward: np.ndarray, inward: np.ndarray) -> "Tsp":
+        """This matrix with one more city, at these distances. It may pass the limit on size, and is copied once."""
+        size = self.size + 1
+        data, file = shared_zeros(size) if size > LARGE_MATRIX else (np.zeros((size, size)), None)
+        data[:-1, :-1], data[-1, :-1], data[:-1, -1] = self.data, outward, inward
+        data.flags.writeable = False
+        problem = Tsp.__new__(Tsp)
+        vars(problem).update(metric=self.metric, data=data, shared_file=file)
+        problem.extremes = _checked_extremes(data, self.metric)
         return problem
 
     def facts(self) -> dict[str, Any]:
