@@ -8,6 +8,7 @@ import tspsel
 from tspsel import TspselError
 from tspsel.formats.roads import NO_ROAD, check_roads
 from tspsel.formats.tsplib import format_tsplib
+from tspsel.workspace import Workspace
 
 GAPS = (REPORTED / "no-road-inf.csv").read_text()
 MATRIX = np.loadtxt(REPORTED / "no-road-inf.csv", delimiter=",")
@@ -74,6 +75,25 @@ def test_the_only_tour_is_found_and_predicted(symmetric):
     matrix = np.minimum(matrix, matrix.T) if symmetric else matrix
     assert tspsel.solve(matrix, target=legs.sum() + 1e-6, time_limit=200).cost == pytest.approx(legs.sum())
     assert tspsel.predict(matrix).cost == pytest.approx(legs.sum())
+
+
+def test_a_tour_over_a_missing_road_is_no_label(cli):
+    rng = np.random.default_rng(0)
+    ring, matrix = rng.permutation(30), np.where(rng.random((30, 30)) < 0.05, 9.0, np.inf)
+    matrix[ring, np.roll(ring, -1)] = 1
+    np.save(cli.folder / "ring.npy", np.minimum(matrix, matrix.T))
+    cli.json("import", "ring.npy", cli.write("bow-tie.csv", BOW_TIE))
+    outcome = cli("label", "--solvers", "clk:kicks=200", "--runs", 1, "--time-limit", 600, "--json")
+    assert "bow-tie.csv: no run found a tour that avoids the missing roads" in outcome.err
+    assert outcome.records[0]["solvers"][0]["solved"] == 0.5
+    with Workspace.open(cli.workspace) as workspace:
+        runs = workspace.runs()
+        costs = {
+            entry.name: [point.cost for run in runs[entry.id] for point in workspace.trace(run)]
+            for entry in workspace.entries()
+        }
+    assert costs["bow-tie.csv"] == []
+    assert 30 == min(costs["ring.npy"]) <= max(costs["ring.npy"]) <= 270
 
 
 def test_no_command_prints_a_cost_with_a_missing_road(cli):

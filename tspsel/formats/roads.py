@@ -1,6 +1,7 @@
 """Missing roads. A matrix holds each as the greatest weight there is, so it stays one in a workspace and an export."""
 
 from dataclasses import replace
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +22,7 @@ def with_no_roads(matrix: np.ndarray) -> Tsp:
     return Tsp(matrix if float(matrix.max()) <= NO_ROAD else np.fmin(matrix, NO_ROAD, dtype=np.float64), "EXPLICIT")
 
 
-def lacks_roads(problem: Problem) -> bool:
+def lacks_roads(problem: Problem) -> TypeGuard[Tsp]:
     return isinstance(problem, Tsp) and not problem.has_coordinates and problem.extremes[1] >= NO_ROAD
 
 
@@ -86,7 +87,7 @@ def check_roads(
     if leg := first_missing_road(instance, stops, closed=closed):
         obstacle = _obstacle(instance, closed=closed)
         route = "tour" if closed else "path"
-        if proven or obstacle or (bound is not None and bound > _dearest_route(instance)):
+        if proven or obstacle or (bound is not None and bound > dearest_route(instance.tsp)):
             raise _impossible(route, obstacle)
         raise TspselError(
             f"no {route} that avoids the missing roads was found, though it is not proven that there is none. "
@@ -96,7 +97,7 @@ def check_roads(
 
 def check_cost_on_roads(instance: Instance, bounds: tuple[float, float]) -> None:
     """Fails unless these bounds on the optimum show that some tour avoids the missing roads."""
-    dearest = _dearest_route(instance)
+    dearest = dearest_route(instance.tsp)
     if bounds[1] > dearest:
         obstacle = _obstacle(instance, closed=True)
         if obstacle or bounds[0] > dearest:
@@ -107,9 +108,9 @@ def check_cost_on_roads(instance: Instance, bounds: tuple[float, float]) -> None
         )
 
 
-def _dearest_route(instance: Instance) -> float:
+def dearest_route(problem: Tsp) -> float:
     """No route on real roads costs more than leaving each city by its longest."""
-    matrix = instance.tsp.data
+    matrix = problem.data
     return float(matrix.max(axis=1, where=matrix < NO_ROAD, initial=0).sum()) * (1 + 1e-9)
 
 

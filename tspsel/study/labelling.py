@@ -3,9 +3,10 @@
 import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from tspsel.formats.roads import dearest_route, lacks_roads
 from tspsel.problems import Problem, reaches
 from tspsel.running import Crew, Job, Run, Status, crew_of
 from tspsel.solvers import Solver
@@ -180,6 +181,7 @@ class Labelling:
         return None
 
     def _store(self, entry: Entry, need: _Need, job: Job, run: Run) -> None:
+        run = _on_real_roads(run, job.problem)
         record = StoredRun.of(job, run, entry.id, need.origin, self.versions[need.solver])
         self.runs[entry.id].append(self.workspace.add_run(record, run.trace, run.solution))
         if need.origin is Origin.TIMED:
@@ -200,6 +202,8 @@ class Labelling:
                 log.warning(
                     "%s: runs contradict the given optimum %s; using %s.", entry.name, entry.optimum, reference.cost
                 )
+            if not reference and entry.metric == "EXPLICIT" and any(run.status.measured for run in self.runs[entry.id]):
+                log.warning("%s: no run found a tour that avoids the missing roads, so none is solved.", entry.name)
             costs = sorted(run.cost for run in self.runs[entry.id] if run.cost is not None)
             if reference and len(costs) > 2 and costs[0] == costs[2] and not reaches(costs[0], reference.cost):
                 log.warning(
@@ -237,6 +241,16 @@ def label(
         labelling = Labelling(workspace, entries, campaign)
         with crew_of(jobs, scheduler) as crew:
             return labelling.carry_out(crew)
+
+
+def _on_real_roads(run: Run, problem: Problem) -> Run:
+    """A tour over a missing road is no solution, so its cost must not become a reference or an excess."""
+    if not lacks_roads(problem):
+        return run
+    ceiling = dearest_route(problem)
+    if trace := [improvement for improvement in run.trace if improvement.cost <= ceiling]:
+        return replace(run, trace=trace)
+    return replace(run, trace=[], solution=None, status=Status.FINISHED if run.status is Status.SOLVED else run.status)
 
 
 def _duration(seconds: float) -> str:
