@@ -106,11 +106,12 @@ def cli(tmp_path):
 
 @pytest.fixture(scope="session", autouse=True)
 def test_plugins(tmp_path_factory):
-    """Installs the solvers of faulty.py by entry point, and hides the user's own settings."""
+    """Installs the plugins of faulty.py by entry point, and hides the user's own settings."""
     site = tmp_path_factory.mktemp("site")
     (site / "faulty-1.dist-info").mkdir()
     (site / "faulty-1.dist-info" / "METADATA").write_text("Name: faulty\nVersion: 1\n")
     entries = "[tspsel.solvers]\nfaulty = faulty:Faulty\nplanner = faulty:Planner\nbroken = no_such_module:Solver\n"
+    entries += "[tspsel.models]\nqueueing = faulty:Queueing\n"
     (site / "faulty-1.dist-info" / "entry_points.txt").write_text(entries)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(site)

@@ -1,4 +1,4 @@
-"""Solvers that misbehave on request."""
+"""Solvers and a model that misbehave on request."""
 
 import errno
 import os
@@ -8,12 +8,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import psutil
 
+from tspsel.models.knn import MpGe
 from tspsel.problems.tours import quick_tour
 from tspsel.running import supervisor
 from tspsel.solvers import Solver
@@ -127,6 +128,16 @@ class Planner(Faulty):
     @property
     def anytime(self):
         return False
+
+
+@dataclass(frozen=True)
+class Queueing(MpGe):
+    """Takes a ticket for each epoch."""
+
+    file: str = ""
+
+    def fit(self, inputs, targets, training):
+        return super().fit(inputs, targets, replace(training, on_epoch=lambda: take_ticket(Path(self.file))))
 
 
 class OnMacos:

@@ -21,7 +21,6 @@ from tspsel.workspace import Workspace, inputs
 from tspsel.workspace.shelf import Shelf
 
 COUNT = 300
-TRAIN = "train", "--model", "mp-ge:hidden=8", "--epochs", 40, "--jobs", 1
 
 
 @pytest.fixture(scope="module")
@@ -105,14 +104,19 @@ def test_killing_import(study, cli):
 
 
 def test_killing_train_changes_nothing_in_the_model(copy, monkeypatch):
-    kill_at_random(copy, TRAIN, lambda: list(copy.workspace.glob("checkpoints/*.npz")), 0.3, seed=0)
+    tickets = copy.folder / "tickets"
+    give_tickets(tickets, 7)
+    spec = f"queueing:hidden=8:file={tickets}"
+    command = "train", "--model", spec, "--epochs", 12, "--jobs", 1
+    kill_at_random(copy, command, lambda: list(copy.workspace.glob("checkpoints/*.npz")), 0.3, seed=0)
     assert not Shelf(copy.workspace).names()
-    assert "carrying on" in copy(*TRAIN).err
+    shutil.rmtree(tickets)
+    assert "carrying on" in copy(*command).err
     assert not list(copy.workspace.glob("checkpoints/*.npz"))
     monkeypatch.setattr(inputs, "MOST_RESIDENT", 0)  # Nor does reading every graph from the disk.
     with Workspace.open(copy.workspace) as workspace:
-        whole = train(workspace, Model.load(TRAIN[2]), "whole", Recipe(Question(), epochs=TRAIN[4]))[0].weights
-    resumed = Shelf(copy.workspace).find("mp-ge").weights
+        whole = train(workspace, Model.load("mp-ge:hidden=8"), "whole", Recipe(Question(), epochs=12))[0].weights
+    resumed = Shelf(copy.workspace).find("queueing").weights
     assert all(np.array_equal(resumed[name], array) for name, array in whole.items())
 
 
