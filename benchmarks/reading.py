@@ -1,4 +1,4 @@
-"""Reading speed: beside `tsplib95`, which must be installed, and for each format at two sizes."""
+"""ReadOptions speed: beside `tsplib95`, which must be installed, and for each format at two sizes."""
 
 import tempfile
 from pathlib import Path

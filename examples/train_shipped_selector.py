@@ -18,7 +18,7 @@ from tspsel.formats.results import RUN_COLUMNS, format_trace
 from tspsel.formats.tables import format_table
 from tspsel.models import Model
 from tspsel.running import cores_for
-from tspsel.running.machines import pace
+from tspsel.running.machines import benchmark_seconds
 from tspsel.solvers import Solver
 from tspsel.study.course import Recipe
 from tspsel.study.importing import Delivery, import_delivery
@@ -57,7 +57,7 @@ def label_afresh(workspace, options, jobs):
             cells |= {"seconds": round(run.seconds, 5), "seconds_used": round(run.seconds_used, 5)}
             rows.append([cells.get(column) for column in RUN_COLUMNS])
     RUNS.write_bytes(gzip.compress(format_table(rows).encode(), mtime=0))
-    TERMS.write_text(json.dumps({"rounds": options.rounds, "pace": pace()}) + "\n")
+    TERMS.write_text(json.dumps({"rounds": options.rounds, "pace": benchmark_seconds()}) + "\n")
 
 
 def thinned(workspace, run):

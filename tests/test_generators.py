@@ -7,10 +7,10 @@ from conftest import DATA, needs_data, random_problem
 from test_running import wait_until
 
 from tspsel import read
+from tspsel.features.salesperson import features_of
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.generators.mutations import OPERATORS, mutate
-from tspsel.graphs.features import features_of
 from tspsel.study.folds import stratified_folds
 from tspsel.study.generating import DEFAULT_KINDS
 from tspsel.testing import check_generator

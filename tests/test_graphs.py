@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from torch_geometric.transforms import AddRandomWalkPE
 
-from tspsel.graphs.features import features_of
+from tspsel.features.salesperson import features_of
 from tspsel.graphs.knn import knn_graph
 from tspsel.graphs.pyg import to_data
 from tspsel.problems import Tsp

@@ -8,7 +8,6 @@ from conftest import DATA, needs_data
 
 import tspsel
 from tspsel import JobShop, TspselError
-from tspsel.problems.makespans import machine_bounds
 from tspsel.running import Job, Pool, Status
 from tspsel.solvers import Solver
 from tspsel.solvers.rehearsal import listen
@@ -38,7 +37,7 @@ def test_bounds_and_searches_enclose_the_optimum():
         shape = rng.integers(1, 4, 2)
         shop = JobShop(7 * rng.integers(3, size=shape), rng.integers(6, size=shape))
         optimum, found = true_makespan(shop), shop.cost(listen(tabu, shop))
-        assert machine_bounds(shop).max() <= optimum <= min(found, shop.cost(shop.quick_schedule()))
+        assert shop.machine_bounds().max() <= optimum <= min(found, shop.cost(shop.first_solution()))
         optimal += found == optimum
     assert optimal >= 57
 
@@ -71,7 +70,7 @@ def test_warming_up_reaches_every_kernel():
 def test_more_jobs_than_are_dispatched_at_once():
     rng = np.random.default_rng(0)
     shop = JobShop(np.tile(np.arange(3), (700, 1)), rng.integers(1, 99, (700, 3)))
-    assert shop.cost(listen(Solver.load("tabu:moves=200"), shop)) <= 1.1 * machine_bounds(shop).max()
+    assert shop.cost(listen(Solver.load("tabu:moves=200"), shop)) <= 1.1 * shop.machine_bounds().max()
 
 
 def test_solve_writes_a_schedule_and_draws_it(cli):

@@ -85,7 +85,7 @@ def test_a_large_matrix_is_never_copied_and_is_solved_as_well_as_its_points(one_
 
 
 def test_a_path_may_have_as_many_cities_as_a_tour(monkeypatch):
-    monkeypatch.setattr("tspsel.problems.tsp.MAX_MATRIX_CITIES", LARGE_MATRIX + 1)
+    monkeypatch.setattr("tspsel.problems.cities.MAX_MATRIX_CITIES", LARGE_MATRIX + 1)
     places = np.random.default_rng(0).permutation(LARGE_MATRIX + 1)
     matrix, start = abs(places - places[:, None]), int(places.argmin())
     solution = tspsel.solve(matrix, "clk", start=start, open=True, target=LARGE_MATRIX, time_limit=600)

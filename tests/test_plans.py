@@ -11,10 +11,9 @@ import tspsel
 from tspsel.formats import Instance
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.generators import Generator, Order, Sizes
-from tspsel.problems.bounds import lower_bound
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Status
-from tspsel.running.machines import pace
+from tspsel.running.machines import benchmark_seconds
 from tspsel.running.plans import Phase, across, alone, describe, next_turn, solvers_of
 from tspsel.solvers import Solver
 from tspsel.study.generating import DEFAULT_KINDS
@@ -233,7 +232,7 @@ def test_times_are_scaled_to_this_machine(tmp_path):
     (trained,) = shipped_models("select")
     selections = []
     for slowness in (1, 3):
-        card = replace(trained.card, machine="another", pace=pace() / slowness)
+        card = replace(trained.card, machine="another", pace=benchmark_seconds() / slowness)
         save_model(replace(trained, path=tmp_path / "copy.npz", card=card))
         selections.append(tspsel.select(random_problem(800), model=tmp_path / "copy.npz"))
     same, slower = selections
@@ -254,9 +253,9 @@ def test_a_folder_is_answered_file_by_file(cli):
 
 def test_lower_bounds_are_true():
     for problem in awkward_problems().values():
-        assert lower_bound(problem, quick_tour(problem)) <= true_optimum(problem) + 1e-9
+        assert problem.lower_bound(quick_tour(problem)) <= true_optimum(problem) + 1e-9
     for shop in awkward_shops().values():
-        assert lower_bound(shop, shop.quick_schedule()) <= true_makespan(shop)
+        assert shop.lower_bound(shop.first_solution()) <= true_makespan(shop)
 
 
 @needs_data

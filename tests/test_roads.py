@@ -6,8 +6,9 @@ from conftest import REPORTED
 
 import tspsel
 from tspsel import TspselError
-from tspsel.formats.roads import NO_ROAD, check_roads
+from tspsel.formats.roads import check_roads
 from tspsel.formats.tsplib import format_tsplib
+from tspsel.problems.cities import NO_ROAD
 from tspsel.workspace import Workspace
 
 GAPS = (REPORTED / "no-road-inf.csv").read_text()

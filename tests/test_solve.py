@@ -63,7 +63,7 @@ def test_open_paths_against_brute_force(kind, start):
 @pytest.mark.parametrize(("start", "cost"), [(None, 3999), (0, 3999), (3999, 3999)])
 def test_a_long_path_drops_the_longest_edge_it_may(start, cost):
     route = Route(Tsp(np.arange(4000)[:, None] * [1, 0], "EUC_2D"), start, open=True)
-    stops = route.stops(np.roll(np.arange(4000), 17))
+    stops = route.answer(np.roll(np.arange(4000), 17))
     assert route.cost(stops) == cost
     assert start in (None, stops[0])
 

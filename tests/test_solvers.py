@@ -57,7 +57,7 @@ def test_the_contract_catches_a_poor_solver():
     ],
 )
 def test_published_optima(run, specs, file, optimum):
-    installed = {listing.name for listing in Solver.survey() if not listing.reason}
+    installed = {listing.name for listing in Solver.listings() if not listing.reason}
     for spec in installed.intersection(specs.split()):
         result = run(spec, read(DATA / file).problem, optimum)
         assert (spec, result.status, result.cost) == (spec, Status.SOLVED, optimum)

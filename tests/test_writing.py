@@ -86,7 +86,7 @@ def test_a_tour_never_replaces_an_instance(cli):
         write_tour(cli.write("other.csv", "x,y\n1,2\n"), matrix, np.arange(6), 0)
     for cost in (1, 2):
         write_tour(cli.folder / "result.tsp", matrix, np.arange(6), cost)
-        write_schedule(cli.folder / "schedule.csv", shop, shop.quick_schedule().reshape(3, 2))
+        write_schedule(cli.folder / "schedule.csv", shop, shop.first_solution().reshape(3, 2))
     assert "Length = 2" in (cli.folder / "result.tsp").read_text()
 
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from numpy.typing import ArrayLike
 
 from tspsel.errors import TspselError, unknown
-from tspsel.formats import Instance, Reading, read_instance
+from tspsel.formats import Instance, ReadOptions, read_instance
 from tspsel.formats.reading import read_object
 from tspsel.formats.roads import settle_roads
 from tspsel.problems import JobShop, Tsp
@@ -54,9 +54,9 @@ def read(
 
     The options are those of the commands, for sources that leave a choice. The instance's notes are also logged.
     """
-    reading = Reading(_columns(xy), _columns(latlon), id, key, index, no_road)
+    reading = ReadOptions(_columns(xy), _columns(latlon), id, key, index, no_road)
     if isinstance(source, Instance | Tsp | JobShop):
-        if reading != Reading(no_road=no_road):
+        if reading != ReadOptions(no_road=no_road):
             raise TspselError("these options are for files, data frames and arrays, and this is already an instance.")
         instance = source if isinstance(source, Instance) else Instance(source)
         return instance if no_road is None else settle_roads(instance, no_road)

@@ -78,7 +78,7 @@ class Plugin:
             raise TspselError(f"{spec}: {error}") from None
 
     @classmethod
-    def survey(cls) -> Iterator["Listing"]:
+    def listings(cls) -> Iterator["Listing"]:
         """Every installed plugin of this role. A broken one is listed with its error."""
         for name in cls.installed():
             try:

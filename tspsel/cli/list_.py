@@ -28,7 +28,7 @@ def run(
             continue
         if not (group or as_json):
             print(f"{base.role}s" if base is Solver else f"\n{base.role}s")
-        for listing in base.survey():
+        for listing in base.listings():
             defaults = " ".join(f"{key}={value}".lower() for key, value in listing.parameters.items())
             details = [listing.summary, defaults, listing.reason and f"unavailable: {listing.reason}"]
             text = f"  {listing.name:<11} " + f"\n{'':14}".join(filter(None, details))

@@ -13,7 +13,7 @@ from typer.core import TyperCommand, TyperOption
 from tspsel.errors import TspselError
 
 if TYPE_CHECKING:
-    from tspsel.formats import Reading
+    from tspsel.formats import ReadOptions
 
 DEFAULT_WORKSPACE = Path("tspsel-workspace")
 
@@ -155,7 +155,7 @@ def reading(
     key: str | None,
     index: int | None,
     no_road: float | None,
-) -> "Reading":
-    from tspsel.formats import Reading
+) -> "ReadOptions":
+    from tspsel.formats import ReadOptions
 
-    return Reading(comma_list(xy), comma_list(latlon), id_column, key, index, no_road)
+    return ReadOptions(comma_list(xy), comma_list(latlon), id_column, key, index, no_road)

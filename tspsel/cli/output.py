@@ -14,7 +14,7 @@ import typer
 from tspsel.errors import TspselError
 
 if TYPE_CHECKING:
-    from tspsel.formats import Instance, Reading
+    from tspsel.formats import Instance, ReadOptions
     from tspsel.study.advisers import Advisers
 
 log = logging.getLogger("tspsel")
@@ -74,7 +74,7 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def for_each_instance(paths: Sequence[Path], reading: "Reading", handle: Callable[[str, "Instance"], None]) -> None:
+def for_each_instance(paths: Sequence[Path], reading: "ReadOptions", handle: Callable[[str, "Instance"], None]) -> None:
     """Also those in folders and archives. A bad file is reported, the others are handled, and the command fails."""
     from tspsel.formats.files import about
     from tspsel.formats.folders import members
@@ -108,7 +108,7 @@ def for_each_instance(paths: Sequence[Path], reading: "Reading", handle: Callabl
 
 def for_each_advised(
     paths: Sequence[Path],
-    reading: "Reading",
+    reading: "ReadOptions",
     wanted: tuple[str, Path, str | None],
     handle: Callable[["Advisers", str, "Instance"], None],
 ) -> None:

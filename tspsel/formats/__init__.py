@@ -1,6 +1,6 @@
 """Files in and out."""
 
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.reading import read_instance, read_instances
 
-__all__ = ["Instance", "Reading", "read_instance", "read_instances"]
+__all__ = ["Instance", "ReadOptions", "read_instance", "read_instances"]

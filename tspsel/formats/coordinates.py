@@ -9,12 +9,12 @@ import numpy as np
 from tspsel.formats.degrees import could_be_degrees
 from tspsel.formats.delimited import split_pair
 from tspsel.formats.files import FormatError
-from tspsel.formats.instance import Instance, Reading, comparable_id
+from tspsel.formats.instance import Instance, ReadOptions, comparable_id
 from tspsel.formats.latlon import LATITUDE, LONGITUDE, read_latlon
 from tspsel.formats.numbers import is_number
 from tspsel.formats.tables import Table, column_key
 from tspsel.problems import Tsp
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 
 def _plane_axis(letter: str, *words: str) -> tuple[re.Pattern[str], ...]:
@@ -41,7 +41,7 @@ def is_coordinate_title(title: str) -> bool:
     return any(patterns[0].fullmatch(column_key(title)) for patterns in (*_PLANE, *_EARTH))
 
 
-def names_coordinates(keys: list[str], reading: Reading) -> bool:
+def names_coordinates(keys: list[str], reading: ReadOptions) -> bool:
     """Whether a row of column keys is the header."""
     if named := reading.xy or reading.latlon:
         return not any(name.isdecimal() for name in named) and column_key(named[0]) in keys and len(keys) > 1
@@ -60,7 +60,7 @@ def _titled(keys: list[str], patterns: Sequence[re.Pattern[str]]) -> list[int]:
     return next(filter(None, found), [])
 
 
-def from_table(table: Table, reading: Reading) -> Instance:
+def from_table(table: Table, reading: ReadOptions) -> Instance:
     """By the columns that the user names, or else by their titles."""
     if named := reading.xy or reading.latlon:
         return from_columns(table, [table.choose(name) for name in named], reading, on_earth=bool(reading.latlon))
@@ -79,7 +79,7 @@ def from_table(table: Table, reading: Reading) -> Instance:
     return from_columns(table, [columns[0] for columns in axes if columns], reading, on_earth=all(earth))
 
 
-def from_pairs(table: Table, reading: Reading) -> Instance | None:
+def from_pairs(table: Table, reading: ReadOptions) -> Instance | None:
     """For a table with both coordinates in one cell."""
     column = next((column for column, cell in enumerate(table.rows[0]) if split_pair(cell)), None)
     if column is None:
@@ -94,7 +94,7 @@ def from_pairs(table: Table, reading: Reading) -> Instance | None:
 
 
 def from_columns(
-    table: Table, columns: list[int], reading: Reading, *, on_earth: bool = False, notes: tuple[str, ...] = ()
+    table: Table, columns: list[int], reading: ReadOptions, *, on_earth: bool = False, notes: tuple[str, ...] = ()
 ) -> Instance:
     """A single column holds two coordinates in each cell."""
     if len(set(columns)) < len(columns):
@@ -119,7 +119,7 @@ def from_columns(
     )
 
 
-def _read_plane(table: Table, axes: list[int], reading: Reading) -> tuple[np.ndarray, list[list[int]], list[str]]:
+def _read_plane(table: Table, axes: list[int], reading: ReadOptions) -> tuple[np.ndarray, list[list[int]], list[str]]:
     units = {unit for unit in map(table.unit, axes) if unit in ("mm", "cm", "m", "km", "in", "ft", "mi")}
     if len(units) > 1:
         raise FormatError(f"the coordinates are in {' and '.join(sorted(units))}. Convert them to one unit.")
@@ -150,7 +150,7 @@ def _split(table: Table, column: int, on_earth: bool) -> tuple[Table, list[int]]
     return replace(table, header=[title, title], rows=rows), [1, 0] if on_earth and swapped else [0, 1]
 
 
-def find_id_column(table: Table, coordinates: list[int], reading: Reading) -> int | None:
+def find_id_column(table: Table, coordinates: list[int], reading: ReadOptions) -> int | None:
     if reading.id:
         column = table.choose(reading.id)
         if not are_ids(table.texts(column)):

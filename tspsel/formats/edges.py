@@ -7,12 +7,12 @@ import numpy as np
 
 from tspsel.formats.delimited import parse_untitled
 from tspsel.formats.files import FormatError
-from tspsel.formats.instance import Instance, Reading, comparable_id
+from tspsel.formats.instance import Instance, ReadOptions, comparable_id
 from tspsel.formats.matrices import parse_distances
 from tspsel.formats.numbers import is_number, whole_numbers
 from tspsel.formats.roads import with_no_roads
 from tspsel.formats.tables import Table, column_key
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 _KIND = "_?(id|node|city|stop|name|index)"
 _ENDS = [
@@ -54,7 +54,7 @@ def is_untitled_edge_list(table: Table) -> bool:
     return len(names) <= len(pairs) == len(origins) and bool(shared) and not any(cost.strip(" 0.") for cost in loops)
 
 
-def from_counted_edges(text: str, reading: Reading) -> Instance | None:
+def from_counted_edges(text: str, reading: ReadOptions) -> Instance | None:
     """Roads under the number of cities, and perhaps of roads. None if the text is anything else."""
     if not (match := _COUNTS.match(text)):
         return None
@@ -81,7 +81,7 @@ def from_counted_edges(text: str, reading: Reading) -> Instance | None:
     return instance
 
 
-def from_edges(table: Table, reading: Reading) -> Instance:
+def from_edges(table: Table, reading: ReadOptions) -> Instance:
     notes = list(table.notes)
     if not (ends := end_columns([column_key(title) for title in table.header])):
         ends = [0, 1]

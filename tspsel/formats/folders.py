@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from tspsel.formats.files import FormatError, UnknownFormatError, about, check_bytes, read_bytes, unpacked
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.numpy_files import is_npy_file
 from tspsel.formats.reading import parse_instances
 
@@ -53,7 +53,7 @@ class Member:
     def may_be_instance(self) -> bool:
         return self.named or self.suffix in INSTANCE_SUFFIXES | _MAYBE_INSTANCES
 
-    def instances(self, name: str, reading: Reading) -> list[Instance]:
+    def instances(self, name: str, reading: ReadOptions) -> list[Instance]:
         """Empty for a file that merely lies in the folder and is in no known format, such as a README."""
         with about(self.path):
             try:

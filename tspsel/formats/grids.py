@@ -7,16 +7,16 @@ from tspsel.formats.degrees import axis_of, is_angle
 from tspsel.formats.delimited import parse_named_pairs, parse_r_triangle, parse_table, parse_untitled
 from tspsel.formats.edges import end_columns, from_counted_edges, from_edges, is_untitled_edge_list
 from tspsel.formats.files import FormatError, UnknownFormatError
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.matrices import from_matrix, is_zero_or_blank
 from tspsel.formats.numbers import counts_up, is_number, whole_numbers
 from tspsel.formats.tables import Table, column_key
-from tspsel.problems.tsp import MAX_CITIES, MAX_MATRIX_CITIES
+from tspsel.problems.cities import MAX_CITIES, MAX_MATRIX_CITIES
 
 _ASK = "Name the coordinate columns with --xy X,Y or --latlon LAT,LON, by title or by number from 1."
 
 
-def parse_grid(text: str, reading: Reading) -> Instance:
+def parse_grid(text: str, reading: ReadOptions) -> Instance:
     if text.count("\n") - text.count("\n\n") > MAX_CITIES + 1000:
         raise FormatError(f"there are too many rows: a table may have at most {MAX_CITIES:,}.")
     chosen = reading.xy or reading.latlon
@@ -62,7 +62,7 @@ def _is_matrix_by_names(table: Table) -> bool:
     return len(table.header) == len(table.rows) + 1 and sorted(table.header[1:]) == sorted(table.texts(0))
 
 
-def _from_angles(table: Table, reading: Reading) -> Instance | None:
+def _from_angles(table: Table, reading: ReadOptions) -> Instance | None:
     """Two columns whose cells name their hemispheres need no titles."""
     columns = {axis_of(cell): column for column, cell in enumerate(table.rows[0]) if is_angle(cell)}
     if columns.keys() != {0, 1} or sum(map(is_angle, table.rows[0])) > 2:
@@ -78,7 +78,7 @@ def _is_numbered_points(table: Table) -> bool:
     return not all(is_zero_or_blank(row[city]) for city, row in enumerate(rows))
 
 
-def _from_bare_rows(table: Table, reading: Reading) -> Instance:
+def _from_bare_rows(table: Table, reading: ReadOptions) -> Instance:
     width, first = len(table.rows[0]), table.texts(0)
     if width in (2, 3) and _has_column_numbers(table):
         raise FormatError(

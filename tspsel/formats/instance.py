@@ -64,7 +64,7 @@ def comparable_id(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """What the user says about a file where its content leaves a choice. Columns are names, or numbers from 1."""
 
     xy: Sequence[str] = ()

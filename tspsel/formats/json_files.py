@@ -8,16 +8,16 @@ from typing import Any
 from tspsel.errors import unknown
 from tspsel.formats.files import FormatError, UnknownFormatError
 from tspsel.formats.grids import parse_grid
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.memory import from_array
 from tspsel.formats.places import GEOJSON_TYPES, from_geojson
 from tspsel.formats.tables import format_table
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 _NOT_READ = "this JSON is not GeoJSON, a routing service's matrix, an array of numbers or a list of records."
 
 
-def parse_json(text: str, reading: Reading) -> Instance:
+def parse_json(text: str, reading: ReadOptions) -> Instance:
     _check_counts(text)
     try:
         document = json.loads(text)

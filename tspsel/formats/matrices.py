@@ -14,7 +14,7 @@ from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.numbers import INFINITE, MISSING, counts_up, is_number, parse_numbers, refuse_doubtful_points
 from tspsel.formats.roads import with_no_roads
 from tspsel.formats.tables import Table, from_text_cell
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 _WORDS = dict.fromkeys(MISSING, "nan") | dict.fromkeys(INFINITE, "inf")
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats.files import FormatError
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.roads import with_no_roads
 from tspsel.problems import Tsp
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 
-def from_array(source: Any, reading: Reading) -> Instance:
+def from_array(source: Any, reading: ReadOptions) -> Instance:
     """Points, or a matrix in which masked entries, NaN and infinity are missing roads."""
     array = _unmasked(source)
     if named := reading.xy or reading.latlon:

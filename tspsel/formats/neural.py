@@ -8,7 +8,7 @@ from tspsel.formats.instance import Instance
 from tspsel.formats.numbers import parse_numbers
 from tspsel.formats.tours import parse_tour
 from tspsel.problems import Tsp
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 _MARK = re.compile(r"(?i)\d[ \t]+output(?:[ \t]+(?=\d)|[ \t]*$)", re.MULTILINE)
 

@@ -14,11 +14,11 @@ import numpy as np
 from tspsel.errors import unknown
 from tspsel.formats.batch import Batch
 from tspsel.formats.files import FormatError, check_bytes
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.memory import from_array
 from tspsel.problems import JobShop
+from tspsel.problems.cities import check_size
 from tspsel.problems.jobshop import check_operations
-from tspsel.problems.tsp import check_size
 
 _MAGIC = b"\x93NUMPY"
 _USUAL_KEYS = {"coordinates", "coords", "locs", "loc", "points", "nodes", "xy", "matrix", "cost_matrix", "distances"}
@@ -35,7 +35,7 @@ def is_npy_file(path: Path) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
-def parse_numpy(content: bytes | Path, reading: Reading) -> Batch:
+def parse_numpy(content: bytes | Path, reading: ReadOptions) -> Batch:
     """An `.npy` file that is given by its path is mapped, so that a large matrix is not in memory twice."""
     try:
         if isinstance(content, Path):

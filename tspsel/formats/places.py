@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tspsel.formats.coordinates import find_id_column, from_columns, is_coordinate_title
 from tspsel.formats.files import FormatError, UnknownFormatError
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.tables import Table, column_key
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -23,7 +23,7 @@ class _Place(NamedTuple):
     latitude: object
 
 
-def from_geojson(document: dict[str, Any], reading: Reading) -> Instance:
+def from_geojson(document: dict[str, Any], reading: ReadOptions) -> Instance:
     others: Counter[str] = Counter()
     try:
         places = list(_geojson_places(document, {}, others))
@@ -52,7 +52,7 @@ def _geojson_places(node: dict[str, Any], properties: dict[str, Any], others: Co
         raise FormatError(f"{kind[:40]!r} is no type of GeoJSON. Correct it.")
 
 
-def parse_xml(text: str, reading: Reading) -> Instance:
+def parse_xml(text: str, reading: ReadOptions) -> Instance:
     from defusedxml import DefusedXmlException, ElementTree
 
     check_size(max(text.count(tag) for tag in ("<wpt", "<rtept", "<trkpt", "<Point")), matrix=False)
@@ -102,7 +102,7 @@ def _kml_places(root: "Element") -> tuple[list[_Place], Counter[str]]:
 
 
 def _instance(
-    places: list[_Place], others: Counter[str], form: str, reading: Reading, *, on_earth: bool = True
+    places: list[_Place], others: Counter[str], form: str, reading: ReadOptions, *, on_earth: bool = True
 ) -> Instance:
     if reading.xy or reading.latlon:
         raise FormatError(f"a {form} file states its own coordinates. Leave out --xy and --latlon.")
@@ -122,7 +122,7 @@ def _instance(
     notes = (f"these are not read as stops: {counts}.",) if others else ()
     # The geometry is complete, so no property may pass for its minutes or its hemisphere.
     geometry = replace(table, header=table.header[-2:], rows=[row[-2:] for row in rows])
-    instance = from_columns(geometry, [0, 1] if on_earth else [1, 0], Reading(), on_earth=on_earth, notes=notes)
+    instance = from_columns(geometry, [0, 1] if on_earth else [1, 0], ReadOptions(), on_earth=on_earth, notes=notes)
     instance = replace(instance, table=table, format=instance.format.replace("table", form, 1))
     if id_column is None:
         return instance

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from tspsel.formats.containers import refuse_unread_formats, zip_member, zip_members
 from tspsel.formats.files import FormatError, about, decode, read_bytes
 from tspsel.formats.grids import parse_grid
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.jobshop import is_jobshop, parse_jobshops
 from tspsel.formats.json_files import parse_json
 from tspsel.formats.memory import frame_as_csv, from_array
@@ -24,13 +24,15 @@ _XML = re.compile(r"\s*<(\?xml|!|gpx|kml)")
 _HEAD = 1 << 16
 
 
-def read_instances(path: Path, reading: Reading | None = None) -> Iterator[Instance]:
+def read_instances(path: Path, reading: ReadOptions | None = None) -> Iterator[Instance]:
     """The instances in a file, or on standard input for `-`. Several are named `NAME#0`, `NAME#1`, ..."""
     with about(path):
-        yield from parse_instances(path if is_npy_file(path) else read_bytes(path), stem(path), reading or Reading())
+        yield from parse_instances(
+            path if is_npy_file(path) else read_bytes(path), stem(path), reading or ReadOptions()
+        )
 
 
-def read_instance(path: Path, reading: Reading | None = None) -> Instance:
+def read_instance(path: Path, reading: ReadOptions | None = None) -> Instance:
     instances = read_instances(path, reading)
     first = next(instances)
     if next(instances, None):
@@ -39,7 +41,7 @@ def read_instance(path: Path, reading: Reading | None = None) -> Instance:
     return first
 
 
-def read_object(source: object, reading: Reading) -> Instance:
+def read_object(source: object, reading: ReadOptions) -> Instance:
     """A data frame as its CSV would be read, or else an array."""
     text = frame_as_csv(source)
     if text is None:
@@ -52,7 +54,7 @@ def stem(path: PurePath) -> str:
     return "stdin" if str(path) == "-" else PurePath(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
-def parse_instances(content: bytes | Path, name: str, reading: Reading) -> Iterator[Instance]:
+def parse_instances(content: bytes | Path, name: str, reading: ReadOptions) -> Iterator[Instance]:
     """From the content of a file, or from the path of an `.npy` file."""
     found = parse_numpy(content, reading) if isinstance(content, Path) else _parse(content, reading)
     if reading.index is not None and not 0 <= reading.index < len(found):
@@ -61,7 +63,7 @@ def parse_instances(content: bytes | Path, name: str, reading: Reading) -> Itera
         yield replace(settle_roads(found[index], reading.no_road), name=f"{name}#{index}" if len(found) > 1 else name)
 
 
-def _parse(content: bytes, reading: Reading) -> Sequence[Instance]:
+def _parse(content: bytes, reading: ReadOptions) -> Sequence[Instance]:
     members = zip_members(content)
     if is_numpy(content, members):
         return parse_numpy(content, reading)
@@ -75,7 +77,7 @@ def _parse(content: bytes, reading: Reading) -> Sequence[Instance]:
     return [replace(instance, notes=(*notes, *instance.notes)) for instance in found] if notes else found
 
 
-def _parse_text(text: str, reading: Reading) -> Sequence[Instance]:
+def _parse_text(text: str, reading: ReadOptions) -> Sequence[Instance]:
     if not text or text.isspace():
         raise FormatError("the file is empty. Get a complete copy.")
     if _JSON.match(text):
@@ -91,12 +93,12 @@ def _parse_text(text: str, reading: Reading) -> Sequence[Instance]:
     return _parse_rows(text, reading)
 
 
-def _parse_sheet(name: str, text: str, reading: Reading) -> list[Instance]:
+def _parse_sheet(name: str, text: str, reading: ReadOptions) -> list[Instance]:
     found = _parse_rows(text, replace(reading, key=None) if reading.key == name else reading)
     return [replace(instance, format=f"{instance.format}, in the sheet {name!r}") for instance in found]
 
 
-def _parse_rows(text: str, reading: Reading) -> list[Instance]:
+def _parse_rows(text: str, reading: ReadOptions) -> list[Instance]:
     if not (reading.xy or reading.latlon) and is_jobshop(text):
         return parse_jobshops(text)
     return [parse_grid(text, reading)]

@@ -1,7 +1,6 @@
-"""Missing roads. A matrix holds each as the greatest weight there is, so it stays one in a workspace and an export."""
+"""Reads missing roads, and explains why a route cannot avoid them."""
 
 from dataclasses import replace
-from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +8,9 @@ from numpy.typing import ArrayLike
 from tspsel.errors import TspselError
 from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance
-from tspsel.problems import Problem, Tsp
-from tspsel.problems.tsp import MAX_MAGNITUDE
+from tspsel.problems import Tsp
+from tspsel.problems.cities import NO_ROAD
 
-NO_ROAD = MAX_MAGNITUDE
 _MOST_ZEROS = 0.1
 """The share of pairs at distance 0 from which a table is refused rather than noted."""
 
@@ -20,10 +18,6 @@ _MOST_ZEROS = 0.1
 def with_no_roads(matrix: np.ndarray) -> Tsp:
     """The problem in which NaN, infinity and anything from `NO_ROAD` up are missing roads."""
     return Tsp(matrix if float(matrix.max()) <= NO_ROAD else np.fmin(matrix, NO_ROAD, dtype=np.float64), "EXPLICIT")
-
-
-def lacks_roads(problem: Problem) -> TypeGuard[Tsp]:
-    return isinstance(problem, Tsp) and not problem.has_coordinates and problem.extremes[1] >= NO_ROAD
 
 
 def settle_roads(instance: Instance, no_road: float | None) -> Instance:
@@ -37,7 +31,7 @@ def settle_roads(instance: Instance, no_road: float | None) -> Instance:
         problem = with_no_roads(np.where(problem.data == no_road, NO_ROAD, problem.data))
     elif instance.format != "TSPLIB":  # Its published instances have real zeros.
         notes += _doubts(problem.data, strict=instance.format.startswith("matrix table"))
-    if lacks_roads(problem):
+    if problem.lacks_roads:
         missing, ids = problem.data >= NO_ROAD, instance.city_ids
         origin, destination = divmod(int(missing.argmax()), problem.size)
         notes.append(
@@ -87,7 +81,7 @@ def check_roads(
     if leg := first_missing_road(instance, stops, closed=closed):
         obstacle = _obstacle(instance, closed=closed)
         route = "tour" if closed else "path"
-        if proven or obstacle or (bound is not None and bound > dearest_route(instance.tsp)):
+        if proven or obstacle or (bound is not None and bound > instance.problem.greatest_feasible_cost()):
             raise _impossible(route, obstacle)
         raise TspselError(
             f"no {route} that avoids the missing roads was found, though it is not proven that there is none. "
@@ -97,7 +91,7 @@ def check_roads(
 
 def check_cost_on_roads(instance: Instance, bounds: tuple[float, float]) -> None:
     """Fails unless these bounds on the optimum show that some tour avoids the missing roads."""
-    dearest = dearest_route(instance.tsp)
+    dearest = instance.problem.greatest_feasible_cost()
     if bounds[1] > dearest:
         obstacle = _obstacle(instance, closed=True)
         if obstacle or bounds[0] > dearest:
@@ -106,12 +100,6 @@ def check_cost_on_roads(instance: Instance, bounds: tuple[float, float]) -> None
             "a short search found no tour that avoids the missing roads, so there is no cost to predict. "
             "It is not proven that there is none: `tspsel solve` searches longer."
         )
-
-
-def dearest_route(problem: Tsp) -> float:
-    """No route on real roads costs more than leaving each city by its longest."""
-    matrix = problem.data
-    return float(matrix.max(axis=1, where=matrix < NO_ROAD, initial=0).sum()) * (1 + 1e-9)
 
 
 def _impossible(route: str, obstacle: str | None) -> TspselError:

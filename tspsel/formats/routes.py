@@ -5,7 +5,7 @@ from collections import defaultdict
 from tspsel.formats.coordinates import ID_TITLES
 from tspsel.formats.delimited import split_rows
 from tspsel.formats.files import FormatError
-from tspsel.formats.instance import Instance, Reading, comparable_id
+from tspsel.formats.instance import Instance, ReadOptions, comparable_id
 from tspsel.formats.json_files import parse_json
 from tspsel.formats.numbers import is_number, whole_numbers
 from tspsel.formats.places import parse_xml
@@ -18,7 +18,7 @@ _ORDER = ("order", "stop_order", "visit_order", "sequence", "stop_sequence", "se
 def listed_stops(text: str, instance: Instance) -> list[str] | None:
     """The stops' ids in visiting order. None if the text has no row for each stop."""
     if (opening := text.lstrip()[:1]) in ("{", "<"):
-        return list((parse_json if opening == "{" else parse_xml)(text, Reading()).city_ids)
+        return list((parse_json if opening == "{" else parse_xml)(text, ReadOptions()).city_ids)
     splits = ([_cells(row) for _, row in split_rows(text, separator)] for separator in "\t;,")
     rows = next((rows for rows in splits if len(set(map(len, rows))) == 1 and len(rows[0]) > 1), None)
     rows = rows or [_cells(row) for _, row in split_rows(text, "\0" if '"' not in text else ",")]

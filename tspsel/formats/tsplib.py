@@ -18,8 +18,8 @@ from tspsel.formats.numbers import format_rows, parse_numbers
 from tspsel.formats.roads import with_no_roads
 from tspsel.formats.sections import Entry, split_sections
 from tspsel.problems import Tsp
+from tspsel.problems.cities import check_size
 from tspsel.problems.metrics import Metric
-from tspsel.problems.tsp import check_size
 
 # Whether the stream fills the upper triangle row by row, and whether it holds the diagonal.
 # Columns of one triangle are the rows of the other.

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from tspsel.errors import TspselError, unknown
 from tspsel.formats.files import FormatError, UnknownFormatError, check_bytes
 from tspsel.formats.tables import format_table
-from tspsel.problems.tsp import MAX_MATRIX_CITIES
+from tspsel.problems.cities import MAX_MATRIX_CITIES
 
 Found = TypeVar("Found")
 _MOST_ROWS = 2**20

@@ -10,7 +10,7 @@ import numpy as np
 from tspsel.errors import TspselError
 from tspsel.formats.files import read_bytes, write_text
 from tspsel.formats.folders import INSTANCE_SUFFIXES
-from tspsel.formats.instance import Instance, Reading
+from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.jobshop import format_jobshop
 from tspsel.formats.maps import MAP_SUFFIXES, format_map, in_degrees
 from tspsel.formats.numbers import format_rows
@@ -69,7 +69,7 @@ def _holds_instance(path: Path) -> bool:
     content = b""
     try:
         content = read_bytes(path)
-        return bool(next(parse_instances(content, path.name, Reading())))
+        return bool(next(parse_instances(content, path.name, ReadOptions())))
     except TspselError:  # It may be an instance that we cannot solve.
         named_so = (
             path.suffix.lower() in INSTANCE_SUFFIXES and bool(content.strip()) and not content.startswith(b"job,")

@@ -15,8 +15,8 @@ from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.plugins import Plugin
 from tspsel.problems import Problem, Tsp
+from tspsel.problems.cities import check_size
 from tspsel.problems.metrics import Metric
-from tspsel.problems.tsp import check_size
 
 SIDE = 1_000_000
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator as Rng
 
 from tspsel.generators.contract import SIDE
-from tspsel.problems.twins import group_twins
+from tspsel.problems.duplicates import group_duplicates
 
 
 def _subset(points: np.ndarray, rng: Rng) -> np.ndarray:
@@ -121,7 +121,7 @@ def mutate(points: np.ndarray, rng: Rng, names: tuple[str, ...] = tuple(OPERATOR
     points = points.copy()
     OPERATORS[names[rng.integers(len(names))]](points, rng)
     while True:
-        order, rank = group_twins(np.rint(points * SIDE))
+        order, rank = group_duplicates(np.rint(points * SIDE))
         lost = np.asarray(((points < 0) | (points > 1)).any(axis=1))
         lost[order[rank > 0]] = True
         if not lost.any():

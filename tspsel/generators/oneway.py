@@ -7,7 +7,7 @@ from tspsel.generators.clustered import Clustered
 from tspsel.generators.contract import Sampler, Sizes
 from tspsel.generators.uniform import Uniform
 from tspsel.problems import Tsp
-from tspsel.problems.tsp import check_size
+from tspsel.problems.cities import check_size
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 
 from tspsel.generators.contract import Sampler, Sizes
 from tspsel.problems import JobShop, Tsp
+from tspsel.problems.cities import check_size
 from tspsel.problems.jobshop import check_operations
-from tspsel.problems.tsp import check_size
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from tspsel.errors import TspselError
-from tspsel.formats import Instance, Reading
+from tspsel.formats import Instance, ReadOptions
 from tspsel.formats.files import about, as_text
 from tspsel.formats.folders import Member, members
 from tspsel.formats.results import parse_optima
@@ -80,7 +80,8 @@ def _readable(member: Member, root: Path) -> list[Instance]:
     name = Path(member.name) if member.named else member.path.relative_to(root).with_name(member.name)
     try:
         return [
-            replace(instance, table=None) for instance in member.instances(name.with_suffix("").as_posix(), Reading())
+            replace(instance, table=None)
+            for instance in member.instances(name.with_suffix("").as_posix(), ReadOptions())
         ]
     except TspselError as error:
         if member.named:

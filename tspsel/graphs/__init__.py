@@ -1,1 +1,1 @@
-"""Turns problems into model inputs."""
+"""Graphs and images of an instance, for neural networks."""

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tspsel.graphs.survey import Survey, in_unit_box
 from tspsel.problems import Tsp
+from tspsel.problems.geometry import Geometry, in_unit_box
 
 _NEIGHBOURS = 5
 
 
 def image_of(problem: Tsp, channels: Sequence[str], resolution: int) -> dict[str, np.ndarray]:
     """A pixel counts the `points`, or the edges of the `mst` or the `knn` graph, that touch it, up to 255."""
-    survey = Survey(problem)
+    survey = Geometry(problem)
     places, cities = in_unit_box(survey.problem.points) * (resolution - 1), np.arange(survey.size)
 
     def edges(channel: str) -> tuple[np.ndarray, np.ndarray]:

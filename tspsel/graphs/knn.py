@@ -4,8 +4,8 @@ import numpy as np
 
 from tspsel.graphs.walks import return_probabilities
 from tspsel.problems import Tsp
+from tspsel.problems.duplicates import distinct_in_matrix, group_duplicates
 from tspsel.problems.neighbours import nearest_in_order, nearest_points
-from tspsel.problems.twins import distinct_in_matrix, group_twins
 from tspsel.problems.weights import with_detours
 
 # A neighbour's weight rises from 0 to 1 as its lead over the first one left out grows between these shares of
@@ -61,7 +61,7 @@ def _along_rows(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray,
 
 
 def _normalised(points: np.ndarray) -> np.ndarray:
-    order, rank = group_twins(points)
+    order, rank = group_duplicates(points)
     distinct = points[np.sort(order[rank == 0])]
     centred = distinct - distinct.mean(axis=0)
     centred /= np.abs(centred).max() or 1.0  # So that squaring tiny coordinates cannot underflow.

@@ -38,7 +38,7 @@ class Bounded(Model):
         return self.input_of(problem)
 
     def input_of(self, problem: Problem) -> Arrays:
-        from tspsel.graphs.estimates import estimate
+        from tspsel.features.bounds import estimate
 
         low, high, scale, signs = estimate(problem)
         frame = np.array([low, high, scale, _KINDS.index(problem.kind), problem.integral], np.float64)

@@ -31,9 +31,12 @@ class Glance(Hybrid):
         return Model.input_of(self, problem)
 
     def encode(self, problem: Tsp) -> Arrays:
-        from tspsel.graphs.glance import glance_at
+        from tspsel.features.glance import glance_features
 
-        return {"features": np.array(list(glance_at(problem).values()), np.float32), "size": np.array(problem.size)}
+        return {
+            "features": np.array(list(glance_features(problem).values()), np.float32),
+            "size": np.array(problem.size),
+        }
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         table = forests.tabulate(inputs)[0]

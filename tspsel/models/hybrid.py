@@ -40,9 +40,9 @@ class Hybrid(Model):
         return self.input_of(problem)
 
     def input_of(self, problem: Problem) -> Arrays:
-        from tspsel.graphs.signals import shop_signals, signals_of
+        from tspsel.features.probing import probing_features, shop_features
 
-        signals = shop_signals(problem) if isinstance(problem, JobShop) else signals_of(problem)
+        signals = shop_features(problem) if isinstance(problem, JobShop) else probing_features(problem)
         return {"features": np.array(list(signals.values()), np.float32), "size": np.array(problem.size)}
 
     def holds_back(self, training: Training) -> bool:

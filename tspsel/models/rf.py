@@ -40,7 +40,7 @@ class RandomForest(Model):
         return f"features 1, {self._group or 'all'}"
 
     def encode(self, problem: Tsp) -> Arrays:
-        from tspsel.graphs.features import features_of
+        from tspsel.features.salesperson import features_of
 
         values = np.array(list(features_of(problem, self._group).values()))
         return {"features": np.nan_to_num(values, nan=_MISSING), "size": np.array(problem.size)}
@@ -70,7 +70,7 @@ class RandomForest(Model):
 
     @cached_property
     def _names(self) -> list[str]:
-        from tspsel.graphs.features import features_of
+        from tspsel.features.salesperson import features_of
 
         return list(features_of(Tsp([[0, 0]], "EUC_2D"), self._group))
 

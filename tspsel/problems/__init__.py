@@ -1,17 +1,14 @@
 """Problems, their distances, and checks of their solutions."""
 
-from typing import TypeAlias
-
-import numpy as np
-
 from tspsel.problems.jobshop import JobShop
-from tspsel.problems.tsp import Tsp, reaches
+from tspsel.problems.problem import Problem, reaches
+from tspsel.problems.tsp import Tsp
 
-__all__ = ["JobShop", "Problem", "Tsp", "reaches", "restore"]
+__all__ = ["KINDS", "JobShop", "Problem", "Tsp", "example_problem", "reaches"]
 
-Problem: TypeAlias = Tsp | JobShop
+KINDS: dict[str, type[Problem]] = {"tsp": Tsp, "atsp": Tsp, "jssp": JobShop}
+"""The class of each kind of problem. Stored cost models depend on this order."""
 
 
-def restore(data: np.ndarray, metric_name: str) -> Problem:
-    """A problem from its `data` and `metric_name`."""
-    return JobShop(*data) if metric_name == JobShop.metric_name else Tsp(data, metric_name)
+def example_problem(kind: str) -> Problem:
+    return KINDS[kind].example(kind)

@@ -1,31 +1,26 @@
-"""Lower bounds on the cost of a solution."""
+"""Lower bounds on the length of a tour."""
 
 import math
 
 import numpy as np
 
 from tspsel.problems import trees
-from tspsel.problems.jobshop import JobShop
-from tspsel.problems.makespans import machine_bounds
+from tspsel.problems.cities import Cities
+from tspsel.problems.duplicates import group_duplicates
 from tspsel.problems.metrics import Metric
 from tspsel.problems.neighbours import nearest_cities
-from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour, successors
-from tspsel.problems.tsp import Tsp, reaches
-from tspsel.problems.twins import group_twins
+from tspsel.problems.problem import reaches
+from tspsel.problems.tours import successors
 
 _MOST_DENSE = 3000
-"""Up to this many cities, `lower_bound` looks at all pairs."""
+"""Up to this many cities, `tour_bound` looks at all pairs."""
 _NOISE = 1e-10
 """What rounding may have added to a bound, as a share."""
 
 
-def lower_bound(problem: Tsp | JobShop, solution: np.ndarray) -> float:
-    """The best that a second or so can prove, with the help of a good solution."""
-    if isinstance(problem, JobShop):
-        return int(max(machine_bounds(problem).max(), problem.work_left.max()))
-    if problem.size <= EXHAUSTIVE_SIZE:
-        return problem.cost(exhaustive_tour(problem))
-    bound, cost = neighbour_bound(problem), problem.cost(solution)
+def tour_bound(problem: Cities, solution: np.ndarray, cost: float) -> float:
+    """The best of the bounds below that the size allows, given a tour and its cost."""
+    bound = neighbour_bound(problem)
     if problem.size <= _MOST_DENSE and problem.symmetric:
         bound = max(bound, held_karp_bound(problem.matrix(), solution))
     elif problem.size <= _MOST_DENSE:
@@ -41,7 +36,7 @@ def made_safe(bound: float, cost: float, scale: float, integral: bool) -> float:
     return min(math.ceil(bound - noise) if integral else bound - noise, cost)
 
 
-def neighbour_bound(problem: Tsp) -> float:
+def neighbour_bound(problem: Cities) -> float:
     """Every city is entered and left once, at best by its two shortest edges. For three cities or more."""
     if not problem.symmetric:
         leaving, arriving = 0.0, np.full(problem.size, np.inf)
@@ -53,7 +48,7 @@ def neighbour_bound(problem: Tsp) -> float:
         return 0.0
     if problem.has_coordinates:
         # Three cities at one place add nothing to the bound, and more would only slow the search for neighbours.
-        order, rank = group_twins(problem.data)
+        order, rank = group_duplicates(problem.data)
         problem = problem.subset(order[rank < 3])
     return float(problem.distances(np.arange(problem.size)[:, None], nearest_cities(problem, 2)).sum() / 2)
 

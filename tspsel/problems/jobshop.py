@@ -2,19 +2,26 @@
 
 import hashlib
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tspsel.errors import TspselError
+from tspsel.problems.problem import Problem
 
 MAX_OPERATIONS = 2_000_000
 
 
-class JobShop:
-    """Each job visits machines, numbered from 0, in its own order. The cost is the makespan. Immutable."""
+class JobShop(Problem):
+    """A job shop, in which each job visits the machines in its own order. A solution is each operation's start.
 
+    Args:
+        machines: A row for each job, with the machine of each of its operations, numbered from 0.
+        durations: The same rows, with the whole number of time units that each operation takes.
+    """
+
+    plural, parts, solution_name, cost_name = "job shops", "operations", "schedule", "makespan"
     kind = "jssp"
     metric_name = "MAKESPAN"
     integral = True
@@ -29,6 +36,15 @@ class JobShop:
         self.data = given.astype(np.int64)
         """(2, jobs, operations of a job): the machines, then the durations."""
         self.data.flags.writeable = False
+
+    @classmethod
+    def restore(cls, data: np.ndarray, metric_name: str) -> Self:
+        return cls(*data)
+
+    @classmethod
+    def example(cls, kind: str) -> Self:
+        rng = np.random.default_rng(0)
+        return cls(rng.random((6, 6)).argsort(axis=1), rng.integers(1, 99, (6, 6)))
 
     def __repr__(self) -> str:
         return f"<JobShop: {len(self.machines)} jobs of {self.machines.shape[1]} operations>"
@@ -87,7 +103,7 @@ class JobShop:
         """The makespan of a checked schedule."""
         return int((self.check(solution) + self.durations.ravel()).max())
 
-    def quick_schedule(self) -> np.ndarray:
+    def first_solution(self) -> np.ndarray:
         """All first operations, then all second ones and so on, each as early as that allows."""
         ready, free, starts = [0] * len(self.machines), [0] * self.machine_count, []
         for machines, durations in zip(self.dense_machines.T.tolist(), self.durations.T.tolist(), strict=True):
@@ -95,6 +111,20 @@ class JobShop:
                 starts.append(max(ready[job], free[machine]))
                 ready[job] = free[machine] = starts[-1] + duration
         return np.reshape(starts, self.machines.T.shape).T.ravel()
+
+    def machine_bounds(self) -> np.ndarray:
+        from tspsel.problems.makespans import jackson_bounds
+
+        return jackson_bounds(self.dense_machines, self.durations, self.work_left)
+
+    def lower_bound(self, solution: np.ndarray) -> float:
+        return int(max(self.machine_bounds().max(), self.work_left.max()))
+
+    def standard_form(self, solution: np.ndarray) -> np.ndarray:
+        return solution.reshape(self.machines.shape)
+
+    def describe(self) -> dict[str, Any]:
+        return {"jobs": len(self.machines), "machines": self.machine_count}
 
     @cached_property
     def digest(self) -> str:

@@ -3,20 +3,19 @@
 import numpy as np
 
 from tspsel.jit import kernel
-from tspsel.problems.jobshop import JobShop
 
 _MOST_THRESHOLDS = 200
 
 
-def machine_bounds(shop: JobShop) -> np.ndarray:
+def jackson_bounds(machines: np.ndarray, durations: np.ndarray, work_left: np.ndarray) -> np.ndarray:
     """For each machine, the least makespan if it alone were shared and could interrupt operations (Jackson 1955).
 
     That is the most, over sets of its operations, of their earliest start, their durations and their shortest tail.
     """
-    durations, machines = shop.durations.ravel(), shop.dense_machines.ravel()
-    heads, tails = (shop.work_left[:, :1] - shop.work_left).ravel(), shop.work_left.ravel() - durations
+    durations, machines = durations.ravel(), machines.ravel()
+    heads, tails = (work_left[:, :1] - work_left).ravel(), work_left.ravel() - durations
     order = np.lexsort([-tails, machines])
-    bounds = np.zeros(shop.machine_count, np.int64)
+    bounds = np.zeros(machines.max() + 1, np.int64)
     starts = np.searchsorted(machines[order], np.arange(len(bounds) + 1))
     _bound(starts, heads[order], durations[order], tails[order], bounds)
     return bounds

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from tspsel.problems.cities import Cities
 from tspsel.problems.metrics import Metric
-from tspsel.problems.tsp import Tsp
 
 _NORMS = {Metric.MAN_2D: 1, Metric.MAN_3D: 1, Metric.MAX_2D: np.inf, Metric.MAX_3D: np.inf}
 
 
-def nearest_cities(problem: Tsp, count: int) -> np.ndarray:
+def nearest_cities(problem: Cities, count: int) -> np.ndarray:
     """Each city's `count` nearest others by the problem's own metric: (n, count)."""
     if problem.has_coordinates:
         return nearest_points(problem.points, count, _NORMS.get(problem.metric, 2))[1]

@@ -4,14 +4,14 @@ from itertools import permutations
 
 import numpy as np
 
-from tspsel.problems.tsp import Tsp
+from tspsel.problems.cities import Cities
 
 EXHAUSTIVE_SIZE = 8
 """Up to this size, trying every tour takes milliseconds."""
 _MOST_IN_A_CELL = 32
 
 
-def exhaustive_tour(problem: Tsp) -> np.ndarray:
+def exhaustive_tour(problem: Cities) -> np.ndarray:
     tours = np.array([(0, *rest) for rest in permutations(range(1, problem.size))], dtype=np.int32)
     return tours[problem.distances(tours, np.roll(tours, -1, axis=1)).sum(axis=1).argmin()]
 
@@ -21,7 +21,7 @@ def successors(tour: np.ndarray) -> np.ndarray:
     return np.roll(tour, -1)[np.argsort(tour)]
 
 
-def quick_tour(problem: Tsp) -> np.ndarray:
+def quick_tour(problem: Cities) -> np.ndarray:
     """A tour some 25 to 40% above the optimum, in next to no time."""
     return hilbert_order(problem.points) if problem.has_coordinates else _nearest_neighbour_tour(problem.data)
 

@@ -6,7 +6,8 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor
+from concurrent import futures
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from tspsel.errors import TspselError
-from tspsel.running.crew import Crew
+from tspsel.running.executor import Executor
 from tspsel.running.jobs import Job, Run, Status
 from tspsel.running.machines import machine
 from tspsel.running.parallel import check_wanted, is_wanted
@@ -41,7 +42,7 @@ class _Worker(NamedTuple):
     threads: int
 
 
-class Cluster(Crew):
+class Cluster(Executor):
     """Each job goes to a worker of our choice, so that runs which are compared can stay on one kind of machine."""
 
     def __init__(self, address: str) -> None:
@@ -98,7 +99,7 @@ class Cluster(Crew):
             self._survey()
         return [worker.machine for worker in self._workers.values() for _ in range(worker.threads)]
 
-    def executor(self) -> Executor:
+    def executor(self) -> futures.Executor:
         return self._client.get_executor(pure=False)
 
     def results(self, next_job: Callable[[str], Job | None]) -> Iterator[tuple[Job, Run]]:

@@ -23,7 +23,7 @@ def machine() -> str:
 
 
 @cache
-def pace() -> float:
+def benchmark_seconds() -> float:
     """CPU seconds for a fixed merge sort, which like our solvers is compiled, branchy and not vectorised."""
     keys, times = np.sin(np.arange(10_000.0) ** 2), []
     for _ in range(5):

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 
 from tspsel.errors import TspselError
-from tspsel.running.crew import Crew
+from tspsel.running.executor import Executor
 from tspsel.running.jobs import Improvement, Job, Run, Status
 from tspsel.running.machines import machine
 from tspsel.running.transport import send_job
@@ -66,7 +66,7 @@ class _Worker:
         self.line.close()
 
 
-class Pool(Crew):
+class Pool(Executor):
     """Up to `size` workers on this machine, started when needed."""
 
     def __init__(self, size: int) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tspsel.problems import Tsp
+from tspsel.problems.duplicates import group_duplicates
 from tspsel.problems.metrics import Metric
 from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
-from tspsel.problems.twins import group_twins
-from tspsel.problems.weights import tamed
+from tspsel.problems.weights import with_capped_weights
 from tspsel.solvers.contract import Search
 
 SMALL_MATRIX = 1000
@@ -33,7 +33,7 @@ def solve_without_twins(solve: Callable[[Tsp, Search], None], problem: Tsp, sear
 
 
 def _without_twins(problem: Tsp, search: Search) -> tuple[Tsp, Search]:
-    order, rank = group_twins(problem.data)
+    order, rank = group_duplicates(problem.data)
     # Rounding can make a detour through a place shorter than the direct edge, so a second visit may pay.
     kept = rank < (2 if problem.metric.rounds else 1)
     if kept.all():
@@ -103,4 +103,6 @@ def as_matrix(problem: Tsp) -> Tsp:
 
 def ready_to_scale(problem: Tsp, longest: float) -> Tsp:
     """A matrix that must be scaled, with its missing roads made no worse than need be."""
-    return problem if problem.has_coordinates or integer_scale(problem, longest) == 1.0 else tamed(problem)
+    return (
+        problem if problem.has_coordinates or integer_scale(problem, longest) == 1.0 else with_capped_weights(problem)
+    )

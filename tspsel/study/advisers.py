@@ -8,7 +8,7 @@ from tspsel.errors import TspselError
 from tspsel.models import Model, Outputs
 from tspsel.models.contract import MISFIT
 from tspsel.problems import Problem
-from tspsel.running.machines import machine, pace
+from tspsel.running.machines import benchmark_seconds, machine
 from tspsel.solvers import Solver
 from tspsel.study.calibration import Calibration
 from tspsel.study.deciding import is_within
@@ -42,7 +42,7 @@ class Advice:
     def slowness(self) -> float:
         """How many times as long this machine takes as the one that made the model's runs."""
         card = self.trained.card
-        return pace() / card.pace if card.pace and card.machine != machine() else 1.0
+        return benchmark_seconds() / card.pace if card.pace and card.machine != machine() else 1.0
 
 
 class Advisers:

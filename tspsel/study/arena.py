@@ -16,7 +16,7 @@ from tspsel.formats.arrays import read_arrays, write_arrays
 from tspsel.formats.files import about
 from tspsel.generators import Order
 from tspsel.problems import Tsp
-from tspsel.running import Crew, Job, Run, Status
+from tspsel.running import Executor, Job, Run, Status
 from tspsel.solvers import Solver
 from tspsel.study.guiding import CostGuide
 from tspsel.study.performance import LEAST_COST, penalised
@@ -37,9 +37,11 @@ class Contest:
 class SolverArena:
     """Implements `Arena` with real runs, which stop at the best cost that `eax` finds."""
 
-    def __init__(self, contest: Contest, crew: Crew, bar: Any, folder: Path, generator: str, order: Order) -> None:
-        self.contest, self.crew, self.bar = contest, crew, bar
-        self.machine = None if contest.effort else mode(crew.machines())
+    def __init__(
+        self, contest: Contest, executor: Executor, bar: Any, folder: Path, generator: str, order: Order
+    ) -> None:
+        self.contest, self.executor, self.bar = contest, executor, bar
+        self.machine = None if contest.effort else mode(executor.machines())
         """Children are compared with their parents, so all times come from one kind."""
         sides = (("easy", contest.easy), ("hard", contest.hard))
         self.sides = {column: solver for column, (_, solver) in enumerate(sides) if solver}
@@ -71,7 +73,7 @@ class SolverArena:
         def next_job(machine: str) -> Job | None:
             return waiting.popleft() if waiting and self.machine in (None, machine) else None
 
-        for job, run in self.crew.results(next_job):
+        for job, run in self.executor.results(next_job):
             if run.status is Status.INTERRUPTED:
                 continue
             row, column = jobs.pop(job)
@@ -86,7 +88,7 @@ class SolverArena:
                     limit, guide = self._limit(problems[row]), CostGuide.wanted_by(solver)
                     waiting.append(Job(job.problem, solver, seed, limit, run.cost, guide=guide))
                     jobs[waiting[-1]] = row, column
-        if self.crew.interrupted:
+        if self.executor.interrupted:
             raise KeyboardInterrupt
         if jobs:
             raise TspselError(

@@ -11,7 +11,6 @@ import numpy as np
 from tspsel.errors import TspselError
 from tspsel.models import Model
 from tspsel.problems import Problem
-from tspsel.problems.motions import rotated
 from tspsel.running.parallel import in_parallel
 from tspsel.study.course import Course, Lesson, Recipe
 from tspsel.study.fitting import Fitted, fit_for_cache
@@ -93,7 +92,7 @@ class Evaluation:
         def turned() -> Iterator[tuple[str, Problem]]:
             for entry, angle in zip(entries, angles, strict=True):
                 problem = self.workspace.instance(entry).problem
-                if (other := rotated(problem, angle if degrees is None else degrees)) is problem:
+                if (other := problem.rotated(angle if degrees is None else degrees)) is problem:
                     log.warning("%s instances are left as they are, since they cannot turn.", entry.metric)
                 yield entry.digest, other
 

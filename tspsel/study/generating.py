@@ -7,7 +7,7 @@ from pathlib import Path
 from tspsel.errors import TspselError
 from tspsel.formats.writing import write_instance
 from tspsel.generators import Generated, Generator, Order, Sizes
-from tspsel.running import Crew, crew_of
+from tspsel.running import Executor, executor_for
 from tspsel.study.arena import Contest, SolverArena
 from tspsel.study.names import file_name
 from tspsel.study.progress import progress
@@ -53,7 +53,7 @@ def generate(
 ) -> Harvest:
     harvest = Harvest()
     if generator and generator.takes_arena:
-        made = iter(_breed(workspace, generator, order, contest, crew_of(jobs, scheduler)))
+        made = iter(_breed(workspace, generator, order, contest, executor_for(jobs, scheduler)))
     else:
         made = generator.generate(order) if generator else _varied(order)
     with workspace.writing_much(), workspace.transaction():
@@ -77,8 +77,10 @@ def _varied(order: Order) -> Iterator[Generated]:
             yield from Generator.load(kind).generate(replace(order, count=share, sizes=order.sizes or _DEFAULT_SIZES))
 
 
-def _breed(workspace: Workspace, generator: Generator, order: Order, contest: Contest, crew: Crew) -> list[Generated]:
+def _breed(
+    workspace: Workspace, generator: Generator, order: Order, contest: Contest, executor: Executor
+) -> list[Generated]:
     layout = "{desc}: {percentage:.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-    with crew, workspace.measuring(), progress("evolving", total=1, bar_format=layout) as bar:
-        arena = SolverArena(contest, crew, bar, workspace.folder / "checkpoints", generator.name, order)
+    with executor, workspace.measuring(), progress("evolving", total=1, bar_format=layout) as bar:
+        arena = SolverArena(contest, executor, bar, workspace.folder / "checkpoints", generator.name, order)
         return list(generator.generate(replace(order, arena=arena)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tspsel.errors import TspselError
-from tspsel.formats import Reading
+from tspsel.formats import ReadOptions
 from tspsel.formats.files import FormatError, about, on_line
 from tspsel.formats.folders import Member, is_collection, members
 from tspsel.formats.results import EXPORT_MARK, Fact, RunRow, parse_labels, parse_optima, parse_runs, read_results
@@ -33,7 +33,7 @@ class Delivery:
     columns: list[str] = field(default_factory=list)
     cutoff: float | None = None
     skip_bad: bool = False
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
 
 @dataclass

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tspsel.formats.roads import dearest_route, lacks_roads
 from tspsel.problems import Problem, reaches
-from tspsel.running import Crew, Job, Run, Status, crew_of
+from tspsel.running import Executor, Job, Run, Status, executor_for
 from tspsel.solvers import Solver
 from tspsel.study.guiding import CostGuide
 from tspsel.study.performance import no_effort
@@ -84,15 +83,15 @@ class Labelling:
         self.failed = 0
         self.loaded: tuple[int, Problem] | None = None
 
-    def carry_out(self, crew: Crew) -> Tally:
+    def carry_out(self, executor: Executor) -> Tally:
         needs = {entry: missing for entry in self.entries if (missing := self._needs(entry))}
         if needs:
-            self._make(crew, needs)
+            self._make(executor, needs)
         self._warn()
-        return self._tally(needs, crew.interrupted)
+        return self._tally(needs, executor.interrupted)
 
-    def _make(self, crew: Crew, needs: dict[Entry, list[_Need]]) -> None:
-        machines = crew.machines()
+    def _make(self, executor: Executor, needs: dict[Entry, list[_Need]]) -> None:
+        machines = executor.machines()
         for entry in needs:
             self.homes[entry.id] = self._home(entry, machines)
             self.waiting[self.homes[entry.id]].append(entry)
@@ -100,7 +99,7 @@ class Labelling:
         worst = sum(need.limit for missing in needs.values() for need in missing) / min(places, sum(left.values()))
         log.info("%d runs to make, %d at a time: %s at worst.", sum(left.values()), places, _duration(worst))
         with progress("labelling", total=sum(left.values()), unit=" runs") as bar:
-            for job, run in crew.results(self._next_job):
+            for job, run in executor.results(self._next_job):
                 entry, need = self.underway.pop(job)
                 self.waiting[self.homes[entry.id]].appendleft(entry)
                 if run.status is not Status.INTERRUPTED:
@@ -239,15 +238,15 @@ def label(
             log.warning("%s does not solve %s, so it leaves out %d instances.", solver.spec, kind, len(others))
     with workspace.measuring():
         labelling = Labelling(workspace, entries, campaign)
-        with crew_of(jobs, scheduler) as crew:
-            return labelling.carry_out(crew)
+        with executor_for(jobs, scheduler) as executor:
+            return labelling.carry_out(executor)
 
 
 def _on_real_roads(run: Run, problem: Problem) -> Run:
     """A tour over a missing road is no solution, so its cost must not become a reference or an excess."""
-    if not lacks_roads(problem):
+    if not problem.lacks_roads:
         return run
-    ceiling = dearest_route(problem)
+    ceiling = problem.greatest_feasible_cost()
     if trace := [improvement for improvement in run.trace if improvement.cost <= ceiling]:
         return replace(run, trace=trace)
     return replace(run, trace=[], solution=None, status=Status.FINISHED if run.status is Status.SOLVED else run.status)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tspsel.errors import TspselError
+from tspsel.features.glance import glance_features
 from tspsel.formats import Instance
-from tspsel.graphs.glance import glance_at
 from tspsel.models import Model, forests
 from tspsel.problems import Problem, Tsp
 from tspsel.study.comparison import compare
@@ -114,10 +114,10 @@ def _features(
 
 def _feature_names(example: Problem) -> list[str]:
     if isinstance(example, Tsp):
-        return list(glance_at(example))
-    from tspsel.graphs.signals import shop_signals
+        return list(glance_features(example))
+    from tspsel.features.probing import shop_features
 
-    return list(shop_signals(example))
+    return list(shop_features(example))
 
 
 def _samples(workspace: Workspace, entries: list[Entry], table: Performance | None) -> list[Sample]:

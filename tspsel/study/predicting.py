@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
-from tspsel.formats.roads import check_cost_on_roads, lacks_roads
+from tspsel.formats.roads import check_cost_on_roads
 from tspsel.study.advisers import Advisers
 
 
@@ -36,7 +36,7 @@ def predict(advisers: Advisers, instance: Instance) -> Prediction:
             None if pairs is None else (float(pairs[0, 0]), float(pairs[0, 1]))
             for pairs in (outputs.intervals, outputs.bounds)
         )
-        if lacks_roads(instance.problem):
+        if instance.problem.lacks_roads:
             if bounds is None:
                 raise TspselError(f"{advice.model} cannot allow for missing roads. Use a `bounded` model, or `solve`.")
             check_cost_on_roads(instance, bounds)

@@ -14,7 +14,7 @@ from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.formats.roads import check_roads, first_missing_road
 from tspsel.problems import JobShop, Problem, reaches
-from tspsel.problems.paths import EXACT_PATH_SIZE, Route
+from tspsel.problems.paths import Route
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Run, Status
 from tspsel.running.jobs import Improvement
@@ -107,13 +107,13 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
         selection = select(how, instance, terms.time_limit, to_run=True)
         limit, plan, notes = selection.time_limit if terms.target is None else limit, selection.plan, [*selection.notes]
     route = None if isinstance(problem, JobShop) else Route(problem, terms.start, terms.open)
-    target = route.tour_cost(terms.target) if route and terms.target is not None else terms.target
+    target = terms.target + route.offset if route and terms.target is not None else terms.target
     # A limit that the user did not set counts CPU time alone, so that a busy machine gives the same answer later.
     finish = _FINISH_A_CITY * problem.size + _FINISH_A_BYTE * problem.data.nbytes
     due = asked_at + _START_UP + limit - finish if terms.time_limit else math.inf
-    blank = Job(route.as_tour if route else problem, Solver(), terms.seed, limit, target, due)
+    blank = Job(route.for_solvers if route else problem, Solver(), terms.seed, limit, target, due)
     jobs = _jobs(blank, how if isinstance(how, Solver) else plan, terms)
-    ended, interrupted = _race(jobs, route.route_cost if route else float)
+    ended, interrupted = _race(jobs, lambda cost: cost - (route.offset if route else 0))
     best, seconds, more = _best_of(ended, together=bool(plan))
     try:
         if terms.time_limit is None and terms.target is None and not interrupted:
@@ -127,7 +127,7 @@ def solve(instance: Instance, how: Solver | Advisers, terms: Terms, asked_at: fl
         (*notes, *more), plan=plan,
     )  # fmt: skip
     if isinstance(problem, JobShop):
-        starts = (problem.quick_schedule() if best.solution is None else best.solution).reshape(problem.machines.shape)
+        starts = (problem.first_solution() if best.solution is None else best.solution).reshape(problem.machines.shape)
         found = replace(found, cost=problem.cost(starts), starts=starts)
     else:
         assert route
@@ -144,9 +144,8 @@ def _bounded(run: Run, problem: Problem) -> Run:
     """For a search that ended without a proof."""
     if run.status not in (Status.TIMEOUT, Status.FINISHED) or run.solution is None:
         return run
-    from tspsel.problems.bounds import lower_bound
 
-    bound = max(lower_bound(problem, run.solution), -np.inf if run.bound is None else run.bound)
+    bound = max(problem.lower_bound(run.solution), -np.inf if run.bound is None else run.bound)
     return replace(run, bound=bound, status=Status.SOLVED if reaches(_cost(run), bound) else run.status)
 
 
@@ -162,14 +161,13 @@ def _is_unimproved(run: Run, problem: Problem) -> bool:
 
 
 def _with_route(found: Solution, route: Route, tour: np.ndarray | None, target: float | None) -> Solution:
-    stops = route.stops(quick_tour(route.as_tour) if tour is None else tour)
+    stops = route.answer(quick_tour(route.for_solvers) if tour is None else tour)
     found = replace(found, tour=stops, cost=route.cost(stops))
     if target is not None and reaches(found.cost, target):
         found = replace(found, status=Status.SOLVED)
-    if route.open and not route.through_hub:
-        note = f"above {EXACT_PATH_SIZE:,} cities, the path is a tour less its longest suitable edge."
+    if note := route.caveat:
         return replace(found, bound=None, notes=(*found.notes, note))
-    return replace(found, bound=None if found.bound is None else route.route_cost(found.bound))
+    return replace(found, bound=None if found.bound is None else found.bound - route.offset)
 
 
 def _jobs(blank: Job, how: Solver | Plan, terms: Terms) -> list[Job]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tspsel.models import Model
-from tspsel.running.machines import machine, pace
+from tspsel.running.machines import benchmark_seconds, machine
 from tspsel.study.calibration import Calibration
 from tspsel.study.course import INNER_FOLDS, Course, Lesson, Recipe
 from tspsel.study.fitting import fit
@@ -66,7 +66,7 @@ def _card(lesson: Lesson, calibration: Calibration, held_out: dict[str, Any]) ->
         beats_baseline=held_out["beats_baseline"],
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
         machine=next(iter(table.machines)) if len(table.machines) == 1 else "",
-        pace=pace() if table.machines == {machine()} else None,
+        pace=benchmark_seconds() if table.machines == {machine()} else None,
         calibration=asdict(calibration),
         **asdict(lesson.codec),
     )

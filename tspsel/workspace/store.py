@@ -14,7 +14,7 @@ import numpy as np
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance
 from tspsel.formats.files import about, locked
-from tspsel.problems import restore
+from tspsel.problems import KINDS
 from tspsel.running import Status
 from tspsel.running.jobs import Improvement
 from tspsel.workspace.database import FILE_NAME, connect, from_blob, to_blob
@@ -150,7 +150,7 @@ class Workspace:
         if not row:
             raise TspselError(f"{entry.name} was removed meanwhile. Run the command again.")
         array, ids = row
-        return Instance(restore(from_blob(array), entry.metric), entry.name, ids and json.loads(ids))
+        return Instance(KINDS[entry.kind].restore(from_blob(array), entry.metric), entry.name, ids and json.loads(ids))
 
     def set_optimum(self, instance: int, optimum: float) -> None:
         self._database.execute("UPDATE instances SET optimum = ? WHERE id = ?", [optimum, instance])

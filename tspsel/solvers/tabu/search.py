@@ -7,7 +7,6 @@ import numpy as np
 
 from tspsel.jit import inline, int64, kernel, step
 from tspsel.problems import JobShop
-from tspsel.problems.makespans import machine_bounds
 from tspsel.solvers.contract import Search
 from tspsel.solvers.core.chance import below, new_rng
 from tspsel.solvers.tabu.sequences import Sequences, estimate, new_sequences, shift
@@ -52,7 +51,7 @@ def tabu_search(shop: JobShop, search: Search, moves: int) -> None:
     best = record = int(kept.reach[0].max())
     search.report_effort(0)
     search.report(_starts(kept))
-    search.report_bound(bound := max(int(machine_bounds(shop).max()), int(shop.work_left.max())))
+    search.report_bound(bound := max(int(shop.machine_bounds().max()), int(shop.work_left.max())))
     while made < most and best > bound:
         count = min(most - made, made // 4 + 20, _WORK_BETWEEN_REPORTS // size + 1)
         found = _walk(current, kept, memory, rng, made, count, record, bound)

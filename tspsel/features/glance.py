@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tspsel.graphs.canonical import canonical
+from tspsel.features.canonical import canonical
 from tspsel.problems import Tsp
 from tspsel.problems.large_matrices import row_blocks
 from tspsel.problems.metrics import EARTH_RADIUS_KM
@@ -16,7 +16,7 @@ _FINEST = 1e4
 """With this many whole units between cities, rounding no longer matters."""
 
 
-def glance_at(problem: Tsp) -> dict[str, float]:
+def glance_features(problem: Tsp) -> dict[str, float]:
     """The same names in the same order for any problem, except that a tiny one has only the first few."""
     most = _MOST_POINTS if problem.has_coordinates else _MOST_IN_MATRIX
     patch = canonical(problem, most)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tspsel.problems import Tsp
+from tspsel.problems.duplicates import distinct_in_matrix
 from tspsel.problems.large_matrices import LARGE_MATRIX
-from tspsel.problems.twins import distinct_in_matrix
 from tspsel.problems.weights import with_detours
 
 _UNIT = 1e7 / np.e

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tspsel.problems import JobShop, Problem, Tsp, bounds
-from tspsel.problems.makespans import machine_bounds
 from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
 from tspsel.solvers.rehearsal import Progress, follow
 from tspsel.solvers.short import short_search
@@ -55,7 +54,7 @@ def _gains(problem: Problem, progress: list[Progress], high: float, scale: float
 
 
 def _shop(shop: JobShop) -> tuple[dict[str, float], dict[str, float]]:
-    machines, jobs = np.sort(machine_bounds(shop)), np.sort(shop.work_left[:, 0])
+    machines, jobs = np.sort(shop.machine_bounds()), np.sort(shop.work_left[:, 0])
     lows = {
         "machine": machines[-1],
         "second_machine": machines[-2:][0],

@@ -9,7 +9,7 @@ from typing import Any, Self
 from tspsel.running.jobs import Job, Run
 
 
-class Crew(ABC):
+class Executor(ABC):
     """Workers that carry out jobs. Use it in a `with` block.
 
     Inside the block, Ctrl-C only sets `interrupted`, so that finished runs are never lost half-way to storage.

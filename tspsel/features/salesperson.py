@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import ConvexHull
 
-from tspsel.graphs.survey import SAMPLE, Survey
 from tspsel.problems import Tsp
+from tspsel.problems.geometry import SAMPLE, Geometry
 
 Features = dict[str, float]
 _STATISTICS = ("mean", "sd", "var", "median", "cv", "min", "max", "span", "skew")
@@ -35,7 +35,7 @@ def summary(name: str, values: np.ndarray) -> Features:
     return {f"{name}_{statistic}": float(figure) for statistic, figure in zip(_STATISTICS, figures, strict=True)}
 
 
-def _spanning_tree(survey: Survey) -> Features:
+def _spanning_tree(survey: Geometry) -> Features:
     lengths = survey.lengths(*survey.tree) / survey.unit
     all_pairs = max(survey.size * (survey.size - 1) / 2, 1)
     depths = _depths_from_leaves(*survey.tree, survey.size)
@@ -60,7 +60,7 @@ def _depths_from_leaves(one: np.ndarray, other: np.ndarray, size: int) -> np.nda
     return np.array(depths, float)
 
 
-def _components(survey: Survey) -> Features:
+def _components(survey: Geometry) -> Features:
     features: Features = {}
     for k in (3, 5, 7):
         ends = survey.neighbours[:, :k]
@@ -75,12 +75,12 @@ def _components(survey: Survey) -> Features:
     return features
 
 
-def _nearest(survey: Survey) -> Features:
+def _nearest(survey: Geometry) -> Features:
     distances = survey.problem.distances(np.arange(survey.size)[:, None], survey.neighbours[:, :1])
     return summary("nearest", distances.ravel() / survey.unit)
 
 
-def _angles(survey: Survey) -> Features:
+def _angles(survey: Geometry) -> Features:
     cosines = np.empty(0)
     if len(survey.plane):
         points = survey.problem.points
@@ -90,7 +90,7 @@ def _angles(survey: Survey) -> Features:
     return summary("angle", np.arccos(cosines)) | summary("angle_cosine", cosines)
 
 
-def _distances(survey: Survey) -> Features:
+def _distances(survey: Geometry) -> Features:
     pairs, matrix = np.sort(survey.pairs) / survey.unit, survey.sample_matrix
     counts = np.unique(pairs, return_counts=True)[1]
     total = max(len(pairs), 1)
@@ -106,7 +106,7 @@ def _distances(survey: Survey) -> Features:
     }
 
 
-def _shape(survey: Survey) -> Features:
+def _shape(survey: Geometry) -> Features:
     points = survey.plane
     features = dict.fromkeys(("hull_share", "hull_area", "box_border_10", "box_border_20", "box_border_30"), np.nan)
     edges = depths = radii = np.empty(0)
@@ -125,7 +125,7 @@ def _shape(survey: Survey) -> Features:
     )
 
 
-def _clusters(survey: Survey) -> Features:
+def _clusters(survey: Geometry) -> Features:
     from sklearn import config_context
     from sklearn.cluster import DBSCAN
 
@@ -146,7 +146,7 @@ def _clusters(survey: Survey) -> Features:
     return features
 
 
-GROUPS: dict[str, Callable[[Survey], Features]] = {
+GROUPS: dict[str, Callable[[Geometry], Features]] = {
     "distance": _distances,
     "nearest": _nearest,
     "knn": _components,
@@ -159,5 +159,5 @@ GROUPS: dict[str, Callable[[Survey], Features]] = {
 
 def features_of(problem: Tsp, group: str | None = None) -> Features:
     """Those of one group, or all."""
-    survey = Survey(problem)
+    survey = Geometry(problem)
     return {name: value for key in ([group] if group else GROUPS) for name, value in GROUPS[key](survey).items()}

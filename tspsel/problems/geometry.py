@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import Delaunay
 
-from tspsel.problems import Tsp
+from tspsel.problems.cities import Cities
+from tspsel.problems.duplicates import group_duplicates
 from tspsel.problems.neighbours import nearest_in_order, nearest_points
-from tspsel.problems.twins import group_twins
 
 SAMPLE = 500
 """Features of all pairs look at this many cities at most."""
@@ -23,13 +23,13 @@ def in_unit_box(points: np.ndarray) -> np.ndarray:
     return (points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1.0)
 
 
-class Survey:
+class Geometry:
     """What several groups of features share, each computed when first needed. Duplicate points count once."""
 
-    def __init__(self, problem: Tsp) -> None:
+    def __init__(self, problem: Cities) -> None:
         self.cities = problem.size
         if problem.has_coordinates:
-            order, rank = group_twins(problem.data)
+            order, rank = group_duplicates(problem.data)
             problem = problem.subset(order[rank == 0])
         self.problem, self.size = problem, problem.size
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from tspsel.graphs.canonical import canonical
-from tspsel.graphs.estimates import estimate
-from tspsel.graphs.glance import basics, cosines
-from tspsel.graphs.probes import Probes, probe
+from tspsel.features.bounds import estimate
+from tspsel.features.canonical import canonical
+from tspsel.features.glance import basics, cosines
+from tspsel.features.probes import Probes, probe
 from tspsel.problems import JobShop, Tsp, trees
 from tspsel.problems.tours import successors
 from tspsel.problems.trees import Tree
@@ -26,14 +26,14 @@ _RANKS = (1, 2, 3, 4, 5, 6, 8, 12, 20, 50)
 Signals = Iterator[tuple[str, float]]
 
 
-def signals_of(problem: Tsp) -> dict[str, float]:
+def probing_features(problem: Tsp) -> dict[str, float]:
     """The same names in the same order for any problem, except that a tiny one has only the first few."""
     patch = canonical(problem, MOST_CITIES)
     found = basics(problem, patch, MOST_CITIES)
     return found if patch.size < FEWEST_CITIES else found | dict(_Patch(patch, probe(patch)).signals())
 
 
-def shop_signals(shop: JobShop) -> dict[str, float]:
+def shop_features(shop: JobShop) -> dict[str, float]:
     """A job shop's own signs. They begin as those of a tour do, with values that set the two apart."""
     return {"log_size": np.log(shop.size), "distinct_share": -1, "has_coordinates": -1} | estimate(shop).signs
 

@@ -5,7 +5,7 @@ from hashlib import sha256
 import numpy as np
 
 
-def group_twins(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def group_duplicates(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cities sorted so that twins are adjacent, and each one's rank among its twins (0 for the first)."""
     order = np.lexsort(points.T)
     ordered = points[order]
