@@ -10,7 +10,7 @@ import tspsel
 from tspsel import JobShop, TspselError
 from tspsel.running import Job, Pool, Status
 from tspsel.solvers import Solver
-from tspsel.solvers.rehearsal import listen
+from tspsel.solvers.in_process import run_in_process
 from tspsel.testing import true_makespan
 
 SHOP = JobShop([[0, 1], [1, 0]], [[3, 2], [4, 1]])
@@ -36,7 +36,7 @@ def test_bounds_and_searches_enclose_the_optimum():
     for _ in range(60):
         shape = rng.integers(1, 4, 2)
         shop = JobShop(7 * rng.integers(3, size=shape), rng.integers(6, size=shape))
-        optimum, found = true_makespan(shop), shop.cost(listen(tabu, shop))
+        optimum, found = true_makespan(shop), shop.cost(run_in_process(tabu, shop))
         assert shop.machine_bounds().max() <= optimum <= min(found, shop.cost(shop.first_solution()))
         optimal += found == optimum
     assert optimal >= 57
@@ -62,7 +62,7 @@ def test_the_classics(spec, name, target):
 
 def test_warming_up_reaches_every_kernel():
     """What it misses would be compiled on the clock, in a process that is killed before it can cache the result."""
-    code = "Solver.load('tabu').warm_up(); assert search._walk.signatures and len(search._copy.signatures) == 1"
+    code = "Solver.load('tabu').warm_up(); assert search._make_moves.signatures and len(search._copy.signatures) == 1"
     imports = "from tspsel.solvers import Solver; from tspsel.solvers.tabu import search"
     assert subprocess.run([sys.executable, "-c", f"{imports}; {code}"]).returncode == 0
 
@@ -70,7 +70,7 @@ def test_warming_up_reaches_every_kernel():
 def test_more_jobs_than_are_dispatched_at_once():
     rng = np.random.default_rng(0)
     shop = JobShop(np.tile(np.arange(3), (700, 1)), rng.integers(1, 99, (700, 3)))
-    assert shop.cost(listen(Solver.load("tabu:moves=200"), shop)) <= 1.1 * shop.machine_bounds().max()
+    assert shop.cost(run_in_process(Solver.load("tabu:moves=200"), shop)) <= 1.1 * shop.machine_bounds().max()
 
 
 def test_solve_writes_a_schedule_and_draws_it(cli):

@@ -13,8 +13,8 @@ from tspsel.problems.large_matrices import LARGE_MATRIX
 from tspsel.problems.tours import quick_tour
 from tspsel.solvers import Solver
 from tspsel.solvers.core.candidates import candidates_in_place, new_candidates
-from tspsel.solvers.core.space import new_space, space_in_place
-from tspsel.solvers.rehearsal import listen
+from tspsel.solvers.core.distances import new_distances, distances_in_place
+from tspsel.solvers.in_process import run_in_process
 
 
 def dispatched(shop):
@@ -41,7 +41,7 @@ def test_tabu_begins_with_most_work_remaining_at_any_size(jobs, machines):
     rng = np.random.default_rng(0)
     shop = JobShop(rng.random((jobs, machines)).argsort(axis=1), rng.integers(1, 20, (jobs, machines)))
     starts = dispatched(shop)
-    assert listen(Solver.load("tabu:moves=0"), shop).tolist() == starts.ravel().tolist()
+    assert run_in_process(Solver.load("tabu:moves=0"), shop).tolist() == starts.ravel().tolist()
     assert tspsel.predict(shop, model="shipped-cost").interval[1] <= shop.cost(starts)
 
 
@@ -54,7 +54,7 @@ def test_a_matrix_read_in_place_gives_the_candidates_of_its_copy(symmetric, weig
         matrix[rng.random((60, 60)) < 0.3] = 1e15
     problem = Tsp(np.triu(matrix) + np.triu(matrix).T if symmetric else matrix, "EXPLICIT")
     cities = quick_tour(problem)
-    in_place, copied = space_in_place(problem, cities), new_space(problem.subset(cities))
+    in_place, copied = distances_in_place(problem, cities), new_distances(problem.subset(cities))
     ours, theirs = candidates_in_place(in_place, 7), new_candidates(problem.subset(cities), copied, 7)
     assert ours.nodes.tolist() == theirs.nodes.tolist()
     assert ours.lengths == pytest.approx(theirs.lengths, rel=1e-9)
@@ -63,7 +63,7 @@ def test_a_matrix_read_in_place_gives_the_candidates_of_its_copy(symmetric, weig
 def test_equal_rows_do_not_all_choose_the_same_candidates():
     matrix = np.ones((200, 200))
     matrix[0, 1] = 2
-    candidates = candidates_in_place(space_in_place(Tsp(matrix, "EXPLICIT"), np.arange(200, dtype=np.int32)), 5)
+    candidates = candidates_in_place(distances_in_place(Tsp(matrix, "EXPLICIT"), np.arange(200, dtype=np.int32)), 5)
     assert np.bincount(candidates.nodes.ravel()).max() <= 12
 
 

@@ -11,13 +11,13 @@ from tspsel.jit import kernel
 from tspsel.problems import Tsp
 from tspsel.solvers import Search
 from tspsel.solvers.core.clusters import cluster_distance, find_clusters
-from tspsel.solvers.core.construction import begin_tour
-from tspsel.solvers.core.draft import Tour
+from tspsel.solvers.core.construction import construct_tour
+from tspsel.solvers.core.segments import Tour
 from tspsel.solvers.core.lin_kernighan import GAINED, descend, new_optimiser
-from tspsel.solvers.core.space import cities_of
-from tspsel.solvers.core.terrain import Terrain
-from tspsel.solvers.eax.generation import breed
-from tspsel.solvers.eax.restarts import Breeder
+from tspsel.solvers.core.distances import cities_of
+from tspsel.solvers.core.context import SearchContext
+from tspsel.solvers.eax.generation import run_generation
+from tspsel.solvers.eax.restarts import GeneticAlgorithm
 
 RNG = np.random.default_rng(0)
 PROBLEMS = {
@@ -27,28 +27,28 @@ PROBLEMS = {
 }
 
 
-def terrain_of(problem, neighbours=10):
+def context_of(problem, neighbours=10):
     """Also the problem with its cities in the terrain's order."""
     reports = []
-    terrain = Terrain(problem, Search(0, 1, None, reports.append, None, None), neighbours)
-    return terrain, problem.subset(reports[0])
+    context = SearchContext(problem, Search(0, 1, None, reports.append, None, None), neighbours)
+    return context, problem.subset(reports[0])
 
 
-def true_length(terrain, problem, order):
-    fixed_edges = terrain.space.size - problem.size
-    return problem.cost(cities_of(terrain.space, order)) - fixed_edges * terrain.space.prohibitive
+def true_length(context, problem, order):
+    fixed_edges = context.distances.size - problem.size
+    return problem.cost(cities_of(context.distances, order)) - fixed_edges * context.distances.prohibitive
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_lin_kernighan_gains_what_it_says(name):
-    terrain, problem = terrain_of(PROBLEMS[name])
-    size = terrain.space.size
+    context, problem = context_of(PROBLEMS[name])
+    size = context.distances.size
     optimiser, tour = new_optimiser(size, (5, 3), 25), Tour(*np.empty((2, size), np.int32))
-    length = begin_tour(
-        terrain.space, terrain.candidates, optimiser, tour, terrain.rng, 50, np.empty((size, 2), np.int32)
+    length = construct_tour(
+        context.distances, context.candidates, optimiser, tour, context.rng, 50, np.empty((size, 2), np.int32)
     )
-    while not descend(terrain.space, terrain.candidates, optimiser, tour, 1):
-        assert true_length(terrain, problem, tour.order) == length - optimiser.counters[GAINED]
+    while not descend(context.distances, context.candidates, optimiser, tour, 1):
+        assert true_length(context, problem, tour.order) == length - optimiser.counters[GAINED]
         assert tour.position[tour.order].tolist() == list(range(size))
     assert optimiser.counters[GAINED] > 0
 
@@ -56,22 +56,22 @@ def test_lin_kernighan_gains_what_it_says(name):
 @pytest.mark.parametrize("in_blocks", [False, True])
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_crossover_keeps_tours_lengths_and_edge_counts_true(name, in_blocks):
-    terrain, problem = terrain_of(PROBLEMS[name])
-    breeder = Breeder(terrain, children=30)
-    population = breeder.found(12)
+    context, problem = context_of(PROBLEMS[name])
+    algorithm = GeneticAlgorithm(context, children=30)
+    population = algorithm.initialise(12)
     before = population.length.copy()
     for _ in range(6):
-        breed(
-            terrain.space,
-            terrain.candidates,
+        run_generation(
+            context.distances,
+            context.candidates,
             population,
-            breeder.nursery,
+            algorithm.buffers,
             np.arange(12, dtype=np.int32),
-            terrain.rng,
+            context.rng,
             30,
             in_blocks,
         )
-        assert [true_length(terrain, problem, order) for order in population.order] == population.length.tolist()
+        assert [true_length(context, problem, order) for order in population.order] == population.length.tolist()
         edges = Counter(
             tuple(sorted(edge))
             for order in population.order.tolist()
@@ -89,13 +89,13 @@ def test_crossover_keeps_tours_lengths_and_edge_counts_true(name, in_blocks):
 
 def test_candidates_hold_the_nearest_city_of_every_quadrant():
     blobs = RNG.random((6, 2)).repeat(30, axis=0) + RNG.normal(0, 0.005, (180, 2))
-    terrain, problem = terrain_of(Tsp(blobs, "EXACT_2D"))
-    for city, row in enumerate(terrain.candidates.nodes.tolist()):
+    context, problem = context_of(Tsp(blobs, "EXACT_2D"))
+    for city, row in enumerate(context.candidates.nodes.tolist()):
         offsets = problem.data - problem.data[city]
         nearest = {tuple(offsets[other] > 0): other for other in np.argsort(-np.hypot(*offsets.T))[:-1]}
         assert set(nearest.values()) <= set(row)
         assert len(set(row) - {city}) == len(row)
-    assert (np.diff(terrain.candidates.lengths) >= 0).all()
+    assert (np.diff(context.candidates.lengths) >= 0).all()
 
 
 @kernel
@@ -104,8 +104,8 @@ def between(clusters, a, b):
 
 
 def test_cluster_distance_is_the_longest_edge_on_the_tree_path():
-    terrain, problem = terrain_of(random_problem(50))
-    matrix, clusters = problem.matrix(), find_clusters(terrain.candidates)
+    context, problem = context_of(random_problem(50))
+    matrix, clusters = problem.matrix(), find_clusters(context.candidates)
     previous = shortest_path(minimum_spanning_tree(matrix), directed=False, return_predecessors=True)[1]
     for a, b in np.ndindex(50, 50):
         longest, node = 0, b

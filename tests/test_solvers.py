@@ -90,7 +90,7 @@ def test_lines_and_piles_of_cities(run, spec):
 def test_the_search_depends_on_the_seed_and_not_on_the_limit(run, spec):
     problem = random_problem(1500)
     short, long, other = (
-        [point.cost for point in run(spec, problem, None, *terms).trace] for terms in ((0.1, 1), (0.4, 1), (0.1, 2))
+        [point.cost for point in run(spec, problem, None, *limit_and_seed).trace] for limit_and_seed in ((0.1, 1), (0.4, 1), (0.1, 2))
     )
     assert 2 < len(short) <= len(long)
     assert short == long[: len(short)]

@@ -53,9 +53,9 @@ class Concorde(Solver):
             cities = np.random.default_rng(search.seed).permutation(problem.size)
             shuffled = problem.subset(cities)
             native = problem.metric.name in {*_NATIVE, "EXACT_2D"}
-            stated, exact = stated_for_concorde(shuffled if native else as_matrix(shuffled))
+            rounded, exact = integer_form_for_concorde(shuffled if native else as_matrix(shuffled))
             path = Path("instance.tsp")  # The runner's folder for this run, which also takes Concorde's litter.
-            path.write_text(format_tsplib(stated))
+            path.write_text(format_tsplib(rounded))
             # Its own time bound is soft and spoils the result, so the runner's kill is the only limit.
             result = TSPSolver.from_tspfile(str(path)).solve(time_bound=-1, verbose=False, random_seed=0)
             if not result.found_tour:
@@ -66,7 +66,7 @@ class Concorde(Solver):
             search.report_bound(problem.cost(tour))
 
 
-def stated_for_concorde(problem: Tsp) -> IntegerForm:
+def integer_form_for_concorde(problem: Tsp) -> IntegerForm:
     """With whole distances, scaled down further if the best tour might be too long."""
     form = integer_form(problem, _LONGEST)
     length = form.problem.cost(quick_tour(form.problem))

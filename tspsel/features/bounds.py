@@ -9,13 +9,13 @@ import numpy as np
 
 from tspsel.problems import JobShop, Problem, Tsp, bounds
 from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
-from tspsel.solvers.rehearsal import Progress, follow
-from tspsel.solvers.short import short_search
+from tspsel.solvers.in_process import Progress, record_progress
+from tspsel.solvers.short_search import short_search
 
 _MOST_DENSE = 1000
 """Up to this many cities, bounds may look at all pairs."""
 
-Signs = Iterator[tuple[str, float]]
+NamedValues = Iterator[tuple[str, float]]
 
 
 class Estimate(NamedTuple):
@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
     """The cost of a solution."""
     scale: float
     """What signs are relative to: `high`, as it would be if no edge were negative."""
-    signs: dict[str, float]
+    features: dict[str, float]
     """The same names for all problems of one kind, except for those that are solved outright."""
 
 
@@ -32,18 +32,18 @@ def estimate(problem: Problem) -> Estimate:
     if isinstance(problem, Tsp) and problem.size <= EXHAUSTIVE_SIZE:
         cost = problem.cost(exhaustive_tour(problem))
         return Estimate(cost, cost, 1.0, {"log_size": math.log(problem.size)})
-    progress = follow(short_search(problem), problem)
+    progress = record_progress(short_search(problem), problem)
     solution, high = progress[-1].solution, problem.cost(progress[-1].solution)
     lifted = 0.0 if isinstance(problem, JobShop) or problem.has_coordinates else problem.size * problem.extremes[0]
     scale = high - lifted or 1.0
     lows, shape = _shop(problem) if isinstance(problem, JobShop) else _tour(problem, solution, scale)
     low = bounds.made_safe(max(lows.values()), high, scale, problem.integral)
     gaps = {f"{name}_gap": (high - bound) / scale for name, bound in ({"best": low} | lows).items()}
-    signs = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
-    return Estimate(low, high, scale, signs)
+    features = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
+    return Estimate(low, high, scale, features)
 
 
-def _gains(problem: Problem, progress: list[Progress], high: float, scale: float) -> Signs:
+def _gains(problem: Problem, progress: list[Progress], high: float, scale: float) -> NamedValues:
     """A search that was still gaining at its end has further to go."""
     efforts = [step.effort for step in progress]
     for share in (4, 2):

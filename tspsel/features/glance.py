@@ -20,7 +20,7 @@ def glance_features(problem: Tsp) -> dict[str, float]:
     """The same names in the same order for any problem, except that a tiny one has only the first few."""
     most = _MOST_POINTS if problem.has_coordinates else _MOST_IN_MATRIX
     patch = canonical(problem, most)
-    found = basics(problem, patch, most) | {
+    found = basic_features(problem, patch, most) | {
         "on_sphere": float(problem.metric.on_sphere),
         "in_space": float(problem.has_coordinates and problem.metric.axes == 3),
         "other_norm": float(problem.metric.name.startswith(("MAN", "MAX", "XRAY"))),
@@ -29,7 +29,7 @@ def glance_features(problem: Tsp) -> dict[str, float]:
     return found if patch.size <= _NEAR else found | dict(_neighbourhoods(patch))
 
 
-def basics(problem: Tsp, patch: Tsp, most: int) -> dict[str, float]:
+def basic_features(problem: Tsp, patch: Tsp, most: int) -> dict[str, float]:
     """Of a problem and its canonical form of at most so many cities."""
     return {
         "log_size": np.log(problem.size),
@@ -57,16 +57,16 @@ def _neighbourhoods(patch: Tsp) -> Iterator[tuple[str, float]]:
     yield "remoteness_sd", logs.mean(axis=1).std()
     for rank in (1, 3, _NEAR):
         crowding = logs[:, rank - 1] - typical + np.log(patch.size) / 2
-        yield from _spread(f"near{rank}", crowding)
+        yield from _summary(f"near{rank}", crowding)
     for low, high in ((1, 2), (2, 4), (4, _NEAR)):
-        yield from _spread(f"near{low}_of_{high}", near[:, low - 1] / near[:, high - 1])
+        yield from _summary(f"near{low}_of_{high}", near[:, low - 1] / near[:, high - 1])
     ties = np.diff(near, axis=1) <= 2 + 1e-4 * near[:, 1:]
     yield "ties", ties.mean()
     yield "first_ties", ties[:, 0].mean()
     yield "commonest_nearest", np.isclose(near[:, :1], near[:, 0], rtol=1e-3).mean(axis=1).max()
     # A jump in a city's sorted distances is the edge of its cluster.
     jumps = np.diff(logs[:, _NEAR // 2 :], axis=1)
-    yield from _spread("jump", jumps.max(axis=1))
+    yield from _summary("jump", jumps.max(axis=1))
     yield "jump_at", np.log((jumps.argmax(axis=1) + _NEAR // 2) / patch.size).mean()
     _, first, second = np.argpartition(rows, (1, 2), axis=1)[:, :3].T
     bends = cosines(near[:, 0], near[:, 1], patch.distances(first, second) + 1)
@@ -76,7 +76,7 @@ def _neighbourhoods(patch: Tsp) -> Iterator[tuple[str, float]]:
     yield "asymmetry", np.log((patch.distances(first, sample) + 1).mean() / near[:, 0].mean())
 
 
-def _spread(name: str, values: np.ndarray) -> Iterator[tuple[str, float]]:
+def _summary(name: str, values: np.ndarray) -> Iterator[tuple[str, float]]:
     ordered = np.sort(values)
     yield f"{name}_mean", values.mean()
     yield f"{name}_sd", values.std()

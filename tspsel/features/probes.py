@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from tspsel.problems import Tsp
 from tspsel.solvers import Search
 from tspsel.solvers.core.clusters import find_clusters
-from tspsel.solvers.core.draft import Tour
+from tspsel.solvers.core.segments import Tour
 from tspsel.solvers.core.lin_kernighan import EFFORT, new_optimiser
-from tspsel.solvers.core.terrain import Terrain
-from tspsel.solvers.eax.restarts import Breeder
-from tspsel.solvers.rehearsal import ignore
+from tspsel.solvers.core.context import SearchContext
+from tspsel.solvers.eax.restarts import GeneticAlgorithm
+from tspsel.solvers.in_process import ignore
 
 _NEIGHBOURS, _CHILDREN = 12, 30
 _POPULATION = 32
@@ -37,31 +37,31 @@ class Probes(NamedTuple):
 
 
 def probe(problem: Tsp) -> Probes:
-    terrain = Terrain(problem, Search(0, 1.0, None, ignore, ignore, ignore), _NEIGHBOURS)
-    breeder = Breeder(terrain, _CHILDREN)
-    population = breeder.found(_POPULATION)
-    generations, stages = breeder.generations(population), list[bool]()
+    context = SearchContext(problem, Search(0, 1.0, None, ignore, ignore, ignore), _NEIGHBOURS)
+    algorithm = GeneticAlgorithm(context, _CHILDREN)
+    population = algorithm.initialise(_POPULATION)
+    generations, stages = algorithm.generations(population), list[bool]()
     snapshots, lengths = [], []
-    for moment in (0, *_SNAPSHOTS):
-        stages += islice(generations, moment - len(stages))
-        snapshots.append(np.array(list(map(terrain.cities, population.order))))
+    for generation in (0, *_SNAPSHOTS):
+        stages += islice(generations, generation - len(stages))
+        snapshots.append(np.array(list(map(context.cities, population.order))))
         lengths.append(population.length.copy())
     stages += generations
-    best, shortest = terrain.cities(population.order[population.length.argmin()]), population.length.min()
+    best, shortest = context.cities(population.order[population.length.argmin()]), population.length.min()
 
     def excess(lengths: ArrayLike) -> np.ndarray:
-        return (np.array(lengths) - shortest) / (terrain.space.scale * max(problem.cost(best), 1))
+        return (np.array(lengths) - shortest) / (context.distances.scale * max(problem.cost(best), 1))
 
-    descents = {name: _descents(terrain, problem.size, compensated=name == "lkcc") for name in ("clk", "lkcc")}
+    descents = {name: _descents(context, problem.size, compensated=name == "lkcc") for name in ("clk", "lkcc")}
     outcomes = {name: (efforts, excess(ends)) for name, (efforts, ends) in descents.items()}
     return Probes(best, snapshots, list(map(excess, lengths)), len(stages), sum(stages), outcomes)
 
 
-def _descents(terrain: Terrain, cities: int, compensated: bool) -> tuple[np.ndarray, list[int]]:
-    size = terrain.space.size
-    optimiser = new_optimiser(size, (5, 3, 2), 25, find_clusters(terrain.candidates) if compensated else None)
+def _descents(context: SearchContext, cities: int, compensated: bool) -> tuple[np.ndarray, list[int]]:
+    size = context.distances.size
+    optimiser = new_optimiser(size, (5, 3, 2), 25, find_clusters(context.candidates) if compensated else None)
     tour, efforts, lengths = Tour(np.empty(size, np.int32), np.empty(size, np.int32)), [0], []
     for _ in range(min(max(_DESCENT_CITIES // cities, 1), 20)):
-        lengths.append(min(terrain.new_tour(optimiser, tour, stray_percent=15)))
+        lengths.append(min(context.new_tour(optimiser, tour, skip_percent=15)))
         efforts.append(optimiser.counters[EFFORT])
     return np.diff(efforts) / cities, lengths

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from tspsel.features.bounds import estimate
 from tspsel.features.canonical import canonical
-from tspsel.features.glance import basics, cosines
+from tspsel.features.glance import basic_features, cosines
 from tspsel.features.probes import Probes, probe
 from tspsel.problems import JobShop, Tsp, trees
 from tspsel.problems.tours import successors
@@ -23,22 +23,22 @@ _QUANTILES = (0, 2, 10, 25, 50, 75, 90, 97, 99.5, 100)
 _NEAR = (1, 2, 3, 5, 7, 10, 14, 20)
 _RANKS = (1, 2, 3, 4, 5, 6, 8, 12, 20, 50)
 
-Signals = Iterator[tuple[str, float]]
+NamedValues = Iterator[tuple[str, float]]
 
 
 def probing_features(problem: Tsp) -> dict[str, float]:
     """The same names in the same order for any problem, except that a tiny one has only the first few."""
     patch = canonical(problem, MOST_CITIES)
-    found = basics(problem, patch, MOST_CITIES)
-    return found if patch.size < FEWEST_CITIES else found | dict(_Patch(patch, probe(patch)).signals())
+    found = basic_features(problem, patch, MOST_CITIES)
+    return found if patch.size < FEWEST_CITIES else found | dict(_PatchFeatures(patch, probe(patch)).features())
 
 
 def shop_features(shop: JobShop) -> dict[str, float]:
     """A job shop's own signs. They begin as those of a tour do, with values that set the two apart."""
-    return {"log_size": np.log(shop.size), "distinct_share": -1, "has_coordinates": -1} | estimate(shop).signs
+    return {"log_size": np.log(shop.size), "distinct_share": -1, "has_coordinates": -1} | estimate(shop).features
 
 
-def _describe(name: str, values: np.ndarray) -> Signals:
+def _summary(name: str, values: np.ndarray) -> NamedValues:
     centred, spread = values - values.mean(), values.std()
     yield f"{name}_mean", values.mean()
     yield f"{name}_sd", spread
@@ -46,7 +46,7 @@ def _describe(name: str, values: np.ndarray) -> Signals:
     yield from zip((f"{name}_q{share}" for share in _QUANTILES), np.percentile(values, _QUANTILES), strict=True)
 
 
-class _Patch:
+class _PatchFeatures:
     def __init__(self, patch: Tsp, probes: Probes) -> None:
         self.patch, self.probes, self.size = patch, probes, patch.size
         self.cities = np.arange(patch.size)
@@ -57,42 +57,42 @@ class _Patch:
         matrix /= self.unit
         self.matrix, self.tour_edges = matrix, matrix[self.cities, self.after]
 
-    def signals(self) -> Signals:
+    def features(self) -> NamedValues:
         yield from self._distances()
         np.fill_diagonal(self.matrix, np.inf)
         yield from self._neighbours()
         yield from self._searches()
         yield from self._relaxation()
 
-    def _distances(self) -> Signals:
+    def _distances(self) -> NamedValues:
         sample = self.matrix[:: self.size // 50 + 1]
         yield "unit", np.log(self.unit * np.sqrt(self.size))
-        yield from _describe("distance", sample.ravel() / (sample.mean() or 1.0))
-        yield from _describe("remoteness", self.matrix.mean(axis=1) / (self.matrix.mean() or 1.0))
+        yield from _summary("distance", sample.ravel() / (sample.mean() or 1.0))
+        yield from _summary("remoteness", self.matrix.mean(axis=1) / (self.matrix.mean() or 1.0))
         both_ways = self.patch.distances(self.after, self.cities).mean() / self.unit
         yield "asymmetry", np.log(max(both_ways, 1e-9))
 
-    def _neighbours(self) -> Signals:
+    def _neighbours(self) -> NamedValues:
         near = trees.least_in_rows(self.matrix, min(_NEAR[-1], self.size - 1))
         near = np.pad(near, ((0, 0), (0, _NEAR[-1] - near.shape[1])), "edge")
         lengths = np.take_along_axis(self.matrix, near, axis=1)
         for rank in _NEAR:
-            yield from _describe(f"near{rank}", lengths[:, rank - 1])
+            yield from _summary(f"near{rank}", lengths[:, rank - 1])
             mutual = (near[near[:, :rank], :rank] == self.cities[:, None, None]).any(axis=2)
             arrivals = np.bincount(near[:, :rank].ravel(), minlength=self.size)
             yield f"near{rank}_mutual", mutual.mean()
             yield f"near{rank}_arrivals_sd", arrivals.std()
             yield f"near{rank}_unreached", (arrivals == 0).mean()
         for low, high in ((1, 2), (2, 5), (5, 10), (10, 20)):
-            yield from _describe(f"near{low}_of_{high}", lengths[:, low - 1] / np.maximum(lengths[:, high - 1], 1e-9))
-        yield from _describe("bend", cosines(lengths[:, 0], lengths[:, 1], self.matrix[near[:, 0], near[:, 1]]))
+            yield from _summary(f"near{low}_of_{high}", lengths[:, low - 1] / np.maximum(lengths[:, high - 1], 1e-9))
+        yield from _summary("bend", cosines(lengths[:, 0], lengths[:, 1], self.matrix[near[:, 0], near[:, 1]]))
         yield "ties", np.isclose(lengths[:, 1:], lengths[:, :-1], rtol=1e-4).mean()
         yield from self._tour_ranks("near", self.matrix)
 
-    def _searches(self) -> Signals:
+    def _searches(self) -> NamedValues:
         probes, edges = self.probes, self.tour_edges
-        yield from _describe("tour", edges)
-        yield from _describe("turn", cosines(edges, edges[self.before], self.matrix[self.before, self.after]))
+        yield from _summary("tour", edges)
+        yield from _summary("turn", cosines(edges, edges[self.before], self.matrix[self.before, self.after]))
         yield "generations", probes.generations
         yield "block_generations", probes.block_generations
         for stage, (tours, excess) in enumerate(zip(probes.snapshots, probes.excesses, strict=True)):
@@ -115,7 +115,7 @@ class _Patch:
         starts = np.concatenate([tours[self.after[tours] == following], following[self.after[following] == tours]])
         return np.bincount(starts, minlength=self.size) / len(tours)
 
-    def _relaxation(self) -> Signals:
+    def _relaxation(self) -> NamedValues:
         matrix, penalties = self.matrix, np.zeros(self.size)
         tree = trees.spanning_tree(matrix, penalties)
         alpha = trees.alpha_nearness(matrix, penalties, tree)
@@ -127,12 +127,12 @@ class _Patch:
         tree = trees.spanning_tree(matrix, penalties)
         alpha = trees.alpha_nearness(matrix, penalties, tree)
         yield from self._tree("relaxed", tree, penalties)
-        yield from _describe("penalty", penalties - penalties.mean())
+        yield from _summary("penalty", penalties - penalties.mean())
         yield from self._tour_ranks("alpha", alpha)
-        yield from _describe("tour_alpha", np.sort(alpha[self.cities, self.after])[-max(self.size // 20, 5) :])
+        yield from _summary("tour_alpha", np.sort(alpha[self.cities, self.after])[-max(self.size // 20, 5) :])
         candidates = np.take_along_axis(alpha, trees.least_in_rows(alpha, 5), axis=1)
         for rank in (3, 5):
-            yield from _describe(f"alpha{rank}", candidates[:, rank - 1])
+            yield from _summary(f"alpha{rank}", candidates[:, rank - 1])
         # An edge that LKH would not consider, and on which the population agrees early, is hard to do without.
         outside = alpha[self.cities, self.after] > candidates[:, -1] + 1e-9
         outside_at_end = alpha[self.cities, self.after] > candidates[self.after, -1] + 1e-9
@@ -144,36 +144,36 @@ class _Patch:
             beyond = alpha[tours, following] > np.maximum(candidates[tours, -1], candidates[following, -1]) + 1e-9
             yield f"stage{stage}_both_outside", beyond.mean()
 
-    def _bottlenecks(self, alpha: np.ndarray) -> Signals:
+    def _bottlenecks(self, alpha: np.ndarray) -> NamedValues:
         """Cluster distances, by which LKCC prunes: the longest edge on the tree's path between two cities."""
         rows = self.cities[:: self.size // 100 + 1, None]
         others = (rows + self.cities[1:]) % self.size
         lengths = self.matrix[rows, others]
         longest = lengths - alpha[rows, others]
-        yield from _describe("bottleneck", longest.ravel())
-        yield from _describe("bottleneck_of_city", longest.mean(axis=1))
-        for reach in (1.5, 3):
-            yield f"bottleneck_within{reach}", longest[lengths <= reach].sum() / max((lengths <= reach).sum(), 1)
-            yield f"cities_within{reach}", (lengths <= reach).sum() / len(rows)
+        yield from _summary("bottleneck", longest.ravel())
+        yield from _summary("bottleneck_of_city", longest.mean(axis=1))
+        for radius in (1.5, 3):
+            yield f"bottleneck_within{radius}", longest[lengths <= radius].sum() / max((lengths <= radius).sum(), 1)
+            yield f"cities_within{radius}", (lengths <= radius).sum() / len(rows)
         # How many edges a search may try after dropping one of the tour's, with and without that allowance.
         dropped = np.maximum(self.tour_edges[rows], self.tour_edges[self.before[rows]])
-        yield from _describe("choices", np.log1p((lengths < dropped).sum(axis=1)))
-        yield from _describe("slack", (dropped - longest).clip(0).mean(axis=1))
+        yield from _summary("choices", np.log1p((lengths < dropped).sum(axis=1)))
+        yield from _summary("slack", (dropped - longest).clip(0).mean(axis=1))
 
-    def _tree(self, name: str, tree: Tree, penalties: np.ndarray) -> Signals:
+    def _tree(self, name: str, tree: Tree, penalties: np.ndarray) -> NamedValues:
         below, degrees = tree.order[1:], tree.degrees
         yield f"{name}_gap", 1 - trees.lower_bound(self.matrix, penalties, tree) / self.size
-        yield from _describe(name, self.matrix[below, tree.parent[below]])
+        yield from _summary(name, self.matrix[below, tree.parent[below]])
         yield from ((f"{name}_degree{degree}", (degrees == degree).mean()) for degree in (1, 2, 3, 4))
         yield f"{name}_strays", ((tree.parent != self.after) & (tree.parent != self.before))[below].mean()
         sizes = np.ones(self.size)
         for node, parent in zip(below[::-1].tolist(), tree.parent[below[::-1]].tolist(), strict=True):
             sizes[parent] += sizes[node]
         sides = np.minimum(sizes, self.size - sizes)[below]
-        yield from _describe(f"{name}_side", np.log(sides))
+        yield from _summary(f"{name}_side", np.log(sides))
         yield f"{name}_load", np.average(self.matrix[below, tree.parent[below]], weights=sides)
 
-    def _tour_ranks(self, name: str, nearness: np.ndarray) -> Signals:
+    def _tour_ranks(self, name: str, nearness: np.ndarray) -> NamedValues:
         """How far down its ends' lists a solver must look for the tour's edges. LKH takes five by alpha-nearness."""
         ranks = _ranks(nearness, self.after)
         for ends, rank in (("both", ranks.min(axis=0)), ("one", ranks.max(axis=0))):
@@ -189,15 +189,15 @@ def _ranks(nearness: np.ndarray, after: np.ndarray) -> np.ndarray:
     return np.stack([np.count_nonzero(nearness < own[:, None], axis=1), at_end])
 
 
-def _clusters(tree: Tree) -> Signals:
+def _clusters(tree: Tree) -> NamedValues:
     """The pieces into which the spanning tree falls without its long edges."""
     size = len(tree.order)
-    for reach in (0.5, 0.75, 1, 1.25, 1.5, 2, 3):
-        heads = np.where(tree.length <= reach, tree.parent, np.arange(size))
+    for radius in (0.5, 0.75, 1, 1.25, 1.5, 2, 3):
+        heads = np.where(tree.length <= radius, tree.parent, np.arange(size))
         for _ in range(size.bit_length()):
             heads = heads[heads]
         pieces = np.bincount(heads)
         shares = pieces[pieces > 0] / size
-        yield f"pieces{reach}_count", len(shares) / size
-        yield f"pieces{reach}_largest", shares.max()
-        yield f"pieces{reach}_entropy", -(shares * np.log(shares)).sum()
+        yield f"pieces{radius}_count", len(shares) / size
+        yield f"pieces{radius}_largest", shares.max()
+        yield f"pieces{radius}_entropy", -(shares * np.log(shares)).sum()

@@ -16,7 +16,7 @@ Features = dict[str, float]
 _STATISTICS = ("mean", "sd", "var", "median", "cv", "min", "max", "span", "skew")
 
 
-def summary(name: str, values: np.ndarray) -> Features:
+def _summary(name: str, values: np.ndarray) -> Features:
     if not values.size:
         return dict.fromkeys((f"{name}_{statistic}" for statistic in _STATISTICS), np.nan)
     mean, sd = values.mean(), values.std()
@@ -35,12 +35,12 @@ def summary(name: str, values: np.ndarray) -> Features:
     return {f"{name}_{statistic}": float(figure) for statistic, figure in zip(_STATISTICS, figures, strict=True)}
 
 
-def _spanning_tree(survey: Geometry) -> Features:
-    lengths = survey.lengths(*survey.tree) / survey.unit
-    all_pairs = max(survey.size * (survey.size - 1) / 2, 1)
-    depths = _depths_from_leaves(*survey.tree, survey.size)
+def _spanning_tree(geometry: Geometry) -> Features:
+    lengths = geometry.lengths(*geometry.tree) / geometry.unit
+    all_pairs = max(geometry.size * (geometry.size - 1) / 2, 1)
+    depths = _depths_from_leaves(*geometry.tree, geometry.size)
     return (
-        summary("mst_length", lengths) | summary("mst_depth", depths) | {"mst_share": float(lengths.sum() / all_pairs)}
+        _summary("mst_length", lengths) | _summary("mst_depth", depths) | {"mst_share": float(lengths.sum() / all_pairs)}
     )
 
 
@@ -60,44 +60,44 @@ def _depths_from_leaves(one: np.ndarray, other: np.ndarray, size: int) -> np.nda
     return np.array(depths, float)
 
 
-def _components(survey: Geometry) -> Features:
+def _components(geometry: Geometry) -> Features:
     features: Features = {}
     for k in (3, 5, 7):
-        ends = survey.neighbours[:, :k]
-        edges = np.repeat(np.arange(survey.size), ends.shape[1]), ends.ravel()
-        graph = coo_array((np.ones(ends.size), edges), (survey.size, survey.size))
+        ends = geometry.neighbours[:, :k]
+        edges = np.repeat(np.arange(geometry.size), ends.shape[1]), ends.ravel()
+        graph = coo_array((np.ones(ends.size), edges), (geometry.size, geometry.size))
         for kind in ("weak", "strong"):
             count, labels = csgraph.connected_components(graph, connection=kind)
-            features |= {f"knn{k}_{kind}_count": float(count)} | summary(
-                f"knn{k}_{kind}_size", np.bincount(labels) / survey.size
+            features |= {f"knn{k}_{kind}_count": float(count)} | _summary(
+                f"knn{k}_{kind}_size", np.bincount(labels) / geometry.size
             )
         features[f"knn{k}_ratio"] = features[f"knn{k}_strong_count"] / features[f"knn{k}_weak_count"]
     return features
 
 
-def _nearest(survey: Geometry) -> Features:
-    distances = survey.problem.distances(np.arange(survey.size)[:, None], survey.neighbours[:, :1])
-    return summary("nearest", distances.ravel() / survey.unit)
+def _nearest(geometry: Geometry) -> Features:
+    distances = geometry.problem.distances(np.arange(geometry.size)[:, None], geometry.neighbours[:, :1])
+    return _summary("nearest", distances.ravel() / geometry.unit)
 
 
-def _angles(survey: Geometry) -> Features:
+def _angles(geometry: Geometry) -> Features:
     cosines = np.empty(0)
-    if len(survey.plane):
-        points = survey.problem.points
-        first, second = (points[survey.neighbours[:, column]] - points for column in range(2))
+    if len(geometry.plane):
+        points = geometry.problem.points
+        first, second = (points[geometry.neighbours[:, column]] - points for column in range(2))
         lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
         cosines = np.clip((first * second).sum(axis=1) / np.maximum(lengths, 1e-300), -1, 1)
-    return summary("angle", np.arccos(cosines)) | summary("angle_cosine", cosines)
+    return _summary("angle", np.arccos(cosines)) | _summary("angle_cosine", cosines)
 
 
-def _distances(survey: Geometry) -> Features:
-    pairs, matrix = np.sort(survey.pairs) / survey.unit, survey.sample_matrix
+def _distances(geometry: Geometry) -> Features:
+    pairs, matrix = np.sort(geometry.pairs) / geometry.unit, geometry.sample_matrix
     counts = np.unique(pairs, return_counts=True)[1]
     total = max(len(pairs), 1)
-    return summary("distance", pairs) | {
-        "size": float(survey.cities),
-        "duplicate_share": 1 - survey.size / survey.cities,
-        "asymmetry": float(np.abs(matrix - matrix.T).mean() / survey.unit),
+    return _summary("distance", pairs) | {
+        "size": float(geometry.cities),
+        "duplicate_share": 1 - geometry.size / geometry.cities,
+        "asymmetry": float(np.abs(matrix - matrix.T).mean() / geometry.unit),
         "distance_below_mean": float((pairs < pairs.sum() / total).sum() / total),
         "distance_distinct": len(counts) / total,
         "distance_modes": float((counts == counts.max(initial=0)).sum() / total),
@@ -106,8 +106,8 @@ def _distances(survey: Geometry) -> Features:
     }
 
 
-def _shape(survey: Geometry) -> Features:
-    points = survey.plane
+def _shape(geometry: Geometry) -> Features:
+    points = geometry.plane
     features = dict.fromkeys(("hull_share", "hull_area", "box_border_10", "box_border_20", "box_border_30"), np.nan)
     edges = depths = radii = np.empty(0)
     if len(points):
@@ -121,20 +121,20 @@ def _shape(survey: Geometry) -> Features:
         features = {"hull_share": len(hull.vertices) / len(points), "hull_area": float(hull.volume)}
         features |= {f"box_border_{percent}": float((border < percent / 100).mean()) for percent in (10, 20, 30)}
     return (
-        features | summary("hull_edge", edges) | summary("hull_distance", depths) | summary("centroid_distance", radii)
+        features | _summary("hull_edge", edges) | _summary("hull_distance", depths) | _summary("centroid_distance", radii)
     )
 
 
-def _clusters(survey: Geometry) -> Features:
+def _clusters(geometry: Geometry) -> Features:
     from sklearn import config_context
     from sklearn.cluster import DBSCAN
 
-    matrix = np.abs(survey.sample_matrix + survey.sample_matrix.T) / (2 * survey.unit)
+    matrix = np.abs(geometry.sample_matrix + geometry.sample_matrix.T) / (2 * geometry.unit)
     features: Features = {}
     for percent in (1, 5, 10):
-        reach = np.percentile(np.abs(survey.pairs), percent) / survey.unit if survey.size > 1 else 0
+        radius = np.percentile(np.abs(geometry.pairs), percent) / geometry.unit if geometry.size > 1 else 0
         with config_context(assume_finite=True, skip_parameter_validation=True):  # The checks take longer than it.
-            labels = DBSCAN(max(reach, 1e-12), metric="precomputed").fit_predict(matrix)
+            labels = DBSCAN(max(radius, 1e-12), metric="precomputed").fit_predict(matrix)
         # A cluster's centre is its most central city, which a matrix also has.
         spreads = [
             matrix[np.ix_(labels == label, labels == label)].mean(axis=1).min() for label in range(labels.max() + 1)
@@ -159,5 +159,5 @@ GROUPS: dict[str, Callable[[Geometry], Features]] = {
 
 def features_of(problem: Tsp, group: str | None = None) -> Features:
     """Those of one group, or all."""
-    survey = Geometry(problem)
-    return {name: value for key in ([group] if group else GROUPS) for name, value in GROUPS[key](survey).items()}
+    geometry = Geometry(problem)
+    return {name: value for key in ([group] if group else GROUPS) for name, value in GROUPS[key](geometry).items()}

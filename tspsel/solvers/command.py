@@ -43,20 +43,20 @@ class Command(Solver):
         return f"it runs under names of your own. Add a table [solvers.NAME] with a `command` to {config_path()}."
 
     @staticmethod
-    def configured(spec: str) -> "Configured | None":
+    def configured(spec: str) -> "ConfiguredCommand | None":
         name = spec.partition(":")[0].strip().lower()
         table = read_config().get(name)
         if table is not None and ":" in spec:
             raise TspselError(f"{spec}: {name} takes no parameters. Define another solver in {config_path()}.")
         with about(f"{config_path()}, [solvers.{name}]"):
-            return None if table is None else Configured.from_table(table).named(name)
+            return None if table is None else ConfiguredCommand.from_table(table).named(name)
 
     def solve(self, problem: Tsp, search: Search) -> None:
         raise TspselError(self.unavailable())
 
 
 @dataclass(frozen=True)
-class Configured(Solver):
+class ConfiguredCommand(Solver):
     """Your own command."""
 
     arguments: tuple[str, ...]
@@ -115,9 +115,9 @@ class Configured(Solver):
         )
 
     def solve(self, problem: Tsp, search: Search) -> None:
-        stated, exact = integer_form(problem, self.longest)
+        rounded, exact = integer_form(problem, self.longest)
         instance, tour = Path(f"instance.{problem.kind}").absolute(), Path("instance.tour").absolute()
-        instance.write_text(format_tsplib(stated))
+        instance.write_text(format_tsplib(rounded))
         values = {
             "instance": instance,
             "tour": tour,
@@ -130,13 +130,13 @@ class Configured(Solver):
         ]
         with subprocess.Popen(arguments, stdout=subprocess.PIPE, bufsize=0) as process:
             try:
-                _Listener(process, Instance(stated), tour, search, exact).listen()
+                _OutputReader(process, Instance(rounded), tour, search, exact).read_until_exit()
             finally:
                 process.kill()
 
 
 @dataclass
-class _Listener:
+class _OutputReader:
     """Passes on the tours that a program prints or writes, as they appear."""
 
     process: subprocess.Popen[bytes]
@@ -145,9 +145,9 @@ class _Listener:
     search: Search
     exact: bool
     unread: bytes = b""
-    written: tuple[int, int] | None = None
+    file_stamp: tuple[int, int] | None = None
 
-    def listen(self) -> None:
+    def read_until_exit(self) -> None:
         assert self.process.stdout
         streams, began, ended = [self.process.stdout.fileno()], time.monotonic(), False
         while True:
@@ -155,7 +155,7 @@ class _Listener:
             # Not waited for yet, since until then its CPU time can be read to the nanosecond.
             if select.select(streams, [], [], pause)[0]:
                 chunk = os.read(streams[0], 1 << 20)
-                self._hear(chunk or b"\n")
+                self._parse_output(chunk or b"\n")
                 streams = streams if chunk else []
             elif ended:
                 break
@@ -165,10 +165,10 @@ class _Listener:
                 self._read_tour_file()
         if self.process.returncode:
             raise RuntimeError(f"the command exited with code {self.process.returncode}.")
-        self.written = None
+        self.file_stamp = None
         self._read_tour_file()
 
-    def _hear(self, chunk: bytes) -> None:
+    def _parse_output(self, chunk: bytes) -> None:
         *lines, unread = (self.unread + chunk).split(b"\n")
         self.unread = unread[: 100 + 10 * self.instance.problem.size]
         for line in lines:
@@ -184,6 +184,6 @@ class _Listener:
     def _read_tour_file(self) -> None:
         if self.tour_file.exists():
             status = self.tour_file.stat()
-            if (stamp := (status.st_mtime_ns, status.st_size)) != self.written:
-                self.written = stamp
+            if (stamp := (status.st_mtime_ns, status.st_size)) != self.file_stamp:
+                self.file_stamp = stamp
                 self.search.report(parse_tour(read_text(self.tour_file), self.instance))

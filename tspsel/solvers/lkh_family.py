@@ -19,7 +19,7 @@ from tspsel.formats.tsplib import format_tsplib
 from tspsel.problems import Tsp
 from tspsel.problems.metrics import Metric
 from tspsel.solvers.contract import Search, Solver
-from tspsel.solvers.reductions import SMALL_MATRIX, integer_form, longest_distance, solve_without_twins
+from tspsel.solvers.reductions import SMALL_MATRIX, integer_form, longest_distance, solve_without_duplicates
 
 Settings = dict[str, object]
 """Lines of an LKH parameter file."""
@@ -57,33 +57,33 @@ class LkhFamily(Solver):
         import_module("multiprocessing.popen_fork")
 
     def solve(self, problem: Tsp, search: Search) -> None:
-        solve_without_twins(self._restart, problem, search)
+        solve_without_duplicates(self._run_with_restarts, problem, search)
 
-    def _restart(self, problem: Tsp, search: Search) -> None:
-        stated, exact = integer_form(problem, _LONGEST)
-        stated = _as_lkh_reads_it(stated)
-        text = format_tsplib(stated)
+    def _run_with_restarts(self, problem: Tsp, search: Search) -> None:
+        rounded, exact = integer_form(problem, _LONGEST)
+        rounded = _as_lkh_reads_it(rounded)
+        text = format_tsplib(rounded)
         # LKH multiplies distances by PRECISION, and adds penalties and the ATSP offset in 32 bits.
-        common: Settings = {"TRACE_LEVEL": 0, "PRECISION": 100 if longest_distance(stated) <= 4e6 else 10}
+        common: Settings = {"TRACE_LEVEL": 0, "PRECISION": 100 if longest_distance(rounded) <= 4e6 else 10}
         if self.stock and exact and search.target is not None and 0 <= search.target < 2**24:
             # Only its end reveals a tour found by the merge that closes a run, so it must know when to end.
             common |= {"OPTIMUM": int(search.target), "POPULATION_SIZE": 1}
         seeds = np.random.default_rng(search.seed)  # Not seed + 1: LKH does that itself for each further run.
-        rounds = self._rounds(stated)
+        rounds = self._rounds(rounded)
         for settings in rounds if self.restarts else itertools.islice(rounds, 1):
-            self._follow(common | settings | {"SEED": seeds.integers(1, 2**23)}, text, search)
+            self._run_once(common | settings | {"SEED": seeds.integers(1, 2**23)}, text, search)
 
     def _rounds(self, problem: Tsp) -> Iterator[Settings]:
         if self.stock:
             yield from itertools.repeat({})
         planar = problem.metric in (Metric.EUC_2D, Metric.CEIL_2D, Metric.ATT) and _spans_plane(problem)
-        choices = [self.candidates] if self.candidates != "auto" else _by_size(problem)
+        choices = [self.candidates] if self.candidates != "auto" else _candidates_for_size(problem)
         if self.candidates == "auto" and self.restarts and problem.has_coordinates and problem.size > 500:
             yield _settings("quadrant", problem, planar) | _FIRST_TOUR
         for choice in itertools.cycle(choices):
             yield _settings(choice, problem, planar)
 
-    def _follow(self, settings: Settings, text: str, search: Search) -> None:
+    def _run_once(self, settings: Settings, text: str, search: Search) -> None:
         """Calls LKH in a fresh process, since it holds the GIL and keeps state from call to call.
 
         Its output file is a pipe, so each improved tour arrives whole, and is timed as it does.
@@ -114,7 +114,7 @@ class LkhFamily(Solver):
         pipe.write_bytes(_TOUR_START + " ".join(map(str, tour)).encode() + _TOUR_END)
 
 
-def _by_size(problem: Tsp) -> list[str]:
+def _candidates_for_size(problem: Tsp) -> list[str]:
     """Alpha candidates are the best, but take quadratic time; quadrant ones are the worst, and take next to none."""
     if problem.size <= _ALPHA_SIZE or not problem.has_coordinates:
         return ["alpha", "popmusic", "delaunay"]
@@ -138,11 +138,11 @@ def _as_lkh_reads_it(problem: Tsp) -> Tsp:
     """Spells out the matrix where float32 coordinates would round a short edge differently."""
     if not problem.has_coordinates or problem.size > SMALL_MATRIX:
         return problem
-    blurred = Tsp(problem.data.astype(np.float32), problem.metric)
-    if blurred.digest == problem.digest:
+    in_float32 = Tsp(problem.data.astype(np.float32), problem.metric)
+    if in_float32.digest == problem.digest:
         return problem
     matrix = problem.matrix()
     origins = np.arange(problem.size)[:, None]
     nearest = np.argpartition(matrix, min(16, problem.size - 1))[:, :17]
-    unchanged = np.array_equal(blurred.distances(origins, nearest), matrix[origins, nearest])
+    unchanged = np.array_equal(in_float32.distances(origins, nearest), matrix[origins, nearest])
     return problem if unchanged else Tsp(matrix, Metric.EXPLICIT)

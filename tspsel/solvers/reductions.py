@@ -19,20 +19,20 @@ SMALL_MATRIX = 1000
 _ROUNDED = {Metric.EXACT_2D: Metric.EUC_2D, Metric.EXACT_3D: Metric.EUC_3D}
 
 
-def solve_without_twins(solve: Callable[[Tsp, Search], None], problem: Tsp, search: Search) -> None:
+def solve_without_duplicates(solve: Callable[[Tsp, Search], None], problem: Tsp, search: Search) -> None:
     """Runs a heuristic without the piles of coinciding cities that would fill its neighbour lists.
 
     A few cities that remain are solved outright.
     """
     if problem.size > EXHAUSTIVE_SIZE and problem.has_coordinates:
-        problem, search = _without_twins(problem, search)
+        problem, search = _without_duplicates(problem, search)
     if problem.size <= EXHAUSTIVE_SIZE:
         search.report(exhaustive_tour(problem))
     else:
         solve(problem, search)
 
 
-def _without_twins(problem: Tsp, search: Search) -> tuple[Tsp, Search]:
+def _without_duplicates(problem: Tsp, search: Search) -> tuple[Tsp, Search]:
     order, rank = group_duplicates(problem.data)
     # Rounding can make a detour through a place shorter than the direct edge, so a second visit may pay.
     kept = rank < (2 if problem.metric.rounds else 1)
@@ -79,10 +79,10 @@ def integer_form(problem: Tsp, longest: float) -> IntegerForm:
     Where distances must be scaled and rounded, its best tour may differ from the true one in near ties.
     """
     if not problem.has_coordinates:
-        tame = ready_to_scale(Tsp(problem.data - problem.extremes[0], Metric.EXPLICIT), longest)
-        scale = integer_scale(tame, longest)
+        capped = capped_for_scaling(Tsp(problem.data - problem.extremes[0], Metric.EXPLICIT), longest)
+        scale = integer_scale(capped, longest)
         exact = scale == 1.0 and problem.integral and problem.extremes[0] >= 0
-        return IntegerForm(Tsp(np.rint(tame.data * scale), Metric.EXPLICIT), exact)
+        return IntegerForm(Tsp(np.rint(capped.data * scale), Metric.EXPLICIT), exact)
     if problem.integral and integer_scale(problem, longest) == 1.0:
         # A whole step towards the origin changes no distance, not even in floating point.
         shift = (
@@ -101,7 +101,7 @@ def as_matrix(problem: Tsp) -> Tsp:
     return Tsp(problem.matrix(), Metric.EXPLICIT)
 
 
-def ready_to_scale(problem: Tsp, longest: float) -> Tsp:
+def capped_for_scaling(problem: Tsp, longest: float) -> Tsp:
     """A matrix that must be scaled, with its missing roads made no worse than need be."""
     return (
         problem if problem.has_coordinates or integer_scale(problem, longest) == 1.0 else with_capped_weights(problem)

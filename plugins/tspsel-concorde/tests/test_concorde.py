@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from tspsel_concorde import Concorde, stated_for_concorde
+from tspsel_concorde import Concorde, integer_form_for_concorde
 
 import tspsel
 from tspsel.testing import check_solver
@@ -51,7 +51,7 @@ def far_apart(size):
 
 @pytest.mark.parametrize(("size", "scale", "exact"), [(200, 1, True), (250, 1, False), (250, 1e-7, False)])
 def test_no_tour_that_matters_reaches_2_to_the_31(size, scale, exact):
-    form = stated_for_concorde(tspsel.Tsp(far_apart(size) * scale, "EXPLICIT"))
+    form = integer_form_for_concorde(tspsel.Tsp(far_apart(size) * scale, "EXPLICIT"))
     assert 2**29 < form.problem.cost(range(size)) < 2**31
     assert form.exact == exact
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search, Solver
-from tspsel.solvers.reductions import solve_without_twins
-from tspsel.solvers.rehearsal import rehearse
+from tspsel.solvers.reductions import solve_without_duplicates
+from tspsel.solvers.in_process import warm_up_kernels
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,16 @@ class Clk(Solver):
         self.require(self.kicks >= -1, "kicks must be at least 0, or -1 for no end.")
 
     def warm_up(self) -> None:
-        rehearse(replace(self, kicks=1))
+        warm_up_kernels(replace(self, kicks=1))
 
     def solve(self, problem: Tsp, search: Search) -> None:
         search.report_effort(0)
-        solve_without_twins(self._chain, problem, search)
+        solve_without_duplicates(self._search, problem, search)
 
-    def _chain(self, problem: Tsp, search: Search) -> None:
-        from tspsel.solvers.chained.kicks import chain
+    def _search(self, problem: Tsp, search: Search) -> None:
+        from tspsel.solvers.chained.kicks import chained_lin_kernighan
 
-        chain(problem, search, self.depth, self.kicks, self.compensated)
+        chained_lin_kernighan(problem, search, self.depth, self.kicks, self.compensated)
 
 
 @dataclass(frozen=True)

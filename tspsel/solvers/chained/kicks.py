@@ -9,55 +9,55 @@ from tspsel.jit import inline, int64, kernel
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search
 from tspsel.solvers.core.candidates import Candidates
-from tspsel.solvers.core.chance import below
+from tspsel.solvers.core.rng import random_below
 from tspsel.solvers.core.clusters import find_clusters
-from tspsel.solvers.core.draft import Tour, View, node_at, offset_of, write
+from tspsel.solvers.core.segments import Tour, View, node_at, offset_of, write
 from tspsel.solvers.core.lin_kernighan import (
     EFFORT,
     GAINED,
     REWRITES,
     Optimiser,
-    adopt,
+    apply_path,
     descend,
     new_optimiser,
 )
-from tspsel.solvers.core.space import DIRECTED, Space, distance
-from tspsel.solvers.core.terrain import Terrain
+from tspsel.solvers.core.distances import DIRECTED, Distances, distance
+from tspsel.solvers.core.context import SearchContext
 
 _NEIGHBOURS = 10
 _BREADTH = (5, 3, 2)
-_WALK = 30
+_WALK_STEPS = 30
 _KICKS_BETWEEN_REPORTS = 1000
 
 
-class Chain(NamedTuple):
+class KickState(NamedTuple):
     tour: Tour
-    kept: np.ndarray
+    saved: np.ndarray
     """The order as it was before the last kick."""
 
 
-def chain(problem: Tsp, search: Search, depth: int, kicks: int, compensated: bool) -> None:
-    terrain = Terrain(problem, search, _NEIGHBOURS)
-    space, candidates, size = terrain.space, terrain.candidates, terrain.space.size
+def chained_lin_kernighan(problem: Tsp, search: Search, depth: int, kicks: int, compensated: bool) -> None:
+    context = SearchContext(problem, search, _NEIGHBOURS)
+    distances, candidates, size = context.distances, context.candidates, context.distances.size
     optimiser = new_optimiser(size, _BREADTH, depth, find_clusters(candidates) if compensated else None)
-    state = Chain(Tour(np.empty(size, np.int32), np.empty(size, np.int32)), np.empty(size, np.int32))
+    state = KickState(Tour(np.empty(size, np.int32), np.empty(size, np.int32)), np.empty(size, np.int32))
     # A report costs time in proportion to the size, so on large problems several improvements share one.
     fewest_kicks = min(1 + size // 200, _KICKS_BETWEEN_REPORTS)
 
     def report(length: int) -> None:
         search.report_effort(optimiser.counters[EFFORT])
-        terrain.offer(state.tour.order, length)
+        context.report_if_better(state.tour.order, length)
 
     kicks_left = sys.maxsize if kicks < 0 else kicks
     while True:
-        for length in terrain.new_tour(optimiser, state.tour, stray_percent=0):
+        for length in context.new_tour(optimiser, state.tour, skip_percent=0):
             report(length)
-        state.kept[:] = state.tour.order
-        fruitless = 0
-        while fruitless < 10 * size and kicks_left:
+        state.saved[:] = state.tour.order
+        stalled = 0
+        while stalled < 10 * size and kicks_left:
             most = min(kicks_left, _KICKS_BETWEEN_REPORTS)
-            made, gain = _kick_and_repair(space, candidates, optimiser, state, terrain.rng, fewest_kicks, most)
-            length, kicks_left, fruitless = length - gain, kicks_left - made, 0 if gain else fruitless + made
+            made, gain = _kick_and_repair(distances, candidates, optimiser, state, context.rng, fewest_kicks, most)
+            length, kicks_left, stalled = length - gain, kicks_left - made, 0 if gain else stalled + made
             report(length)
         if not kicks_left:
             return
@@ -65,10 +65,10 @@ def chain(problem: Tsp, search: Search, depth: int, kicks: int, compensated: boo
 
 @kernel
 def _kick_and_repair(
-    space: Space,
+    distances: Distances,
     candidates: Candidates,
     optimiser: Optimiser,
-    state: Chain,
+    state: KickState,
     rng: np.ndarray,
     fewest: int,
     most: int,
@@ -79,38 +79,38 @@ def _kick_and_repair(
     while made < most and (made < fewest or gain == 0):
         made += 1
         counters[GAINED] = counters[REWRITES] = 0
-        _double_bridge(space, candidates, optimiser, state.tour, rng)
-        descend(space, candidates, optimiser, state.tour, int64(2**62))
+        _double_bridge(distances, candidates, optimiser, state.tour, rng)
+        descend(distances, candidates, optimiser, state.tour, int64(2**62))
         accepted = counters[GAINED] >= 0
         gain += counters[GAINED] * accepted
         for row in range(counters[REWRITES]):
             start, end = optimiser.rewrites[row, 0], optimiser.rewrites[row, 0] + optimiser.rewrites[row, 1]
-            _reconcile(state, start, min(end, space.size), accepted)
-            _reconcile(state, 0, max(end - space.size, 0), accepted)
+            _keep_or_undo(state, start, min(end, distances.size), accepted)
+            _keep_or_undo(state, 0, max(end - distances.size, 0), accepted)
     return made, gain
 
 
 @inline
-def _reconcile(state: Chain, start: int, end: int, accepted: bool) -> None:
+def _keep_or_undo(state: KickState, start: int, end: int, accepted: bool) -> None:
     if accepted:
-        source, target = state.tour.order[start:end], state.kept[start:end]
+        source, target = state.tour.order[start:end], state.saved[start:end]
         for index in range(len(source)):
             target[index] = source[index]
     else:
-        write(state.tour, start, state.kept[start:end])
+        write(state.tour, start, state.saved[start:end])
 
 
 @inline
-def _double_bridge(space: Space, candidates: Candidates, optimiser: Optimiser, tour: Tour, rng: np.ndarray) -> None:
+def _double_bridge(distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, rng: np.ndarray) -> None:
     """Cuts four edges that are close in space, and turns the pieces A B C D into A D C B."""
-    anchor, last = below(rng, space.size), space.size - 1
-    view = View(int64(tour.position[anchor]), 1, space.size)
-    directed = space.metric == DIRECTED
+    anchor, last = random_below(rng, distances.size), distances.size - 1
+    view = View(int64(tour.position[anchor]), 1, distances.size)
+    directed = distances.metric == DIRECTED
     if directed and node_at(tour, view, 1) != anchor ^ 1:  # Only edges between cities are cut: those after odd offsets.
-        view = View(view.origin, -1, space.size)
-    first = offset_of(tour, view, _stroll(candidates, rng, anchor)) | directed
-    second = offset_of(tour, view, _stroll(candidates, rng, anchor)) | directed
-    third = offset_of(tour, view, _stroll(candidates, rng, anchor)) | directed
+        view = View(view.origin, -1, distances.size)
+    first = offset_of(tour, view, _random_walk(candidates, rng, anchor)) | directed
+    second = offset_of(tour, view, _random_walk(candidates, rng, anchor)) | directed
+    third = offset_of(tour, view, _random_walk(candidates, rng, anchor)) | directed
     a, c = min(first, second, third), max(first, second, third)
     b = first + second + third - a - c
     if not a < b < c < last:
@@ -120,17 +120,17 @@ def _double_bridge(space: Space, candidates: Candidates, optimiser: Optimiser, t
     path[1, 0], path[1, 1], path[2, 0], path[2, 1] = 0, a, c + 1, last
     path[3, 0], path[3, 1], path[4, 0], path[4, 1] = b + 1, c, a + 1, b
     gain = 0
-    for piece in range(1, 5):
-        end, old_next, new_next = path[piece, 1], (path[piece, 1] + 1) % space.size, path[piece % 4 + 1, 0]
+    for segment in range(1, 5):
+        end, old_next, new_next = path[segment, 1], (path[segment, 1] + 1) % distances.size, path[segment % 4 + 1, 0]
         node = node_at(tour, view, end)
-        gain += distance(space, node, node_at(tour, view, old_next)) - distance(
-            space, node, node_at(tour, view, new_next)
+        gain += distance(distances, node, node_at(tour, view, old_next)) - distance(
+            distances, node, node_at(tour, view, new_next)
         )
-    adopt(optimiser, tour, view, path, gain)
+    apply_path(optimiser, tour, view, path, gain)
 
 
 @inline
-def _stroll(candidates: Candidates, rng: np.ndarray, node: int) -> int:
-    for _ in range(_WALK):
-        node = candidates.nodes[node, below(rng, candidates.nodes.shape[1])]
+def _random_walk(candidates: Candidates, rng: np.ndarray, node: int) -> int:
+    for _ in range(_WALK_STEPS):
+        node = candidates.nodes[node, random_below(rng, candidates.nodes.shape[1])]
     return node

@@ -8,7 +8,7 @@ from tspsel.jit import inline, kernel
 from tspsel.problems import Tsp
 from tspsel.problems.neighbours import nearest_cities, nearest_in_matrix
 from tspsel.solvers.core.quadrants import spread_over_quadrants
-from tspsel.solvers.core.space import DIRECTED, Space, distance
+from tspsel.solvers.core.distances import DIRECTED, Distances, distance
 
 
 class Candidates(NamedTuple):
@@ -18,7 +18,7 @@ class Candidates(NamedTuple):
     lengths: np.ndarray
 
 
-def new_candidates(problem: Tsp, space: Space, count: int) -> Candidates:
+def new_candidates(problem: Tsp, distances: Distances, count: int) -> Candidates:
     """Cities with coordinates must be numbered along a space-filling curve."""
     count = min(count, problem.size - 1)
     if problem.symmetric:
@@ -26,25 +26,25 @@ def new_candidates(problem: Tsp, space: Space, count: int) -> Candidates:
         if problem.has_coordinates:
             spread_over_quadrants(problem.points, nodes)
     else:
-        nodes = np.empty((space.size, count), np.int32)
+        nodes = np.empty((distances.size, count), np.int32)
         nodes[0::2] = 2 * nearest_in_matrix(problem.data.T, count) + 1
         nodes[1::2] = 2 * nearest_in_matrix(problem.data, count)
-    return _measured(space, nodes)
+    return _measured(distances, nodes)
 
 
-def candidates_in_place(space: Space, count: int) -> Candidates:
+def candidates_in_place(distances: Distances, count: int) -> Candidates:
     """For a space that reads a large matrix where it is, from a single pass over its rows."""
-    size, directed = len(space.rows), space.metric == DIRECTED
+    size, directed = len(distances.rows), distances.metric == DIRECTED
     nearest = np.zeros((1 + directed, size, count), np.int32)
-    _scan(space.weights, nearest, np.full(nearest.shape, np.inf), np.full((1 + directed, size), np.inf))
-    cities = np.argsort(space.rows).astype(np.int32)[nearest[:, space.rows]]
+    _scan(distances.weights, nearest, np.full(nearest.shape, np.inf), np.full((1 + directed, size), np.inf))
+    cities = np.argsort(distances.rows).astype(np.int32)[nearest[:, distances.rows]]
     nodes = np.stack([2 * cities[1] + 1, 2 * cities[0]], axis=1) if directed else cities[0]
-    return _measured(space, np.ascontiguousarray(nodes).reshape(space.size, count))
+    return _measured(distances, np.ascontiguousarray(nodes).reshape(distances.size, count))
 
 
-def _measured(space: Space, nodes: np.ndarray) -> Candidates:
+def _measured(distances: Distances, nodes: np.ndarray) -> Candidates:
     candidates = Candidates(nodes, np.empty(nodes.shape, np.int64))
-    _measure_and_sort(space, candidates)
+    _measure_and_sort(distances, candidates)
     return candidates
 
 
@@ -79,12 +79,12 @@ def _insert(cities: np.ndarray, weights: np.ndarray, city: int, weight: float) -
 
 
 @kernel
-def _measure_and_sort(space: Space, candidates: Candidates) -> None:
+def _measure_and_sort(distances: Distances, candidates: Candidates) -> None:
     nodes, lengths = candidates
-    for node in range(space.size):
+    for node in range(distances.size):
         for column in range(nodes.shape[1]):
             other = nodes[node, column]
-            length = distance(space, node, other)
+            length = distance(distances, node, other)
             place = column
             while place > 0 and lengths[node, place - 1] > length:
                 nodes[node, place], lengths[node, place] = nodes[node, place - 1], lengths[node, place - 1]

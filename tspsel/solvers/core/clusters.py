@@ -29,7 +29,7 @@ def new_clusters(size: int) -> Clusters:
 
 def find_clusters(candidates: Candidates) -> Clusters:
     clusters = new_clusters(len(candidates.nodes))
-    _join(
+    _kruskal(
         candidates,
         np.argsort(candidates.lengths, axis=None),
         clusters,
@@ -39,7 +39,7 @@ def find_clusters(candidates: Candidates) -> Clusters:
 
 
 @kernel
-def _join(candidates: Candidates, edges: np.ndarray, clusters: Clusters, sizes: np.ndarray) -> None:
+def _kruskal(candidates: Candidates, edges: np.ndarray, clusters: Clusters, sizes: np.ndarray) -> None:
     for moment, edge in enumerate(edges):
         node, column = divmod(edge, candidates.nodes.shape[1])
         small, large = _root(clusters, node), _root(clusters, int64(candidates.nodes[node, column]))

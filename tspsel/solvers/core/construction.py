@@ -4,82 +4,82 @@ import numpy as np
 
 from tspsel.jit import inline, kernel
 from tspsel.solvers.core.candidates import Candidates
-from tspsel.solvers.core.chance import below
-from tspsel.solvers.core.draft import Tour, write
-from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, wake
-from tspsel.solvers.core.space import DIRECTED, Space, distance, tour_length
+from tspsel.solvers.core.rng import random_below
+from tspsel.solvers.core.segments import Tour, write
+from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, activate
+from tspsel.solvers.core.distances import DIRECTED, Distances, distance, tour_length
 
-_LOOK_AROUND = 24
+_SCAN_LENGTH = 24
 
 
 @kernel
-def begin_tour(
-    space: Space,
+def construct_tour(
+    distances: Distances,
     candidates: Candidates,
     optimiser: Optimiser,
     tour: Tour,
     rng: np.ndarray,
-    stray_percent: int,
-    ring: np.ndarray,
+    skip_percent: int,
+    unvisited: np.ndarray,
 ) -> int:
     """Makes a fresh tour with all of its nodes awake for `descend`, and returns its length."""
-    _wander(space, candidates, rng, stray_percent, optimiser.buffer, ring)
+    _nearest_neighbour_tour(distances, candidates, rng, skip_percent, optimiser.buffer, unvisited)
     write(tour, 0, optimiser.buffer)
     for node in tour.order:
-        wake(optimiser, node)
+        activate(optimiser, node)
     optimiser.counters[GAINED] = 0
-    return tour_length(space, tour.order)
+    return tour_length(distances, tour.order)
 
 
 @inline
-def _wander(
-    space: Space,
+def _nearest_neighbour_tour(
+    distances: Distances,
     candidates: Candidates,
     rng: np.ndarray,
-    stray_percent: int,
+    skip_percent: int,
     order: np.ndarray,
-    ring: np.ndarray,
+    unvisited: np.ndarray,
 ) -> None:
     """Fills `order` with a nearest-neighbour tour from a random node, passing over a share of neighbours.
 
     `ring` is (nodes, 2) scratch: the unvisited nodes before and after each one in number, or -1 once visited.
     """
-    size = space.size
+    size = distances.size
     for node in range(size):
-        ring[node, 0], ring[node, 1] = (node - 1) % size, (node + 1) % size
-    node = below(rng, size)
+        unvisited[node, 0], unvisited[node, 1] = (node - 1) % size, (node + 1) % size
+    node = random_below(rng, size)
     for place in range(size):
         order[place] = node
-        before, after = ring[node, 0], ring[node, 1]
-        ring[before, 1], ring[after, 0] = after, before
-        ring[node, 0] = -1
-        if space.metric == DIRECTED and place % 2 == 0:
+        before, after = unvisited[node, 0], unvisited[node, 1]
+        unvisited[before, 1], unvisited[after, 0] = after, before
+        unvisited[node, 0] = -1
+        if distances.metric == DIRECTED and place % 2 == 0:
             node ^= 1
         elif place < size - 1:
-            chosen = _open_candidate(candidates, ring, rng, stray_percent, node)
-            node = chosen if chosen >= 0 else _nearest_in_ring(space, ring, node, before, after)
+            chosen = _unvisited_candidate(candidates, unvisited, rng, skip_percent, node)
+            node = chosen if chosen >= 0 else _nearest_unvisited(distances, unvisited, node, before, after)
 
 
 @inline
-def _open_candidate(candidates: Candidates, ring: np.ndarray, rng: np.ndarray, stray_percent: int, node: int) -> int:
+def _unvisited_candidate(candidates: Candidates, unvisited: np.ndarray, rng: np.ndarray, skip_percent: int, node: int) -> int:
     chosen = -1
     for other in candidates.nodes[node]:
-        if ring[other, 0] >= 0:
+        if unvisited[other, 0] >= 0:
             chosen = other
-            if below(rng, 100) >= stray_percent:
+            if random_below(rng, 100) >= skip_percent:
                 break
     return chosen
 
 
 @inline
-def _nearest_in_ring(space: Space, ring: np.ndarray, node: int, before: int, after: int) -> int:
+def _nearest_unvisited(distances: Distances, unvisited: np.ndarray, node: int, before: int, after: int) -> int:
     """Nodes that are close in number are close in space, so a short look around finds a near one."""
-    nearest, least = before, 2 * space.prohibitive
+    nearest, least = before, 2 * distances.prohibitive
     for side in range(2):
         other = after if side else before
-        for _ in range(_LOOK_AROUND):
-            length = distance(space, node, other)
+        for _ in range(_SCAN_LENGTH):
+            length = distance(distances, node, other)
             if length < least:
                 nearest, least = other, length
-            other = ring[other, side]
+            other = unvisited[other, side]
     return nearest

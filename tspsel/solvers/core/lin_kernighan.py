@@ -11,7 +11,7 @@ import numpy as np
 from tspsel.jit import inline, int64, kernel, step
 from tspsel.solvers.core.candidates import Candidates
 from tspsel.solvers.core.clusters import Clusters, cluster_distance, new_clusters
-from tspsel.solvers.core.draft import (
+from tspsel.solvers.core.segments import (
     Tour,
     View,
     commit,
@@ -21,9 +21,9 @@ from tspsel.solvers.core.draft import (
     loose_end,
     node_at,
     offset_of,
-    piece_of,
+    segment_of,
 )
-from tspsel.solvers.core.space import DIRECTED, Space, distance
+from tspsel.solvers.core.distances import DIRECTED, Distances, distance
 
 # Columns of a move. T5 is -1 for a flip. Moves are tried in order of RANK.
 _RANK, _GAIN, _CLOSED_GAIN, _T3, _T5, _T6 = range(6)
@@ -40,7 +40,7 @@ class Optimiser(NamedTuple):
     """The draft at each depth, and last the best one."""
     queue: np.ndarray
     """A ring of the nodes worth a look. The others have their don't-look bit set."""
-    awake: np.ndarray
+    active: np.ndarray
     buffer: np.ndarray
     rewrites: np.ndarray
     """The (start, count) of each run of positions written, for callers that may want to go back."""
@@ -58,7 +58,7 @@ def new_optimiser(size: int, breadth: tuple[int, ...], depth: int, clusters: Clu
         untried=np.empty(depth, np.int64),
         paths=np.empty((depth + 2, 2 * depth + 6, 2), np.int64),
         queue=np.empty(size, np.int32),
-        awake=np.zeros(size, np.bool_),
+        active=np.zeros(size, np.bool_),
         buffer=np.empty(size, np.int32),
         rewrites=np.empty((64, 2), np.int64),
         counters=np.zeros(5, np.int64),
@@ -67,41 +67,41 @@ def new_optimiser(size: int, breadth: tuple[int, ...], depth: int, clusters: Clu
 
 
 @inline
-def wake(optimiser: Optimiser, node: int) -> None:
-    if not optimiser.awake[node]:
+def activate(optimiser: Optimiser, node: int) -> None:
+    if not optimiser.active[node]:
         counters = optimiser.counters
-        optimiser.awake[node] = True
+        optimiser.active[node] = True
         optimiser.queue[(counters[QUEUE_HEAD] + counters[QUEUED]) % len(optimiser.queue)] = node
         counters[QUEUED] += 1
 
 
 @kernel
-def descend(space: Space, candidates: Candidates, optimiser: Optimiser, tour: Tour, looks: int) -> bool:
+def descend(distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, most_nodes: int) -> bool:
     """Improves the tour from up to `looks` nodes that are awake. Returns whether none is left."""
     counters = optimiser.counters
-    for _ in range(looks):
+    for _ in range(most_nodes):
         if counters[QUEUED] == 0:
             break
         t1 = optimiser.queue[counters[QUEUE_HEAD]]
-        counters[QUEUE_HEAD] = (counters[QUEUE_HEAD] + 1) % space.size
+        counters[QUEUE_HEAD] = (counters[QUEUE_HEAD] + 1) % distances.size
         counters[QUEUED] -= 1
-        optimiser.awake[t1] = False
+        optimiser.active[t1] = False
         for direction in range(-1, 2, 2):
-            view = View(int64(tour.position[t1]), direction, space.size)
-            gain = _best_chain(space, candidates, optimiser, tour, view)
+            view = View(int64(tour.position[t1]), direction, distances.size)
+            gain = _best_chain(distances, candidates, optimiser, tour, view)
             if gain > 0:
-                adopt(optimiser, tour, view, optimiser.paths[-1], gain)
+                apply_path(optimiser, tour, view, optimiser.paths[-1], gain)
                 break
     return counters[QUEUED] == 0
 
 
 @step
-def adopt(optimiser: Optimiser, tour: Tour, view: View, path: np.ndarray, gain: int) -> None:
+def apply_path(optimiser: Optimiser, tour: Tour, view: View, path: np.ndarray, gain: int) -> None:
     """Commits a draft and wakes the nodes whose edges changed."""
     counters = optimiser.counters
-    for piece in range(1, path[0, 0] + 1):
-        wake(optimiser, node_at(tour, view, path[piece, 0]))
-        wake(optimiser, node_at(tour, view, path[piece, 1]))
+    for segment in range(1, path[0, 0] + 1):
+        activate(optimiser, node_at(tour, view, path[segment, 0]))
+        activate(optimiser, node_at(tour, view, path[segment, 1]))
     start, count = commit(tour, view, path, optimiser.buffer)
     if counters[REWRITES] == len(optimiser.rewrites):
         counters[REWRITES], start, count = 0, 0, view.size
@@ -111,15 +111,15 @@ def adopt(optimiser: Optimiser, tour: Tour, view: View, path: np.ndarray, gain: 
 
 
 @inline
-def _best_chain(space: Space, candidates: Candidates, optimiser: Optimiser, tour: Tour, view: View) -> int:
+def _best_chain(distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, view: View) -> int:
     """Backtracks until a chain closes with a gain, follows that one to its end, and keeps its best closure."""
     paths, untried = optimiser.paths, optimiser.untried
     paths[0, 0, 0], paths[0, 1, 0], paths[0, 1, 1] = 1, 0, view.size - 1
-    gain = distance(space, node_at(tour, view, 0), node_at(tour, view, view.size - 1))
+    gain = distance(distances, node_at(tour, view, 0), node_at(tour, view, view.size - 1))
     best = depth = 0
     while True:
         if depth < len(untried):
-            _list_moves(space, candidates, optimiser, tour, view, depth, gain, best)
+            _list_moves(distances, candidates, optimiser, tour, view, depth, gain, best)
         while depth == len(untried) or untried[depth] == 0:
             if best > 0 or depth == 0:
                 return best
@@ -128,7 +128,7 @@ def _best_chain(space: Space, candidates: Candidates, optimiser: Optimiser, tour
         move = optimiser.moves[depth, untried[depth]]
         depth += 1
         copy_path(paths[depth - 1], paths[depth])
-        optimiser.counters[EFFORT] += _make(paths[depth], move)
+        optimiser.counters[EFFORT] += _apply_move(paths[depth], move)
         gain = move[_GAIN]
         if move[_CLOSED_GAIN] > best:
             best = move[_CLOSED_GAIN]
@@ -137,7 +137,7 @@ def _best_chain(space: Space, candidates: Candidates, optimiser: Optimiser, tour
 
 @inline
 def _list_moves(
-    space: Space,
+    distances: Distances,
     candidates: Candidates,
     optimiser: Optimiser,
     tour: Tour,
@@ -159,19 +159,19 @@ def _list_moves(
         at3 = offset_of(tour, view, t3)
         if at3 == 0 or abs(at3 - at2) == 1:
             continue
-        piece = piece_of(path, at3)
-        if at3 != path[piece, 1] and space.metric != DIRECTED:
-            t4 = node_at(tour, view, at3 + heading(path, piece))
-            flip_gain = open_gain + distance(space, t3, t4)
+        segment = segment_of(path, at3)
+        if at3 != path[segment, 1] and distances.metric != DIRECTED:
+            t4 = node_at(tour, view, at3 + heading(path, segment))
+            flip_gain = open_gain + distance(distances, t3, t4)
             if flip_gain - cluster_distance(optimiser.clusters, t4, t1) > best:
-                _offer(optimiser, depth, flip_gain, flip_gain - distance(space, t4, t1), best, at3, -1, -1)
-        if at3 != path[piece, 0] and (depth == 0 or space.metric == DIRECTED):
-            _list_splices(space, candidates, optimiser, tour, view, depth, open_gain, best, at3, piece)
+                _keep_move(optimiser, depth, flip_gain, flip_gain - distance(distances, t4, t1), best, at3, -1, -1)
+        if at3 != path[segment, 0] and (depth == 0 or distances.metric == DIRECTED):
+            _list_splices(distances, candidates, optimiser, tour, view, depth, open_gain, best, at3, segment)
 
 
 @inline
 def _list_splices(
-    space: Space,
+    distances: Distances,
     candidates: Candidates,
     optimiser: Optimiser,
     tour: Tour,
@@ -180,33 +180,33 @@ def _list_splices(
     gain: int,
     best: int,
     at3: int,
-    piece3: int,
+    segment3: int,
 ) -> None:
     """Dropping t3's other edge cuts off the loop from t3 to t2. Lists the ways to splice it back in."""
     path = optimiser.paths[depth]
-    at4 = at3 - heading(path, piece3)
+    at4 = at3 - heading(path, segment3)
     t1, t4 = node_at(tour, view, 0), node_at(tour, view, at4)
-    gain += distance(space, node_at(tour, view, at3), t4)
+    gain += distance(distances, node_at(tour, view, at3), t4)
     for column in range(candidates.nodes.shape[1]):
         t5 = candidates.nodes[t4, column]
         open_gain = gain - candidates.lengths[t4, column]
         if open_gain <= best:
             break
         at5 = offset_of(tour, view, t5)
-        piece = piece_of(path, at5)
-        in_loop = piece > piece3 or (piece == piece3 and (at5 - at3) * heading(path, piece) > 0)
+        segment = segment_of(path, at5)
+        in_loop = segment > segment3 or (segment == segment3 and (at5 - at3) * heading(path, segment) > 0)
         if not in_loop or abs(at5 - at4) == 1:
             continue
         for at6 in range(at5 - 1, at5 + 2, 2):
-            if (at6 - path[piece, 0]) * (at6 - path[piece, 1]) <= 0:
+            if (at6 - path[segment, 0]) * (at6 - path[segment, 1]) <= 0:
                 t6 = node_at(tour, view, at6)
-                splice_gain = open_gain + distance(space, t5, t6)
+                splice_gain = open_gain + distance(distances, t5, t6)
                 if splice_gain - cluster_distance(optimiser.clusters, t6, t1) > best:
-                    _offer(
+                    _keep_move(
                         optimiser,
                         depth,
                         splice_gain,
-                        splice_gain - distance(space, t6, t1),
+                        splice_gain - distance(distances, t6, t1),
                         best,
                         at3,
                         at5,
@@ -215,7 +215,7 @@ def _list_splices(
 
 
 @inline
-def _offer(
+def _keep_move(
     optimiser: Optimiser, depth: int, gain: int, closed_gain: int, best: int, at3: int, at5: int, at6: int
 ) -> None:
     """Keeps a move if it is among the best few. One that already closes with a new best gain ranks first."""
@@ -241,14 +241,14 @@ def _offer(
 
 
 @inline
-def _make(path: np.ndarray, move: np.ndarray) -> int:
+def _apply_move(path: np.ndarray, move: np.ndarray) -> int:
     """Applies a move as flips, and returns how many edges it exchanges."""
     at3, at5, at6 = move[_T3], move[_T5], move[_T6]
     if at5 < 0:
         flip_after(path, at3)
         return 1
-    at4 = at3 - heading(path, piece_of(path, at3))
-    if at6 - at5 == heading(path, piece_of(path, at5)):  # t4 t3..t5 t6..t2 becomes t4 t5..t3 t2..t6.
+    at4 = at3 - heading(path, segment_of(path, at3))
+    if at6 - at5 == heading(path, segment_of(path, at5)):  # t4 t3..t5 t6..t2 becomes t4 t5..t3 t2..t6.
         flip_after(path, at4)
         flip_after(path, at6)
         flip_after(path, at4)

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.solvers.contract import Search, Solver
-from tspsel.solvers.rehearsal import listen
-from tspsel.solvers.short import short_search, warm_up_short_searches
+from tspsel.solvers.in_process import run_in_process
+from tspsel.solvers.short_search import short_search, warm_up_short_searches
 
 _MOST_CITIES = 500
 
@@ -26,8 +26,8 @@ class CpSat(Solver):
 
     @property
     def version(self) -> str:
-        own = 2 if self.hint or self.guided else 1  # Those options also depend on the short searches.
-        return f"{own}+ortools{version('ortools')}"
+        revision = 2 if self.hint or self.guided else 1  # Those options also depend on the short searches.
+        return f"{revision}+ortools{version('ortools')}"
 
     @property
     def wants_guess(self) -> bool:
@@ -52,7 +52,7 @@ class CpSat(Solver):
     def _prove(self, problem: Problem, search: Search) -> None:
         from tspsel.solvers.cpsat.windows import search_in_windows
 
-        start = listen(short_search(problem), problem, search.seed) if self.hint else None
+        start = run_in_process(short_search(problem), problem, search.seed) if self.hint else None
         if start is not None:
             search.report(start)
         search_in_windows(problem, search, start, search.guess() if self.guided else None)

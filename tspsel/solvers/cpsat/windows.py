@@ -7,52 +7,52 @@ from ortools.sat.python import cp_model
 
 from tspsel.problems import JobShop, Problem
 from tspsel.solvers.contract import Guess, Search
-from tspsel.solvers.cpsat.statements import Circuit, Intervals, Statement
+from tspsel.solvers.cpsat.formulations import Circuit, Intervals, Formulation
 
 _GREATEST = 2**53
 
 
 def search_in_windows(problem: Problem, search: Search, start: np.ndarray | None, guess: Guess | None) -> None:
-    statement = Intervals(problem) if isinstance(problem, JobShop) else Circuit(problem)
-    last = None if start is None else int(statement.problem.cost(start)) - 1
+    formulation = Intervals(problem) if isinstance(problem, JobShop) else Circuit(problem)
+    last = None if start is None else int(formulation.problem.cost(start)) - 1
     floor, best = 0, start
-    for ceiling in [*(c for c in _ceilings(guess, statement.scale) if last is None or c < last), last]:
+    for ceiling in [*(c for c in _ceilings(guess, formulation.scale) if last is None or c < last), last]:
         if ceiling is not None and ceiling < floor:
             continue
-        status, found = _search(statement, search, floor, ceiling)
+        status, found = _search(formulation, search, floor, ceiling)
         if status == cp_model.OPTIMAL:
             best = found
             break
         if status != cp_model.INFEASIBLE or ceiling is None:
             return
         floor = ceiling + 1
-        if statement.exact:
+        if formulation.exact:
             search.report_bound(floor)
     if best is not None:
         search.report(best)
-        if statement.proves(statement.problem.cost(best)):
+        if formulation.proves(formulation.problem.cost(best)):
             search.report_bound(problem.cost(best))
 
 
 def _ceilings(guess: Guess | None, scale: float) -> list[int]:
     if guess is None:
         return []
-    spare = max(guess.high - guess.cost, abs(guess.cost) / 100)
-    costs = scale * guess.high, scale * (guess.high + 4 * spare)
+    margin = max(guess.high - guess.cost, abs(guess.cost) / 100)
+    costs = scale * guess.high, scale * (guess.high + 4 * margin)
     return [math.ceil(cost) for cost in costs if 0 <= cost < _GREATEST]
 
 
-def _search(statement: Statement, search: Search, floor: int, ceiling: int | None) -> tuple[object, np.ndarray | None]:
+def _search(formulation: Formulation, search: Search, floor: int, ceiling: int | None) -> tuple[object, np.ndarray | None]:
     class Reporter(cp_model.CpSolverSolutionCallback):
         def on_solution_callback(self) -> None:
-            search.report(statement.solution(np.array(self.response_proto.solution)))
+            search.report(formulation.solution(np.array(self.response_proto.solution)))
 
     solver = cp_model.CpSolver()
-    for name, value in ({"num_workers": 1, "random_seed": search.seed % 2**31} | statement.parameters).items():
+    for name, value in ({"num_workers": 1, "random_seed": search.seed % 2**31} | formulation.parameters).items():
         setattr(solver.parameters, name, value)
-    if statement.exact:  # What lies above the ceiling is not bounded by this search.
+    if formulation.exact:  # What lies above the ceiling is not bounded by this search.
         solver.best_bound_callback = lambda bound: search.report_bound(
             min(bound, _GREATEST if ceiling is None else ceiling + 1)
         )
-    status = solver.solve(statement.model(floor, ceiling), Reporter())
-    return status, statement.solution(np.array(solver.response_proto.solution)) if status == cp_model.OPTIMAL else None
+    status = solver.solve(formulation.model(floor, ceiling), Reporter())
+    return status, formulation.solution(np.array(solver.response_proto.solution)) if status == cp_model.OPTIMAL else None

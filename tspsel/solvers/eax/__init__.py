@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search, Solver
-from tspsel.solvers.reductions import solve_without_twins
-from tspsel.solvers.rehearsal import rehearse
+from tspsel.solvers.reductions import solve_without_duplicates
+from tspsel.solvers.in_process import warm_up_kernels
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Eax(Solver):
         self.require(self.agree >= 0, "agree cannot be negative.")
 
     def warm_up(self) -> None:
-        rehearse(Eax(population=4, agree=1))
+        warm_up_kernels(Eax(population=4, agree=1))
 
     def solve(self, problem: Tsp, search: Search) -> None:
-        solve_without_twins(self._evolve, problem, search)
+        solve_without_duplicates(self._search, problem, search)
 
-    def _evolve(self, problem: Tsp, search: Search) -> None:
-        from tspsel.solvers.eax.restarts import evolve
+    def _search(self, problem: Tsp, search: Search) -> None:
+        from tspsel.solvers.eax.restarts import run_with_restarts
 
-        evolve(problem, search, self.population, self.growth, self.children, self.agree)
+        run_with_restarts(problem, search, self.population, self.growth, self.children, self.agree)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tspsel.jit import inline, step
-from tspsel.solvers.core.chance import below
+from tspsel.solvers.core.rng import random_below
 from tspsel.solvers.eax.cycles import Cycles
 
 _PATIENCE = 20
@@ -77,7 +77,7 @@ def choose_block(blocks: Blocks, cycles: Cycles, count: int, centre: int, rng: n
     for cycle in blocks.neighbours[cycles.starts[centre] : cycles.starts[centre + 1]]:
         if blocks.tabu_until[cycle] == 0 and cycle_size(cycles, cycle) < min(cycle_size(cycles, centre), room + 1):
             blocks.tabu_until[cycle] = -1  # Seen, so that each neighbour has one chance.
-            if below(rng, 2):
+            if random_below(rng, 2):
                 cut += _toggle(blocks, cycles, cycle)
                 room -= cycle_size(cycles, cycle)
     least, size = cut, _record(blocks, count)
@@ -88,7 +88,7 @@ def choose_block(blocks: Blocks, cycles: Cycles, count: int, centre: int, rng: n
         if cycle >= 0:
             cut += _toggle(blocks, cycles, cycle)
             room -= cycle_size(cycles, cycle) * (2 * blocks.chosen[cycle] - 1)
-            blocks.tabu_until[cycle] = moves + 1 + below(rng, _LONGEST_TABU)
+            blocks.tabu_until[cycle] = moves + 1 + random_below(rng, _LONGEST_TABU)
             if cut < least:
                 least, size, last_improvement = cut, _record(blocks, count), moves
     return size
@@ -112,7 +112,7 @@ def _best_toggle(
         change = _cut_change(blocks, cycle)
         if change <= least and (blocks.tabu_until[cycle] < move or change < record_change):
             ties = ties + 1 if change == least else 1
-            if below(rng, ties) == 0:
+            if random_below(rng, ties) == 0:
                 best, least = cycle, change
     return best
 

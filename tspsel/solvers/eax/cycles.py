@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tspsel.jit import inline, step
-from tspsel.solvers.core.chance import below
+from tspsel.solvers.core.rng import random_below
 from tspsel.solvers.eax.population import linked
 
 
@@ -38,7 +38,7 @@ def find_cycles(cycles: Cycles, a: np.ndarray, b: np.ndarray, rng: np.ndarray, w
     remaining = _note_differences(cycles, a, b)
     found = 0
     while remaining > 0 and found < wanted:
-        pick = below(rng, remaining)
+        pick = random_below(rng, remaining)
         start = cycles.differing[pick]
         if cycles.unused[start, 0, 0] >= 0:
             found = _walk_from(cycles, start, rng, found, wanted)
@@ -77,13 +77,13 @@ def _walk_from(cycles: Cycles, node: int, rng: np.ndarray, found: int, wanted: i
     while True:
         parent = steps & 1
         walk[steps], visit[node, parent] = node, steps
-        following = unused[node, parent, below(rng, 2) & (unused[node, parent, 1] >= 0)]
+        following = unused[node, parent, random_below(rng, 2) & (unused[node, parent, 1] >= 0)]
         _use(unused, node, parent, following)
         _use(unused, following, parent, node)
         node, steps = following, steps + 1
         earlier = visit[node, steps & 1]
         if earlier >= 0:
-            _cut_off(cycles, earlier, steps, found)
+            _store_cycle(cycles, earlier, steps, found)
             found, steps = found + 1, earlier
             if steps == 0 or found == wanted:
                 return found
@@ -96,7 +96,7 @@ def _use(unused: np.ndarray, node: int, parent: int, other: int) -> None:
 
 
 @inline
-def _cut_off(cycles: Cycles, first: int, end: int, cycle: int) -> None:
+def _store_cycle(cycles: Cycles, first: int, end: int, cycle: int) -> None:
     start = cycles.starts[cycle]
     cycles.walk[end] = cycles.walk[first]
     shift = first & 1

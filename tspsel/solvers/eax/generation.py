@@ -6,19 +6,19 @@ import numpy as np
 
 from tspsel.jit import inline, int64, kernel, step
 from tspsel.solvers.core.candidates import Candidates
-from tspsel.solvers.core.chance import shuffle
-from tspsel.solvers.core.space import Space
+from tspsel.solvers.core.rng import shuffle
+from tspsel.solvers.core.distances import Distances
 from tspsel.solvers.eax.blocks import Blocks, choose_block, cycle_size, link_cycles, new_blocks
 from tspsel.solvers.eax.cycles import Cycles, find_cycles, new_cycles
 from tspsel.solvers.eax.offspring import Offspring, cycle_gain, entropy_loss, make_child, new_offspring, undo
 from tspsel.solvers.eax.population import Population, count_edge, follow_links, relink
 from tspsel.solvers.eax.subtours import Subtours, new_subtours
 
-_FREE = 1e-9
+_LEAST_LOSS = 1e-9
 """The loss of entropy charged to a child that loses none, so that such children rank first, by gain."""
 
 
-class Nursery(NamedTuple):
+class CrossoverBuffers(NamedTuple):
     """Scratch space for crossovers."""
 
     cycles: Cycles
@@ -30,9 +30,9 @@ class Nursery(NamedTuple):
     best_changes: np.ndarray
 
 
-def new_nursery(size: int) -> Nursery:
+def new_buffers(size: int) -> CrossoverBuffers:
     offspring = new_offspring(size)
-    return Nursery(
+    return CrossoverBuffers(
         cycles=new_cycles(size),
         blocks=new_blocks(size),
         subtours=new_subtours(size),
@@ -44,31 +44,31 @@ def new_nursery(size: int) -> Nursery:
 
 
 @kernel
-def breed(
-    space: Space,
+def run_generation(
+    distances: Distances,
     candidates: Candidates,
     population: Population,
-    nursery: Nursery,
-    ring: np.ndarray,
+    buffers: CrossoverBuffers,
+    mating_order: np.ndarray,
     rng: np.ndarray,
     children: int,
     in_blocks: bool,
 ) -> None:
     """Runs one generation, with E-sets of single cycles or of blocks."""
-    shuffle(rng, ring, len(ring))
-    for place in range(len(ring)):
-        a, b = int64(ring[place - 1]), int64(ring[place])
-        gain, changed = _best_child(space, candidates, population, nursery, a, b, rng, children, in_blocks)
+    shuffle(rng, mating_order, len(mating_order))
+    for place in range(len(mating_order)):
+        a, b = int64(mating_order[place - 1]), int64(mating_order[place])
+        gain, changed = _best_child(distances, candidates, population, buffers, a, b, rng, children, in_blocks)
         if gain > 0:
-            _replace(population, a, nursery.best_changes, changed, gain)
+            _replace(population, a, buffers.best_changes, changed, gain)
 
 
 @inline
 def _best_child(
-    space: Space,
+    distances: Distances,
     candidates: Candidates,
     population: Population,
-    nursery: Nursery,
+    buffers: CrossoverBuffers,
     a: int,
     b: int,
     rng: np.ndarray,
@@ -76,35 +76,35 @@ def _best_child(
     in_blocks: bool,
 ) -> tuple[int, int]:
     """The gain and number of changes of the child that gains most for the edge entropy it costs."""
-    cycles, centres, changes = nursery.cycles, nursery.centres, nursery.offspring.changes
+    cycles, centres, changes = buffers.cycles, buffers.centres, buffers.offspring.changes
     links = population.links[a]
-    count = find_cycles(cycles, links, population.links[b], rng, space.size if in_blocks else children)
+    count = find_cycles(cycles, links, population.links[b], rng, distances.size if in_blocks else children)
     for cycle in range(count):
-        nursery.gains[cycle], centres[cycle] = cycle_gain(space, cycles, cycle), cycle
+        buffers.gains[cycle], centres[cycle] = cycle_gain(distances, cycles, cycle), cycle
     if in_blocks and count > 1:
-        link_cycles(nursery.blocks, cycles, count, population.position[a])
+        link_cycles(buffers.blocks, cycles, count, population.position[a])
         _largest_first(cycles, centres, count, children)
     best_score, best_gain, best_changed = 0.0, 0, 0
     for child in range(min(count, children)):
         e_set = centres[child : child + 1]
         if in_blocks and count > 1:
-            e_set = nursery.blocks.e_set[: choose_block(nursery.blocks, cycles, count, centres[child], rng)]
+            e_set = buffers.blocks.e_set[: choose_block(buffers.blocks, cycles, count, centres[child], rng)]
         gain = 0
         for cycle in e_set:
-            gain += nursery.gains[cycle]
+            gain += buffers.gains[cycle]
         if gain <= 0:  # Merging sub-tours seldom gains anything, so this child is hopeless.
             continue
         gain, changed = make_child(
-            space, candidates, population, a, cycles, e_set, gain, nursery.subtours, nursery.offspring
+            distances, candidates, population, a, cycles, e_set, gain, buffers.subtours, buffers.offspring
         )
         is_copy_of_b = population.length[a] - gain == population.length[b]
         if gain > 0 and not is_copy_of_b:
-            score = gain / max(entropy_loss(population, a, changes, changed), _FREE)
+            score = gain / max(entropy_loss(population, a, changes, changed), _LEAST_LOSS)
             if score > best_score:
                 best_score, best_gain, best_changed = score, gain, changed
                 for row in range(changed):
                     for column in range(3):
-                        nursery.best_changes[row, column] = changes[row, column]
+                        buffers.best_changes[row, column] = changes[row, column]
         undo(links, changes, changed)
     return best_gain, best_changed
 

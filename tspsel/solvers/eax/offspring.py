@@ -9,7 +9,7 @@ import numpy as np
 
 from tspsel.jit import inline, int64, step
 from tspsel.solvers.core.candidates import Candidates
-from tspsel.solvers.core.space import Space, distance
+from tspsel.solvers.core.distances import Distances, distance
 from tspsel.solvers.eax.cycles import Cycles
 from tspsel.solvers.eax.population import Population, edge_count, linked, relink
 from tspsel.solvers.eax.subtours import (
@@ -35,18 +35,18 @@ def new_offspring(size: int) -> Offspring:
 
 
 @inline
-def cycle_gain(space: Space, cycles: Cycles, cycle: int) -> int:
+def cycle_gain(distances: Distances, cycles: Cycles, cycle: int) -> int:
     nodes, start, end = cycles.nodes, cycles.starts[cycle], cycles.starts[cycle + 1]
     gain, before = 0, nodes[end - 1]
     for index in range(start, end, 2):
-        gain += distance(space, nodes[index], nodes[index + 1]) - distance(space, before, nodes[index])
+        gain += distance(distances, nodes[index], nodes[index + 1]) - distance(distances, before, nodes[index])
         before = nodes[index + 1]
     return gain
 
 
 @step
 def make_child(
-    space: Space,
+    distances: Distances,
     candidates: Candidates,
     population: Population,
     member: int,
@@ -65,12 +65,12 @@ def make_child(
     for cycle in e_set:
         changed = _swap_in(cycles, cycle, links, position, subtours, offspring, changed)
     cuts = changed // 2
-    for remaining in range(label_subtours(subtours, cuts, space.size), 1, -1):
+    for remaining in range(label_subtours(subtours, cuts, distances.size), 1, -1):
         smallest = 0
         for label in range(remaining):
             smallest = label if subtours.sizes[label] < subtours.sizes[smallest] else smallest
         members = offspring.members[: _gather(subtours, cuts, order, smallest, offspring)]
-        cost, a, a_next, b, b_next = _cheapest_merge(space, candidates, links, members, offspring.inside, gain)
+        cost, a, a_next, b, b_next = _cheapest_merge(distances, candidates, links, members, offspring.inside, gain)
         for node in members:
             offspring.inside[node] = False
         if cost >= gain:
@@ -140,7 +140,7 @@ def _gather(subtours: Subtours, cuts: int, order: np.ndarray, label: int, offspr
 
 @inline
 def _cheapest_merge(
-    space: Space,
+    distances: Distances,
     candidates: Candidates,
     links: np.ndarray,
     members: np.ndarray,
@@ -150,7 +150,7 @@ def _cheapest_merge(
     """The cheapest way to trade an edge (a, a') inside and an edge (b, b') outside for (a, b) and (a', b')."""
     best = (affordable, -1, -1, -1, -1)
     for a in members:
-        low, high = distance(space, a, links[a, 0]), distance(space, a, links[a, 1])
+        low, high = distance(distances, a, links[a, 0]), distance(distances, a, links[a, 1])
         for column in range(candidates.nodes.shape[1]):
             bridge = candidates.lengths[a, column]
             # A move has two new edges, and is sought only from the one that makes up at most half of its cost.
@@ -161,10 +161,10 @@ def _cheapest_merge(
                 continue
             for b_side in range(2):
                 b_next = links[b, b_side]
-                opened = bridge - distance(space, b, b_next)
+                opened = bridge - distance(distances, b, b_next)
                 for a_side in range(2):
                     a_next = links[a, a_side]
-                    cost = opened - (high if a_side else low) + distance(space, a_next, b_next)
+                    cost = opened - (high if a_side else low) + distance(distances, a_next, b_next)
                     if cost < best[0]:
                         best = (cost, int64(a), int64(a_next), int64(b), int64(b_next))
     return best

@@ -35,7 +35,7 @@ def new_population(count: int, size: int) -> Population:
 
 
 @step
-def enrol(population: Population, member: int) -> None:
+def add_edges(population: Population, member: int) -> None:
     """Derives a member's links from its order, and counts its edges."""
     order, links = population.order[member], population.links[member]
     before, node = order[-2], order[-1]

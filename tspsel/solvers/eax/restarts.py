@@ -7,15 +7,15 @@ import numpy as np
 from tspsel.jit import kernel
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search
-from tspsel.solvers.core.draft import Tour, write
+from tspsel.solvers.core.segments import Tour, write
 from tspsel.solvers.core.lin_kernighan import new_optimiser
-from tspsel.solvers.core.space import Space, tour_length
-from tspsel.solvers.core.terrain import Terrain
-from tspsel.solvers.eax.generation import breed, new_nursery
-from tspsel.solvers.eax.population import Population, enrol, new_population
+from tspsel.solvers.core.distances import Distances, tour_length
+from tspsel.solvers.core.context import SearchContext
+from tspsel.solvers.eax.generation import run_generation, new_buffers
+from tspsel.solvers.eax.population import Population, add_edges, new_population
 
 _NEIGHBOURS = 12
-_STRAY_PERCENT = 15
+_SKIP_PERCENT = 15
 _PATIENCE = {False: 8, True: 4}
 """Generations without a better tour that end the local stage, and the block stage."""
 _ELITE = 5
@@ -26,79 +26,79 @@ _MOST_NODES = 2 * 10**7
 """Populations stop growing at this many nodes in all, which is some 400 MB."""
 
 
-def evolve(problem: Tsp, search: Search, first_count: int, growth: float, children: int, agree: int) -> None:
-    breeder = Breeder(Terrain(problem, search, _NEIGHBOURS), children)
-    size = breeder.terrain.space.size
+def run_with_restarts(problem: Tsp, search: Search, first_count: int, growth: float, children: int, agree: int) -> None:
+    algorithm = GeneticAlgorithm(SearchContext(problem, search, _NEIGHBOURS), children)
+    size = algorithm.context.distances.size
     largest = max(first_count, min(_LARGEST_POPULATION, _MOST_NODES // size))
     count, archive = float(first_count), np.empty((0, size), np.int32)
-    endings: list[int] = []
-    while not agree or endings.count(breeder.terrain.best_length) < agree:
-        population = breeder.mature(breeder.found(round(count)))
+    final_lengths: list[int] = []
+    while not agree or final_lengths.count(algorithm.context.best_length) < agree:
+        population = algorithm.evolve(algorithm.initialise(round(count)))
         lengths, distinct = np.unique(population.length, return_index=True)
         archive = np.concatenate([archive, population.order[distinct[:_ELITE]]])[-min(_ARCHIVE, largest) :]
-        if endings:
+        if final_lengths:
             # Populations go wrong in different places, so together their best tours often hold the optimum.
-            breeder.mature(breeder.gather(archive))
-        endings.append(int(lengths[0]))
+            algorithm.evolve(algorithm.population_of(archive))
+        final_lengths.append(int(lengths[0]))
         count = min(count * growth, largest)
 
 
-class Breeder:
-    def __init__(self, terrain: Terrain, children: int) -> None:
-        self.terrain, self.children = terrain, children
-        size = terrain.space.size
-        self.nursery = new_nursery(size)
+class GeneticAlgorithm:
+    def __init__(self, context: SearchContext, children: int) -> None:
+        self.context, self.children = context, children
+        size = context.distances.size
+        self.buffers = new_buffers(size)
         # One link, so 2-opt and Or-opt. Better founders cost more than they save, and are too much alike.
         self.optimiser = new_optimiser(size, breadth=(2,), depth=1)
 
-    def found(self, count: int) -> Population:
-        terrain = self.terrain
-        population = new_population(count, terrain.space.size)
+    def initialise(self, count: int) -> Population:
+        context = self.context
+        population = new_population(count, context.distances.size)
         for member in range(count):
             tour = Tour(population.order[member], population.position[member])
-            for length in terrain.new_tour(self.optimiser, tour, _STRAY_PERCENT):
-                terrain.offer(tour.order, length)
-            _admit(terrain.space, population, member, tour.order)
+            for length in context.new_tour(self.optimiser, tour, _SKIP_PERCENT):
+                context.report_if_better(tour.order, length)
+            _set_member(context.distances, population, member, tour.order)
         return population
 
-    def gather(self, tours: np.ndarray) -> Population:
+    def population_of(self, tours: np.ndarray) -> Population:
         population = new_population(*tours.shape)
         for member, order in enumerate(tours):
-            _admit(self.terrain.space, population, member, order)
+            _set_member(self.context.distances, population, member, order)
         return population
 
-    def mature(self, population: Population) -> Population:
+    def evolve(self, population: Population) -> Population:
         for _ in self.generations(population):
             pass
         return population
 
     def generations(self, population: Population) -> Iterator[bool]:
         """Breeds until the population stalls. After each generation, yields whether that used blocks."""
-        terrain = self.terrain
-        ring = np.arange(len(population.length), dtype=np.int32)
+        context = self.context
+        mating_order = np.arange(len(population.length), dtype=np.int32)
         record = population.length.min()
         for in_blocks, patience in _PATIENCE.items():
             stalled = 0
             while stalled < patience:
-                breed(
-                    terrain.space,
-                    terrain.candidates,
+                run_generation(
+                    context.distances,
+                    context.candidates,
                     population,
-                    self.nursery,
-                    ring,
-                    terrain.rng,
+                    self.buffers,
+                    mating_order,
+                    context.rng,
                     self.children,
                     in_blocks,
                 )
                 best = population.length.argmin()
                 stalled = 0 if population.length[best] < record else stalled + 1
                 record = population.length[best]
-                terrain.offer(population.order[best], record)
+                context.report_if_better(population.order[best], record)
                 yield in_blocks
 
 
 @kernel
-def _admit(space: Space, population: Population, member: int, order: np.ndarray) -> None:
+def _set_member(distances: Distances, population: Population, member: int, order: np.ndarray) -> None:
     write(Tour(population.order[member], population.position[member]), 0, order)
-    population.length[member] = tour_length(space, order)
-    enrol(population, member)
+    population.length[member] = tour_length(distances, order)
+    add_edges(population, member)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tspsel.problems import JobShop
 from tspsel.solvers.contract import Search, Solver
-from tspsel.solvers.rehearsal import listen
+from tspsel.solvers.in_process import run_in_process
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Tabu(Solver):
 
     def warm_up(self) -> None:
         # No schedule of this one meets its bound, so the search runs long enough to use every kernel.
-        listen(Tabu(moves=1000), JobShop([[2, 0, 1], [0, 2, 1]], [[1, 2, 3], [2, 2, 3]]))
+        run_in_process(Tabu(moves=1000), JobShop([[2, 0, 1], [0, 2, 1]], [[1, 2, 3], [2, 2, 3]]))
 
     def schedule(self, shop: JobShop, search: Search) -> None:
         from tspsel.solvers.tabu.search import tabu_search

@@ -8,7 +8,7 @@ import numpy as np
 from tspsel.jit import inline, int64, kernel, step
 from tspsel.problems import JobShop
 from tspsel.solvers.contract import Search
-from tspsel.solvers.core.chance import below, new_rng
+from tspsel.solvers.core.rng import random_below, new_rng
 from tspsel.solvers.tabu.sequences import Sequences, estimate, new_sequences, shift
 
 _TABU_SLOTS = 1 << 14
@@ -24,8 +24,8 @@ _TABU = 2**61
 """Added to a random score for a forbidden move, so that it is made only if there is no other."""
 
 
-class Memory(NamedTuple):
-    free_at: np.ndarray
+class TabuState(NamedTuple):
+    tabu_until: np.ndarray
     """By a hash of two operations, the move from which the first may again come before the second."""
     tenure: int
     path: np.ndarray
@@ -38,7 +38,7 @@ class Memory(NamedTuple):
 def tabu_search(shop: JobShop, search: Search, moves: int) -> None:
     current, size, rng = new_sequences(shop), shop.size, new_rng(search.seed)
     kept = Sequences(*(array.copy() for array in current))
-    memory = Memory(
+    state = TabuState(
         np.zeros(_TABU_SLOTS, np.int64),
         4 + len(shop.machines) // shop.machine_count,
         np.empty(size, np.uint32),
@@ -47,23 +47,23 @@ def tabu_search(shop: JobShop, search: Search, moves: int) -> None:
         np.zeros(size + 1, np.bool_),
         np.empty(size, np.uint32),
     )
-    made, fruitless, most = 0, 0, sys.maxsize if moves < 0 else moves
+    made, stalled, most = 0, 0, sys.maxsize if moves < 0 else moves
     best = record = int(kept.reach[0].max())
     search.report_effort(0)
     search.report(_starts(kept))
     search.report_bound(bound := max(int(shop.machine_bounds().max()), int(shop.work_left.max())))
     while made < most and best > bound:
         count = min(most - made, made // 4 + 20, _WORK_BETWEEN_REPORTS // size + 1)
-        found = _walk(current, kept, memory, rng, made, count, record, bound)
-        made, fruitless, record = made + count, 0 if found < record else fruitless + count, found
-        if record < best or not fruitless:
+        found = _make_moves(current, kept, state, rng, made, count, record, bound)
+        made, stalled, record = made + count, 0 if found < record else stalled + count, found
+        if record < best or not stalled:
             search.report_effort(made)
         if record < best:
             best = record
             search.report(_starts(kept))
-        if fruitless >= _RETURNS * _PATIENCE * size:
-            fruitless, record = 0, sys.maxsize
-        elif fruitless % (_PATIENCE * size) < count <= fruitless:
+        if stalled >= _RETURNS * _PATIENCE * size:
+            stalled, record = 0, sys.maxsize
+        elif stalled % (_PATIENCE * size) < count <= stalled:
             _copy(kept, current)
     search.report_effort(made)
 
@@ -73,23 +73,23 @@ def _starts(sequences: Sequences) -> np.ndarray:
 
 
 @kernel
-def _walk(
-    current: Sequences, kept: Sequences, memory: Memory, rng: np.ndarray, made: int, count: int, record: int, bound: int
+def _make_moves(
+    current: Sequences, kept: Sequences, state: TabuState, rng: np.ndarray, made: int, count: int, record: int, bound: int
 ) -> int:
     """Makes `count` moves, copies each schedule that beats the record to `kept`, and returns the record."""
     for now in range(made, made + count):
-        length, makespan = _critical_path(current, memory.path, rng)
+        length, makespan = _critical_path(current, state.path, rng)
         if makespan < record:
             record = makespan
             _copy(current, kept)
         if record <= bound:
             break
-        _choose(current, memory, rng, length, now, record)
-        side, mover, passed = memory.choice[_SIDE], memory.choice[_MOVER], memory.choice[_PASSED]
+        _choose_move(current, state, rng, length, now, record)
+        side, mover, passed = state.choice[_SIDE], state.choice[_MOVER], state.choice[_PASSED]
         if side >= 0:
-            _forbid_return(current, memory, side, mover, passed, now + memory.tenure + below(rng, 2 * memory.tenure))
-            if not shift(current, side, mover, passed, memory.follows, memory.held):
-                memory.free_at[_slot(side, passed, mover)] = now + memory.tenure
+            _make_reversal_tabu(current, state, side, mover, passed, now + state.tenure + random_below(rng, 2 * state.tenure))
+            if not shift(current, side, mover, passed, state.follows, state.held):
+                state.tabu_until[_slot(side, passed, mover)] = now + state.tenure
     return record
 
 
@@ -109,53 +109,53 @@ def _critical_path(sequences: Sequences, path: np.ndarray, rng: np.ndarray) -> t
     for first in range(none):
         if tails[first] >= makespan and sequences.in_job[0, first] == none:
             ties = ties + 1 if tails[first] == makespan else 1
-            if below(rng, ties) == 0:
+            if random_below(rng, ties) == 0:
                 op, makespan = first, tails[first]
     length = 0
     while op != none:
         path[length], length = op, length + 1
         job, machine = int64(sequences.in_job[1, op]), int64(sequences.on_machine[1, op])
-        op = job if tails[job] > tails[machine] or (tails[job] == tails[machine] and below(rng, 2)) else machine
+        op = job if tails[job] > tails[machine] or (tails[job] == tails[machine] and random_below(rng, 2)) else machine
     return length, makespan
 
 
 @inline
-def _choose(sequences: Sequences, memory: Memory, rng: np.ndarray, length: int, now: int, record: int) -> None:
+def _choose_move(sequences: Sequences, state: TabuState, rng: np.ndarray, length: int, now: int, record: int) -> None:
     """Leaves the best move in `memory.choice`, with a side of -1 if there is none."""
-    path, first = memory.path, 0
-    memory.choice[_SCORE], memory.choice[_SIDE] = 2 * _TABU, -1
+    path, first = state.path, 0
+    state.choice[_SCORE], state.choice[_SIDE] = 2 * _TABU, -1
     for last in range(length):
         if last + 1 < length and sequences.on_machine[1, path[last]] == path[last + 1]:
             continue
         for inner in range(first, last):
             # A path's own ends cannot be helped by a change there.
             if last < length - 1 and last - inner <= _FARTHEST:
-                _weigh(sequences, memory, rng, 0, path[inner], path[last], now, record)
+                _evaluate(sequences, state, rng, 0, path[inner], path[last], now, record)
                 if inner < last - 1:
-                    _weigh(sequences, memory, rng, 1, path[last], path[inner], now, record)
+                    _evaluate(sequences, state, rng, 1, path[last], path[inner], now, record)
             if first > 0 and inner - first < _FARTHEST and (inner < last - 1 or last == length - 1):
-                _weigh(sequences, memory, rng, 1, path[inner + 1], path[first], now, record)
+                _evaluate(sequences, state, rng, 1, path[inner + 1], path[first], now, record)
                 if inner > first:
-                    _weigh(sequences, memory, rng, 0, path[first], path[inner + 1], now, record)
+                    _evaluate(sequences, state, rng, 0, path[first], path[inner + 1], now, record)
         first = last + 1
 
 
 @step
-def _weigh(
-    sequences: Sequences, memory: Memory, rng: np.ndarray, side: int, mover: int, passed: int, now: int, record: int
+def _evaluate(
+    sequences: Sequences, state: TabuState, rng: np.ndarray, side: int, mover: int, passed: int, now: int, record: int
 ) -> None:
-    far, choice = 1 - side, memory.choice
+    far, choice = 1 - side, state.choice
     if sequences.reach[far, passed] < sequences.reach[far, sequences.in_job[far, mover]] - (
         sequences.duration[sequences.in_job[far, mover]] - 1
     ):
         return  # The mover's next operation may lead to the one passed.
-    score = estimate(sequences, side, mover, passed, memory.times)
+    score = estimate(sequences, side, mover, passed, state.times)
     if score > choice[_SCORE]:
         return
-    if score >= record and _is_forbidden(sequences, memory, side, mover, passed, now):
-        score = _TABU + below(rng, 1 << 20)
+    if score >= record and _is_tabu(sequences, state, side, mover, passed, now):
+        score = _TABU + random_below(rng, 1 << 20)
     choice[_TIES] = 1 if score < choice[_SCORE] else choice[_TIES] + (score == choice[_SCORE])
-    if score < choice[_SCORE] or (score == choice[_SCORE] and below(rng, choice[_TIES]) == 0):
+    if score < choice[_SCORE] or (score == choice[_SCORE] and random_below(rng, choice[_TIES]) == 0):
         choice[_SCORE], choice[_SIDE], choice[_MOVER], choice[_PASSED] = score, side, mover, passed
 
 
@@ -166,16 +166,16 @@ def _slot(side: int, near: int, far: int) -> int:
 
 
 @inline
-def _is_forbidden(sequences: Sequences, memory: Memory, side: int, mover: int, passed: int, now: int) -> bool:
+def _is_tabu(sequences: Sequences, state: TabuState, side: int, mover: int, passed: int, now: int) -> bool:
     while passed != mover:
-        if memory.free_at[_slot(side, passed, mover)] > now:
+        if state.tabu_until[_slot(side, passed, mover)] > now:
             return True
         passed = sequences.on_machine[side, passed]
     return False
 
 
 @inline
-def _forbid_return(sequences: Sequences, memory: Memory, side: int, mover: int, passed: int, until: int) -> None:
+def _make_reversal_tabu(sequences: Sequences, state: TabuState, side: int, mover: int, passed: int, until: int) -> None:
     while passed != mover:
-        memory.free_at[_slot(side, mover, passed)] = until
+        state.tabu_until[_slot(side, mover, passed)] = until
         passed = sequences.on_machine[side, passed]

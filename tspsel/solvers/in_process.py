@@ -16,7 +16,7 @@ class Progress(NamedTuple):
     solution: np.ndarray
 
 
-def follow(solver: Solver, problem: Problem, seed: int = 0) -> list[Progress]:
+def record_progress(solver: Solver, problem: Problem, seed: int = 0) -> list[Progress]:
     """Some of the solutions that a solver reports, unchecked. The last is repeated with all the effort spent."""
     reports: list[Progress] = []
     efforts = [0]
@@ -30,19 +30,19 @@ def follow(solver: Solver, problem: Problem, seed: int = 0) -> list[Progress]:
     return [*reports, Progress(efforts[-1], reports[-1].solution)]
 
 
-def listen(solver: Solver, problem: Problem, seed: int = 0) -> np.ndarray:
+def run_in_process(solver: Solver, problem: Problem, seed: int = 0) -> np.ndarray:
     """The solver's last solution."""
-    return follow(solver, problem, seed)[-1].solution
+    return record_progress(solver, problem, seed)[-1].solution
 
 
 def ignore(_: object) -> None:
     pass
 
 
-def rehearse(solver: Solver) -> None:
+def warm_up_kernels(solver: Solver) -> None:
     """Loads or compiles all that a solver of tours needs."""
     from tspsel.solvers.core.candidates import candidates_in_place
-    from tspsel.solvers.core.space import space_in_place
+    from tspsel.solvers.core.distances import distances_in_place
 
-    listen(solver, Tsp.from_array(np.random.default_rng(0).random((40, 2))))
-    candidates_in_place(space_in_place(Tsp(np.ones((3, 3)), "EXPLICIT"), np.arange(3, dtype=np.int32)), 2)
+    run_in_process(solver, Tsp.from_array(np.random.default_rng(0).random((40, 2))))
+    candidates_in_place(distances_in_place(Tsp(np.ones((3, 3)), "EXPLICIT"), np.arange(3, dtype=np.int32)), 2)

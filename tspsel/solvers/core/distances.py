@@ -12,13 +12,13 @@ from tspsel.jit import inline, step
 from tspsel.problems import Tsp
 from tspsel.problems.metrics import Metric, measure
 from tspsel.problems.weights import weight_ceiling
-from tspsel.solvers.reductions import integer_scale, ready_to_scale
+from tspsel.solvers.reductions import integer_scale, capped_for_scaling
 
 PLANE, MATRIX, DIRECTED = int(Metric.EUC_2D), int(Metric.EXPLICIT), -1
 _measure = inline(measure)
 
 
-class Space(NamedTuple):
+class Distances(NamedTuple):
     size: int
     """Nodes, which for a directed problem is twice the cities."""
     metric: int
@@ -43,7 +43,7 @@ def _longest(problem: Tsp) -> int:
     return 2**50 // problem.size
 
 
-def space_in_place(problem: Tsp, cities: np.ndarray) -> Space:
+def distances_in_place(problem: Tsp, cities: np.ndarray) -> Distances:
     """Of a large matrix, with its cities in this order."""
     longest, (lowest, ceiling), scale = _longest(problem), problem.extremes, 1.0
     if integer_scale(problem, longest) != 1.0:
@@ -51,12 +51,12 @@ def space_in_place(problem: Tsp, cities: np.ndarray) -> Space:
         scale = longest / max(-lowest, ceiling)
     size, metric = (problem.size, MATRIX) if problem.symmetric else (2 * problem.size, DIRECTED)
     points, matrix = np.empty((0, 3)), np.empty((0, 0), np.int64)
-    return Space(size, metric, points, matrix, scale, 1024 * longest, problem.data, cities, ceiling)
+    return Distances(size, metric, points, matrix, scale, 1024 * longest, problem.data, cities, ceiling)
 
 
-def new_space(problem: Tsp) -> Space:
+def new_distances(problem: Tsp) -> Distances:
     longest = _longest(problem)
-    problem = ready_to_scale(problem, longest)
+    problem = capped_for_scaling(problem, longest)
     scale = integer_scale(problem, longest)
     size, metric = problem.size, int(problem.metric)
     points, matrix = np.empty((0, 3)), np.empty((0, 0), np.int64)
@@ -70,12 +70,12 @@ def new_space(problem: Tsp) -> Space:
         points = problem.measurable
         if metric == PLANE and scale != 1.0:
             metric = int(Metric.EXACT_2D)
-    return Space(size, metric, np.ascontiguousarray(points), matrix, scale, 1024 * longest, _NO_WEIGHTS, _NO_ROWS, 0.0)
+    return Distances(size, metric, np.ascontiguousarray(points), matrix, scale, 1024 * longest, _NO_WEIGHTS, _NO_ROWS, 0.0)
 
 
-def cities_of(space: Space, tour: np.ndarray) -> np.ndarray:
+def cities_of(distances: Distances, tour: np.ndarray) -> np.ndarray:
     """A tour of nodes as a tour of cities, in the direction of travel."""
-    if space.metric != DIRECTED:
+    if distances.metric != DIRECTED:
         return tour
     first = int(np.argmin(tour))
     forwards = tour[(first + 1) % len(tour)] == 1
@@ -83,21 +83,21 @@ def cities_of(space: Space, tour: np.ndarray) -> np.ndarray:
 
 
 @inline
-def distance(space: Space, a: int, b: int) -> int:
-    points = space.points
-    if space.metric == PLANE:
+def distance(distances: Distances, a: int, b: int) -> int:
+    points = distances.points
+    if distances.metric == PLANE:
         return int(_measure(PLANE, points[a, 0], points[a, 1], 0.0, points[b, 0], points[b, 1], 0.0))
-    if space.metric == MATRIX:
-        return _entry(space, a, b)
-    if space.metric == DIRECTED:
+    if distances.metric == MATRIX:
+        return _entry(distances, a, b)
+    if distances.metric == DIRECTED:
         if a ^ b == 1:
-            return -space.prohibitive
+            return -distances.prohibitive
         if (a ^ b) & 1 == 0:
-            return space.prohibitive
-        return _entry(space, a >> 1, b >> 1) if a & 1 else _entry(space, b >> 1, a >> 1)
+            return distances.prohibitive
+        return _entry(distances, a >> 1, b >> 1) if a & 1 else _entry(distances, b >> 1, a >> 1)
     return _scaled_measure(
-        space.metric,
-        space.scale,
+        distances.metric,
+        distances.scale,
         points[a, 0],
         points[a, 1],
         points[a, 2],
@@ -108,11 +108,11 @@ def distance(space: Space, a: int, b: int) -> int:
 
 
 @inline
-def _entry(space: Space, origin: int, destination: int) -> int:
-    if len(space.rows):
-        weight = space.weights[space.rows[origin], space.rows[destination]]
-        return int(np.rint(min(weight, space.ceiling) * space.scale))
-    return space.matrix[origin, destination]
+def _entry(distances: Distances, origin: int, destination: int) -> int:
+    if len(distances.rows):
+        weight = distances.weights[distances.rows[origin], distances.rows[destination]]
+        return int(np.rint(min(weight, distances.ceiling) * distances.scale))
+    return distances.matrix[origin, destination]
 
 
 @step
@@ -121,10 +121,10 @@ def _scaled_measure(metric: int, scale: float, ax: float, ay: float, az: float, 
 
 
 @step
-def tour_length(space: Space, order: np.ndarray) -> int:
+def tour_length(distances: Distances, order: np.ndarray) -> int:
     length = 0
-    previous = order[space.size - 1]
+    previous = order[distances.size - 1]
     for node in order:
-        length += distance(space, previous, node)
+        length += distance(distances, previous, node)
         previous = node
     return length

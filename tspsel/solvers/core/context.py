@@ -8,16 +8,16 @@ from tspsel.problems import Tsp
 from tspsel.problems.tours import quick_tour
 from tspsel.solvers.contract import Search
 from tspsel.solvers.core.candidates import candidates_in_place, new_candidates
-from tspsel.solvers.core.chance import new_rng
-from tspsel.solvers.core.construction import begin_tour
-from tspsel.solvers.core.draft import Tour
+from tspsel.solvers.core.rng import new_rng
+from tspsel.solvers.core.construction import construct_tour
+from tspsel.solvers.core.segments import Tour
 from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, descend
-from tspsel.solvers.core.space import cities_of, new_space, space_in_place
+from tspsel.solvers.core.distances import cities_of, new_distances, distances_in_place
 
-_LOOKS_BETWEEN_REPORTS = 50_000
+_NODES_BETWEEN_REPORTS = 50_000
 
 
-class Terrain:
+class SearchContext:
     """A problem in compiled form, and the way back from a tour of its nodes to a report."""
 
     def __init__(self, problem: Tsp, search: Search, neighbours: int) -> None:
@@ -26,26 +26,26 @@ class Terrain:
         search.report(self._cities)
         # Numbering cities along that tour puts neighbours close together in memory.
         if problem.shared_file:
-            self.space = space_in_place(problem, self._cities)
-            self.candidates = candidates_in_place(self.space, neighbours)
+            self.distances = distances_in_place(problem, self._cities)
+            self.candidates = candidates_in_place(self.distances, neighbours)
         else:
             problem = problem.subset(self._cities)
-            self.space = new_space(problem)
-            self.candidates = new_candidates(problem, self.space, neighbours)
+            self.distances = new_distances(problem)
+            self.candidates = new_candidates(problem, self.distances, neighbours)
         self.rng = new_rng(search.seed)
-        self._ring = np.empty((self.space.size, 2), np.int32)
+        self._unvisited = np.empty((self.distances.size, 2), np.int32)
         self.best_length = np.iinfo(np.int64).max
 
-    def new_tour(self, optimiser: Optimiser, tour: Tour, stray_percent: int) -> Iterator[int]:
+    def new_tour(self, optimiser: Optimiser, tour: Tour, skip_percent: int) -> Iterator[int]:
         """Builds a tour and brings it to a local optimum. Yields its length now and then, so that it can be offered."""
-        length = begin_tour(self.space, self.candidates, optimiser, tour, self.rng, stray_percent, self._ring)
+        length = construct_tour(self.distances, self.candidates, optimiser, tour, self.rng, skip_percent, self._unvisited)
         yield length
-        settled = False
-        while not settled:
-            settled = descend(self.space, self.candidates, optimiser, tour, _LOOKS_BETWEEN_REPORTS)
+        converged = False
+        while not converged:
+            converged = descend(self.distances, self.candidates, optimiser, tour, _NODES_BETWEEN_REPORTS)
             yield length - optimiser.counters[GAINED]
 
-    def offer(self, order: np.ndarray, length: int) -> None:
+    def report_if_better(self, order: np.ndarray, length: int) -> None:
         """Reports a tour if it is the best so far."""
         if length < self.best_length:
             self.best_length = length
@@ -53,4 +53,4 @@ class Terrain:
 
     def cities(self, order: np.ndarray) -> np.ndarray:
         """A tour of nodes as one of the problem's cities."""
-        return self._cities.take(cities_of(self.space, order))
+        return self._cities.take(cities_of(self.distances, order))

@@ -10,7 +10,7 @@ def new_rng(seed: int) -> np.ndarray:
 
 
 @inline
-def below(rng: np.ndarray, bound: int) -> int:
+def random_below(rng: np.ndarray, bound: int) -> int:
     """A whole number from 0 to bound - 1, for bounds under 2**32."""
     rng[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = rng[0]
@@ -22,5 +22,5 @@ def below(rng: np.ndarray, bound: int) -> int:
 @step
 def shuffle(rng: np.ndarray, items: np.ndarray, count: int) -> None:
     for index in range(count - 1, 0, -1):
-        other = below(rng, index + 1)
+        other = random_below(rng, index + 1)
         items[index], items[other] = items[other], items[index]

@@ -10,11 +10,11 @@ from ortools.sat.python import cp_model
 from tspsel.problems import JobShop, Tsp
 from tspsel.solvers.reductions import as_matrix, integer_form
 
-_FINE_ENOUGH = 1e7
+_UNITS_FOR_PROOF = 1e7
 """Real distances are rounded. With this many units to an edge of the tour, a proof is taken to hold."""
 
 
-class Statement(ABC):
+class Formulation(ABC):
     parameters: ClassVar[dict[str, Any]]
     problem: Tsp | JobShop
     """With whole costs."""
@@ -36,7 +36,7 @@ class Statement(ABC):
         return True
 
 
-class Circuit(Statement):
+class Circuit(Formulation):
     parameters: ClassVar = {"linearization_level": 2}
     problem: Tsp
 
@@ -63,10 +63,10 @@ class Circuit(Statement):
         return np.array(tour)
 
     def proves(self, optimum: float) -> bool:
-        return self.exact or (self.real and optimum >= _FINE_ENOUGH * self.problem.size)
+        return self.exact or (self.real and optimum >= _UNITS_FOR_PROOF * self.problem.size)
 
 
-class Intervals(Statement):
+class Intervals(Formulation):
     # A linear relaxation tells next to nothing about a job shop, and without it proofs come several times sooner.
     parameters: ClassVar = {"linearization_level": 0}
     problem: JobShop

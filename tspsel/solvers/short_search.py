@@ -6,19 +6,19 @@ from tspsel.solvers.contract import Solver
 from tspsel.solvers.eax import Eax
 from tspsel.solvers.tabu import Tabu
 
-_MOVES_AN_OPERATION = 40
+_MOVES_PER_OPERATION = 40
 _MOST_WORK = 2 * 10**8
 """Moves times operations, which is about a second."""
-_MOST_BRED, _MOST_KICKED = 2000, 200_000
+_MOST_CITIES_FOR_EAX, _MOST_CITIES_FOR_KICKS = 2000, 200_000
 
 
 def short_search(problem: Problem) -> Solver:
     """A solver that stops after work in proportion to the size, at a percent or two above the optimum."""
     if isinstance(problem, JobShop):
-        return Tabu(moves=min(_MOVES_AN_OPERATION * problem.size, _MOST_WORK // problem.size))
-    if not problem.symmetric and problem.size <= _MOST_BRED:
+        return Tabu(moves=min(_MOVES_PER_OPERATION * problem.size, _MOST_WORK // problem.size))
+    if not problem.symmetric and problem.size <= _MOST_CITIES_FOR_EAX:
         return Eax(population=min(max(problem.size // 2, 8), 30), agree=1)
-    return Clk(kicks=max(problem.size // 8, 200) if problem.size <= _MOST_KICKED else 0)
+    return Clk(kicks=max(problem.size // 8, 200) if problem.size <= _MOST_CITIES_FOR_KICKS else 0)
 
 
 def warm_up_short_searches() -> None:

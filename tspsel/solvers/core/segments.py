@@ -48,16 +48,16 @@ def loose_end(path: np.ndarray) -> int:
 
 
 @inline
-def heading(path: np.ndarray, piece: int) -> int:
+def heading(path: np.ndarray, segment: int) -> int:
     """+1 if offsets rise towards the loose end within this piece, else -1."""
-    return 1 if path[piece, 0] <= path[piece, 1] else -1
+    return 1 if path[segment, 0] <= path[segment, 1] else -1
 
 
 @inline
-def piece_of(path: np.ndarray, offset: int) -> int:
+def segment_of(path: np.ndarray, offset: int) -> int:
     found = 0
-    for piece in range(1, path[0, 0] + 1):
-        found = piece if (offset - path[piece, 0]) * (offset - path[piece, 1]) <= 0 else found
+    for segment in range(1, path[0, 0] + 1):
+        found = segment if (offset - path[segment, 0]) * (offset - path[segment, 1]) <= 0 else found
     return found
 
 
@@ -70,10 +70,10 @@ def copy_path(source: np.ndarray, target: np.ndarray) -> None:
 @step
 def flip_after(path: np.ndarray, offset: int) -> None:
     """Joins the loose end to the node at `offset`; the node that followed that one becomes the loose end."""
-    piece, count = piece_of(path, offset), path[0, 0]
-    last, following = path[piece, 1], offset + heading(path, piece)
-    for swap in range((count - piece + 1) // 2):
-        low, high = piece + 1 + swap, count - swap
+    segment, count = segment_of(path, offset), path[0, 0]
+    last, following = path[segment, 1], offset + heading(path, segment)
+    for swap in range((count - segment + 1) // 2):
+        low, high = segment + 1 + swap, count - swap
         path[low, 0], path[low, 1], path[high, 0], path[high, 1] = (
             path[high, 1],
             path[high, 0],
@@ -81,7 +81,7 @@ def flip_after(path: np.ndarray, offset: int) -> None:
             path[low, 0],
         )
     if offset != last:
-        path[piece, 1] = offset
+        path[segment, 1] = offset
         path[count + 1, 0], path[count + 1, 1] = last, following
         path[0, 0] = count + 1
 
@@ -90,18 +90,18 @@ def flip_after(path: np.ndarray, offset: int) -> None:
 def commit(tour: Tour, view: View, path: np.ndarray, buffer: np.ndarray) -> tuple[int, int]:
     """Makes the closed path the tour. Its longest piece stays put. Returns the (start, count) of the rewrite."""
     count, longest = path[0, 0], 1
-    for piece in range(2, count + 1):
-        if abs(path[piece, 1] - path[piece, 0]) > abs(path[longest, 1] - path[longest, 0]):
-            longest = piece
+    for segment in range(2, count + 1):
+        if abs(path[segment, 1] - path[segment, 0]) > abs(path[longest, 1] - path[longest, 0]):
+            longest = segment
     # Go round the pieces in the direction in which positions rise through the longest one.
     turn = heading(path, longest) * view.direction
     leaving = 1 if turn > 0 else 0
     moved = 0
     for step_count in range(1, count):
-        piece = (longest - 1 + turn * step_count) % count + 1
-        length = abs(path[piece, 1] - path[piece, 0]) + 1
-        position = position_at(view, path[piece, 1 - leaving])
-        _read(tour.order, position, heading(path, piece) * view.direction * turn, buffer[moved : moved + length])
+        segment = (longest - 1 + turn * step_count) % count + 1
+        length = abs(path[segment, 1] - path[segment, 0]) + 1
+        position = position_at(view, path[segment, 1 - leaving])
+        _read(tour.order, position, heading(path, segment) * view.direction * turn, buffer[moved : moved + length])
         moved += length
     start = (position_at(view, path[longest, leaving]) + 1) % view.size
     unwrapped = min(moved, view.size - start)
