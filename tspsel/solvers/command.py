@@ -40,16 +40,16 @@ class Command(Solver):
 
     @classmethod
     def unavailable(cls) -> str | None:
-        return f"it runs under names of your own. Add a table [solvers.NAME] with a `command` to {config_path()}."
+        return f"each program needs a name. Add a table [solvers.NAME] with a `command` to {config_path()}."
 
     @staticmethod
-    def configured(spec: str) -> "ConfiguredCommand | None":
-        name = spec.partition(":")[0].strip().lower()
-        table = read_config().get(name)
-        if table is not None and ":" in spec:
+    def configured(name: str, spec: str) -> "ConfiguredCommand":
+        """The solver that the user's configuration defines under `name`. `Solver.load` calls this."""
+        if ":" in spec:
             raise TspselError(f"{spec}: {name} takes no parameters. Define another solver in {config_path()}.")
+        table = read_config()[name]
         with about(f"{config_path()}, [solvers.{name}]"):
-            return None if table is None else ConfiguredCommand.from_table(table).named(name)
+            return ConfiguredCommand.from_table(table).named(name)
 
     def solve(self, problem: Tsp, search: Search) -> None:
         raise TspselError(self.unavailable())
@@ -88,12 +88,8 @@ class ConfiguredCommand(Solver):
         found = shutil.which(here / Path(program).expanduser() if "/" in program else program)
         if found is None:
             raise TspselError(f"{program!r} is not an executable program. Correct its path.")
-        return cls(
-            (str(Path(found).absolute()), *rest),
-            f"{table['version']}+{digest}",
-            tuple(table["kinds"]),
-            table["longest"],
-        )
+        version = f"{table['version']}+{digest}"
+        return cls((str(Path(found).absolute()), *rest), version, tuple(table["kinds"]), table["longest"])
 
     @property
     def spec(self) -> str:
@@ -108,11 +104,9 @@ class ConfiguredCommand(Solver):
         return not any("{time_limit}" in argument for argument in self.arguments)
 
     def unsupported(self, problem: Tsp) -> str | None:
-        return (
-            None
-            if problem.kind in self.kinds
-            else f"its configuration does not list {problem.kind!r} among its `kinds`."
-        )
+        if problem.kind not in self.kinds:
+            return f"its configuration does not list {problem.kind!r} among its `kinds`."
+        return None
 
     def solve(self, problem: Tsp, search: Search) -> None:
         rounded, exact = integer_form(problem, self.longest)

@@ -85,9 +85,8 @@ def integer_form(problem: Tsp, longest: float) -> IntegerForm:
         return IntegerForm(Tsp(np.rint(capped.data * scale), Metric.EXPLICIT), exact)
     if problem.integral and integer_scale(problem, longest) == 1.0:
         # A whole step towards the origin changes no distance, not even in floating point.
-        shift = (
-            0 if problem.metric.on_sphere else np.trunc(np.clip(0, problem.data.min(axis=0), problem.data.max(axis=0)))
-        )
+        nearest_origin = np.clip(0, problem.data.min(axis=0), problem.data.max(axis=0))
+        shift = 0 if problem.metric.on_sphere else np.trunc(nearest_origin)
         return IntegerForm(Tsp(problem.data - shift, problem.metric), exact=True)
     if problem.metric.on_sphere:
         if problem.size <= SMALL_MATRIX:
@@ -103,6 +102,6 @@ def as_matrix(problem: Tsp) -> Tsp:
 
 def capped_for_scaling(problem: Tsp, longest: float) -> Tsp:
     """A matrix that must be scaled, with its missing roads made no worse than need be."""
-    return (
-        problem if problem.has_coordinates or integer_scale(problem, longest) == 1.0 else with_capped_weights(problem)
-    )
+    if problem.has_coordinates or integer_scale(problem, longest) == 1.0:
+        return problem
+    return with_capped_weights(problem)

@@ -23,11 +23,9 @@ class Routing(Solver):
         return f"1+ortools{version('ortools')}"
 
     def unsupported(self, problem: Tsp) -> str | None:
-        return (
-            f"it needs all distances at once, and takes at most {_MOST_CITIES:,} cities."
-            if problem.size > _MOST_CITIES
-            else None
-        )
+        if problem.size > _MOST_CITIES:
+            return f"it needs all distances at once, and takes at most {_MOST_CITIES:,} cities."
+        return None
 
     def warm_up(self) -> None:
         import_module("ortools.constraint_solver.pywrapcp")

@@ -1,6 +1,8 @@
 """The short search behind `bounded` and `cpsat:hint=true`."""
 
-from tspsel.problems import JobShop, Problem
+from functools import singledispatch
+
+from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.solvers.chained import Clk
 from tspsel.solvers.contract import Solver
 from tspsel.solvers.eax import Eax
@@ -12,13 +14,22 @@ _MOST_WORK = 2 * 10**8
 _MOST_CITIES_FOR_EAX, _MOST_CITIES_FOR_KICKS = 2000, 200_000
 
 
+@singledispatch
 def short_search(problem: Problem) -> Solver:
-    """A solver that stops after work in proportion to the size, at a percent or two above the optimum."""
-    if isinstance(problem, JobShop):
-        return Tabu(moves=min(_MOVES_PER_OPERATION * problem.size, _MOST_WORK // problem.size))
+    """Chooses a solver that stops after work in proportion to the size, a percent or two above the optimum."""
+    raise NotImplementedError
+
+
+@short_search.register
+def _short_tour_search(problem: Tsp) -> Solver:
     if not problem.symmetric and problem.size <= _MOST_CITIES_FOR_EAX:
         return Eax(population=min(max(problem.size // 2, 8), 30), agree=1)
     return Clk(kicks=max(problem.size // 8, 200) if problem.size <= _MOST_CITIES_FOR_KICKS else 0)
+
+
+@short_search.register
+def _short_shop_search(shop: JobShop) -> Solver:
+    return Tabu(moves=min(_MOVES_PER_OPERATION * shop.size, _MOST_WORK // shop.size))
 
 
 def warm_up_short_searches() -> None:

@@ -9,9 +9,9 @@ from tspsel.jit import inline, int64, kernel
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search
 from tspsel.solvers.core.candidates import Candidates
-from tspsel.solvers.core.rng import random_below
 from tspsel.solvers.core.clusters import find_clusters
-from tspsel.solvers.core.segments import Tour, View, node_at, offset_of, write
+from tspsel.solvers.core.context import SearchContext
+from tspsel.solvers.core.distances import DIRECTED, Distances, distance
 from tspsel.solvers.core.lin_kernighan import (
     EFFORT,
     GAINED,
@@ -21,8 +21,8 @@ from tspsel.solvers.core.lin_kernighan import (
     descend,
     new_optimiser,
 )
-from tspsel.solvers.core.distances import DIRECTED, Distances, distance
-from tspsel.solvers.core.context import SearchContext
+from tspsel.solvers.core.rng import random_below
+from tspsel.solvers.core.segments import Tour, View, node_at, offset_of, write
 
 _NEIGHBOURS = 10
 _BREADTH = (5, 3, 2)
@@ -82,7 +82,7 @@ def _kick_and_repair(
         _double_bridge(distances, candidates, optimiser, state.tour, rng)
         descend(distances, candidates, optimiser, state.tour, int64(2**62))
         accepted = counters[GAINED] >= 0
-        gain += counters[GAINED] * accepted
+        gain += max(counters[GAINED], 0)
         for row in range(counters[REWRITES]):
             start, end = optimiser.rewrites[row, 0], optimiser.rewrites[row, 0] + optimiser.rewrites[row, 1]
             _keep_or_undo(state, start, min(end, distances.size), accepted)
@@ -101,7 +101,9 @@ def _keep_or_undo(state: KickState, start: int, end: int, accepted: bool) -> Non
 
 
 @inline
-def _double_bridge(distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, rng: np.ndarray) -> None:
+def _double_bridge(
+    distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, rng: np.ndarray
+) -> None:
     """Cuts four edges that are close in space, and turns the pieces A B C D into A D C B."""
     anchor, last = random_below(rng, distances.size), distances.size - 1
     view = View(int64(tour.position[anchor]), 1, distances.size)
@@ -123,9 +125,8 @@ def _double_bridge(distances: Distances, candidates: Candidates, optimiser: Opti
     for segment in range(1, 5):
         end, old_next, new_next = path[segment, 1], (path[segment, 1] + 1) % distances.size, path[segment % 4 + 1, 0]
         node = node_at(tour, view, end)
-        gain += distance(distances, node, node_at(tour, view, old_next)) - distance(
-            distances, node, node_at(tour, view, new_next)
-        )
+        gain += distance(distances, node, node_at(tour, view, old_next))
+        gain -= distance(distances, node, node_at(tour, view, new_next))
     apply_path(optimiser, tour, view, path, gain)
 
 

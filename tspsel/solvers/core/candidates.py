@@ -7,8 +7,8 @@ import numpy as np
 from tspsel.jit import inline, kernel
 from tspsel.problems import Tsp
 from tspsel.problems.neighbours import nearest_cities, nearest_in_matrix
-from tspsel.solvers.core.quadrants import spread_over_quadrants
 from tspsel.solvers.core.distances import DIRECTED, Distances, distance
+from tspsel.solvers.core.quadrants import spread_over_quadrants
 
 
 class Candidates(NamedTuple):

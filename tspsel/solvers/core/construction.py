@@ -4,10 +4,10 @@ import numpy as np
 
 from tspsel.jit import inline, kernel
 from tspsel.solvers.core.candidates import Candidates
+from tspsel.solvers.core.distances import DIRECTED, Distances, distance, tour_length
+from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, activate
 from tspsel.solvers.core.rng import random_below
 from tspsel.solvers.core.segments import Tour, write
-from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, activate
-from tspsel.solvers.core.distances import DIRECTED, Distances, distance, tour_length
 
 _SCAN_LENGTH = 24
 
@@ -61,7 +61,9 @@ def _nearest_neighbour_tour(
 
 
 @inline
-def _unvisited_candidate(candidates: Candidates, unvisited: np.ndarray, rng: np.ndarray, skip_percent: int, node: int) -> int:
+def _unvisited_candidate(
+    candidates: Candidates, unvisited: np.ndarray, rng: np.ndarray, skip_percent: int, node: int
+) -> int:
     chosen = -1
     for other in candidates.nodes[node]:
         if unvisited[other, 0] >= 0:

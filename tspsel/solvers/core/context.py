@@ -8,11 +8,11 @@ from tspsel.problems import Tsp
 from tspsel.problems.tours import quick_tour
 from tspsel.solvers.contract import Search
 from tspsel.solvers.core.candidates import candidates_in_place, new_candidates
-from tspsel.solvers.core.rng import new_rng
 from tspsel.solvers.core.construction import construct_tour
-from tspsel.solvers.core.segments import Tour
+from tspsel.solvers.core.distances import cities_of, distances_in_place, new_distances
 from tspsel.solvers.core.lin_kernighan import GAINED, Optimiser, descend
-from tspsel.solvers.core.distances import cities_of, new_distances, distances_in_place
+from tspsel.solvers.core.rng import new_rng
+from tspsel.solvers.core.segments import Tour
 
 _NODES_BETWEEN_REPORTS = 50_000
 
@@ -38,7 +38,9 @@ class SearchContext:
 
     def new_tour(self, optimiser: Optimiser, tour: Tour, skip_percent: int) -> Iterator[int]:
         """Builds a tour and brings it to a local optimum. Yields its length now and then, so that it can be offered."""
-        length = construct_tour(self.distances, self.candidates, optimiser, tour, self.rng, skip_percent, self._unvisited)
+        length = construct_tour(
+            self.distances, self.candidates, optimiser, tour, self.rng, skip_percent, self._unvisited
+        )
         yield length
         converged = False
         while not converged:

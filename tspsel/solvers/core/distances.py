@@ -12,7 +12,7 @@ from tspsel.jit import inline, step
 from tspsel.problems import Tsp
 from tspsel.problems.metrics import Metric, measure
 from tspsel.problems.weights import weight_ceiling
-from tspsel.solvers.reductions import integer_scale, capped_for_scaling
+from tspsel.solvers.reductions import capped_for_scaling, integer_scale
 
 PLANE, MATRIX, DIRECTED = int(Metric.EUC_2D), int(Metric.EXPLICIT), -1
 _measure = inline(measure)
@@ -70,7 +70,9 @@ def new_distances(problem: Tsp) -> Distances:
         points = problem.measurable
         if metric == PLANE and scale != 1.0:
             metric = int(Metric.EXACT_2D)
-    return Distances(size, metric, np.ascontiguousarray(points), matrix, scale, 1024 * longest, _NO_WEIGHTS, _NO_ROWS, 0.0)
+    return Distances(
+        size, metric, np.ascontiguousarray(points), matrix, scale, 1024 * longest, _NO_WEIGHTS, _NO_ROWS, 0.0
+    )
 
 
 def cities_of(distances: Distances, tour: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from tspsel.jit import inline, int64, kernel, step
 from tspsel.solvers.core.candidates import Candidates
 from tspsel.solvers.core.clusters import Clusters, cluster_distance, new_clusters
+from tspsel.solvers.core.distances import DIRECTED, Distances, distance
 from tspsel.solvers.core.segments import (
     Tour,
     View,
@@ -23,7 +24,6 @@ from tspsel.solvers.core.segments import (
     offset_of,
     segment_of,
 )
-from tspsel.solvers.core.distances import DIRECTED, Distances, distance
 
 # Columns of a move. T5 is -1 for a flip. Moves are tried in order of RANK.
 _RANK, _GAIN, _CLOSED_GAIN, _T3, _T5, _T6 = range(6)
@@ -202,16 +202,8 @@ def _list_splices(
                 t6 = node_at(tour, view, at6)
                 splice_gain = open_gain + distance(distances, t5, t6)
                 if splice_gain - cluster_distance(optimiser.clusters, t6, t1) > best:
-                    _keep_move(
-                        optimiser,
-                        depth,
-                        splice_gain,
-                        splice_gain - distance(distances, t6, t1),
-                        best,
-                        at3,
-                        at5,
-                        at6,
-                    )
+                    closed_gain = splice_gain - distance(distances, t6, t1)
+                    _keep_move(optimiser, depth, splice_gain, closed_gain, best, at3, at5, at6)
 
 
 @inline

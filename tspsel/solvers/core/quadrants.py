@@ -23,9 +23,8 @@ def spread_over_quadrants(points: np.ndarray, neighbours: np.ndarray) -> None:
         corners[leaves : leaves + len(starts)] = extreme.reduceat(points, starts)
         level = leaves
         while level := level // 2:
-            corners[level : 2 * level] = extreme(
-                corners[2 * level : 4 * level : 2], corners[2 * level + 1 : 4 * level : 2]
-            )
+            children = corners[2 * level : 4 * level]
+            corners[level : 2 * level] = extreme(children[0::2], children[1::2])
     _spread(points, low, high, neighbours, np.empty(5, np.int64), np.empty(64, np.int64))
 
 
@@ -116,9 +115,8 @@ def _nearest_unlisted(
         if not _overlaps(points, city, quadrant, low, high, box) or _squared_gap(points, city, low, high, box) >= least:
             continue
         if box < leaves:
-            right_first = _squared_gap(points, city, low, high, 2 * box + 1) < _squared_gap(
-                points, city, low, high, 2 * box
-            )
+            left_gap = _squared_gap(points, city, low, high, 2 * box)
+            right_first = _squared_gap(points, city, low, high, 2 * box + 1) < left_gap
             stack[depth + 1], stack[depth + 2] = 2 * box + 1 - right_first, 2 * box + right_first
             depth += 2
             continue

@@ -43,16 +43,13 @@ class CpSat(Solver):
         if self.hint:
             warm_up_short_searches()
 
-    def solve(self, problem: Tsp, search: Search) -> None:
-        self._prove(problem, search)
-
-    def schedule(self, shop: JobShop, search: Search) -> None:
-        self._prove(shop, search)
-
-    def _prove(self, problem: Problem, search: Search) -> None:
+    def solve(self, problem: Problem, search: Search) -> None:
         from tspsel.solvers.cpsat.windows import search_in_windows
 
         start = run_in_process(short_search(problem), problem, search.seed) if self.hint else None
         if start is not None:
             search.report(start)
         search_in_windows(problem, search, start, search.guess() if self.guided else None)
+
+    def schedule(self, shop: JobShop, search: Search) -> None:
+        self.solve(shop, search)

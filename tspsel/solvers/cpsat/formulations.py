@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 from ortools.sat.python import cp_model
 
-from tspsel.problems import JobShop, Tsp
+from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.solvers.reductions import as_matrix, integer_form
 
 _UNITS_FOR_PROOF = 1e7
@@ -16,7 +17,7 @@ _UNITS_FOR_PROOF = 1e7
 
 class Formulation(ABC):
     parameters: ClassVar[dict[str, Any]]
-    problem: Tsp | JobShop
+    problem: Problem
     """With whole costs."""
     exact = True
     """Whether those are the costs that the user gave."""
@@ -89,3 +90,6 @@ class Intervals(Formulation):
 
     def solution(self, values: np.ndarray) -> np.ndarray:
         return values[: self.problem.size]
+
+
+FORMULATIONS: dict[str, Callable[[Any], Formulation]] = {"tsp": Circuit, "atsp": Circuit, "jssp": Intervals}

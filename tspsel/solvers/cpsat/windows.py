@@ -5,15 +5,15 @@ import math
 import numpy as np
 from ortools.sat.python import cp_model
 
-from tspsel.problems import JobShop, Problem
+from tspsel.problems import Problem
 from tspsel.solvers.contract import Guess, Search
-from tspsel.solvers.cpsat.formulations import Circuit, Intervals, Formulation
+from tspsel.solvers.cpsat.formulations import FORMULATIONS, Formulation
 
 _GREATEST = 2**53
 
 
 def search_in_windows(problem: Problem, search: Search, start: np.ndarray | None, guess: Guess | None) -> None:
-    formulation = Intervals(problem) if isinstance(problem, JobShop) else Circuit(problem)
+    formulation = FORMULATIONS[problem.kind](problem)
     last = None if start is None else int(formulation.problem.cost(start)) - 1
     floor, best = 0, start
     for ceiling in [*(c for c in _ceilings(guess, formulation.scale) if last is None or c < last), last]:
@@ -42,7 +42,9 @@ def _ceilings(guess: Guess | None, scale: float) -> list[int]:
     return [math.ceil(cost) for cost in costs if 0 <= cost < _GREATEST]
 
 
-def _search(formulation: Formulation, search: Search, floor: int, ceiling: int | None) -> tuple[object, np.ndarray | None]:
+def _search(
+    formulation: Formulation, search: Search, floor: int, ceiling: int | None
+) -> tuple[object, np.ndarray | None]:
     class Reporter(cp_model.CpSolverSolutionCallback):
         def on_solution_callback(self) -> None:
             search.report(formulation.solution(np.array(self.response_proto.solution)))
@@ -55,4 +57,5 @@ def _search(formulation: Formulation, search: Search, floor: int, ceiling: int |
             min(bound, _GREATEST if ceiling is None else ceiling + 1)
         )
     status = solver.solve(formulation.model(floor, ceiling), Reporter())
-    return status, formulation.solution(np.array(solver.response_proto.solution)) if status == cp_model.OPTIMAL else None
+    values = np.array(solver.response_proto.solution)
+    return status, formulation.solution(values) if status == cp_model.OPTIMAL else None

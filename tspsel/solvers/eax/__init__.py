@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search, Solver
-from tspsel.solvers.reductions import solve_without_duplicates
 from tspsel.solvers.in_process import warm_up_kernels
+from tspsel.solvers.reductions import solve_without_duplicates
 
 
 @dataclass(frozen=True)

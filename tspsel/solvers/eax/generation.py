@@ -6,8 +6,8 @@ import numpy as np
 
 from tspsel.jit import inline, int64, kernel, step
 from tspsel.solvers.core.candidates import Candidates
-from tspsel.solvers.core.rng import shuffle
 from tspsel.solvers.core.distances import Distances
+from tspsel.solvers.core.rng import shuffle
 from tspsel.solvers.eax.blocks import Blocks, choose_block, cycle_size, link_cycles, new_blocks
 from tspsel.solvers.eax.cycles import Cycles, find_cycles, new_cycles
 from tspsel.solvers.eax.offspring import Offspring, cycle_gain, entropy_loss, make_child, new_offspring, undo

@@ -62,10 +62,8 @@ def count_edge(population: Population, a: int, b: int, change: int) -> None:
         if partners[slot, low, 0] == high:
             partners[slot, low, 1] += change
             if partners[slot, low, 1] == 0:
-                partners[slot, low, 0], partners[slot, low, 1] = (
-                    partners[degree - 1, low, 0],
-                    partners[degree - 1, low, 1],
-                )
+                partners[slot, low, 0] = partners[degree - 1, low, 0]
+                partners[slot, low, 1] = partners[degree - 1, low, 1]
                 population.degree[low] -= 1
             return
     partners[degree, low, 0], partners[degree, low, 1] = high, change

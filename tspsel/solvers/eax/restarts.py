@@ -7,11 +7,11 @@ import numpy as np
 from tspsel.jit import kernel
 from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search
-from tspsel.solvers.core.segments import Tour, write
-from tspsel.solvers.core.lin_kernighan import new_optimiser
-from tspsel.solvers.core.distances import Distances, tour_length
 from tspsel.solvers.core.context import SearchContext
-from tspsel.solvers.eax.generation import run_generation, new_buffers
+from tspsel.solvers.core.distances import Distances, tour_length
+from tspsel.solvers.core.lin_kernighan import new_optimiser
+from tspsel.solvers.core.segments import Tour, write
+from tspsel.solvers.eax.generation import new_buffers, run_generation
 from tspsel.solvers.eax.population import Population, add_edges, new_population
 
 _NEIGHBOURS = 12

@@ -8,7 +8,7 @@ import numpy as np
 from tspsel.jit import inline, int64, kernel, step
 from tspsel.problems import JobShop
 from tspsel.solvers.contract import Search
-from tspsel.solvers.core.rng import random_below, new_rng
+from tspsel.solvers.core.rng import new_rng, random_below
 from tspsel.solvers.tabu.sequences import Sequences, estimate, new_sequences, shift
 
 _TABU_SLOTS = 1 << 14
@@ -51,7 +51,7 @@ def tabu_search(shop: JobShop, search: Search, moves: int) -> None:
     best = record = int(kept.reach[0].max())
     search.report_effort(0)
     search.report(_starts(kept))
-    search.report_bound(bound := max(int(shop.machine_bounds().max()), int(shop.work_left.max())))
+    search.report_bound(bound := int(shop.lower_bound(_starts(kept))))
     while made < most and best > bound:
         count = min(most - made, made // 4 + 20, _WORK_BETWEEN_REPORTS // size + 1)
         found = _make_moves(current, kept, state, rng, made, count, record, bound)
@@ -74,7 +74,14 @@ def _starts(sequences: Sequences) -> np.ndarray:
 
 @kernel
 def _make_moves(
-    current: Sequences, kept: Sequences, state: TabuState, rng: np.ndarray, made: int, count: int, record: int, bound: int
+    current: Sequences,
+    kept: Sequences,
+    state: TabuState,
+    rng: np.ndarray,
+    made: int,
+    count: int,
+    record: int,
+    bound: int,
 ) -> int:
     """Makes `count` moves, copies each schedule that beats the record to `kept`, and returns the record."""
     for now in range(made, made + count):
@@ -87,7 +94,9 @@ def _make_moves(
         _choose_move(current, state, rng, length, now, record)
         side, mover, passed = state.choice[_SIDE], state.choice[_MOVER], state.choice[_PASSED]
         if side >= 0:
-            _make_reversal_tabu(current, state, side, mover, passed, now + state.tenure + random_below(rng, 2 * state.tenure))
+            _make_reversal_tabu(
+                current, state, side, mover, passed, now + state.tenure + random_below(rng, 2 * state.tenure)
+            )
             if not shift(current, side, mover, passed, state.follows, state.held):
                 state.tabu_until[_slot(side, passed, mover)] = now + state.tenure
     return record
@@ -145,9 +154,8 @@ def _evaluate(
     sequences: Sequences, state: TabuState, rng: np.ndarray, side: int, mover: int, passed: int, now: int, record: int
 ) -> None:
     far, choice = 1 - side, state.choice
-    if sequences.reach[far, passed] < sequences.reach[far, sequences.in_job[far, mover]] - (
-        sequences.duration[sequences.in_job[far, mover]] - 1
-    ):
+    next_in_job = sequences.in_job[far, mover]
+    if sequences.reach[far, passed] < sequences.reach[far, next_in_job] - (sequences.duration[next_in_job] - 1):
         return  # The mover's next operation may lead to the one passed.
     score = estimate(sequences, side, mover, passed, state.times)
     if score > choice[_SCORE]:
