@@ -4,10 +4,11 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import DATA, needs_data
+from conftest import DATA, needs_data, random_problem
 
 import tspsel
 from tspsel import JobShop, TspselError
+from tspsel.features.probing import probing_features
 from tspsel.running import Job, Pool, Status
 from tspsel.solvers import Solver
 from tspsel.solvers.in_process import run_in_process
@@ -65,6 +66,12 @@ def test_warming_up_reaches_every_kernel():
     code = "Solver.load('tabu').warm_up(); assert search._make_moves.signatures and len(search._copy.signatures) == 1"
     imports = "from tspsel.solvers import Solver; from tspsel.solvers.tabu import search"
     assert subprocess.run([sys.executable, "-c", f"{imports}; {code}"]).returncode == 0
+
+
+def test_probing_features_set_a_job_shop_apart_from_a_tour():
+    shop, tour = (list(probing_features(problem).items())[1:3] for problem in (SHOP, random_problem(5)))
+    assert shop == [("distinct_share", -1), ("has_coordinates", -1)]
+    assert tour == [("distinct_share", 1), ("has_coordinates", 1)]
 
 
 def test_more_jobs_than_are_dispatched_at_once():

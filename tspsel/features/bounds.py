@@ -2,11 +2,12 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator
+from functools import singledispatch
 from typing import NamedTuple
 
 import numpy as np
 
+from tspsel.features.summaries import NamedValues
 from tspsel.problems import JobShop, Problem, Tsp, bounds
 from tspsel.problems.tours import EXHAUSTIVE_SIZE, exhaustive_tour
 from tspsel.solvers.in_process import Progress, record_progress
@@ -14,8 +15,6 @@ from tspsel.solvers.short_search import short_search
 
 _MOST_DENSE = 1000
 """Up to this many cities, bounds may look at all pairs."""
-
-NamedValues = Iterator[tuple[str, float]]
 
 
 class Estimate(NamedTuple):
@@ -28,15 +27,33 @@ class Estimate(NamedTuple):
     """The same names for all problems of one kind, except for those that are solved outright."""
 
 
+@singledispatch
 def estimate(problem: Problem) -> Estimate:
-    if isinstance(problem, Tsp) and problem.size <= EXHAUSTIVE_SIZE:
+    """Bounds the optimum of a problem of any kind by a short search and by relaxations."""
+    raise NotImplementedError
+
+
+@estimate.register
+def _estimate_tour(problem: Tsp) -> Estimate:
+    if problem.size <= EXHAUSTIVE_SIZE:
         cost = problem.cost(exhaustive_tour(problem))
         return Estimate(cost, cost, 1.0, {"log_size": math.log(problem.size)})
     progress = record_progress(short_search(problem), problem)
-    solution, high = progress[-1].solution, problem.cost(progress[-1].solution)
-    lifted = 0.0 if isinstance(problem, JobShop) or problem.has_coordinates else problem.size * problem.extremes[0]
-    scale = high - lifted or 1.0
-    lows, shape = _shop(problem) if isinstance(problem, JobShop) else _tour(problem, solution, scale)
+    tour, offset = progress[-1].solution, 0.0 if problem.has_coordinates else problem.size * problem.extremes[0]
+    scale = problem.cost(tour) - offset or 1.0
+    return _combine(problem, progress, scale, *_tour_bounds_and_shape(problem, tour, scale))
+
+
+@estimate.register
+def _estimate_shop(shop: JobShop) -> Estimate:
+    progress = record_progress(short_search(shop), shop)
+    return _combine(shop, progress, float(shop.cost(progress[-1].solution)) or 1.0, *_shop_bounds_and_shape(shop))
+
+
+def _combine(
+    problem: Problem, progress: list[Progress], scale: float, lows: dict[str, float], shape: dict[str, float]
+) -> Estimate:
+    high = problem.cost(progress[-1].solution)
     low = bounds.made_safe(max(lows.values()), high, scale, problem.integral)
     gaps = {f"{name}_gap": (high - bound) / scale for name, bound in ({"best": low} | lows).items()}
     features = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
@@ -53,7 +70,7 @@ def _gains(problem: Problem, progress: list[Progress], high: float, scale: float
     yield "effort", math.log1p(efforts[-1] / problem.size)
 
 
-def _shop(shop: JobShop) -> tuple[dict[str, float], dict[str, float]]:
+def _shop_bounds_and_shape(shop: JobShop) -> tuple[dict[str, float], dict[str, float]]:
     machines, jobs = np.sort(shop.machine_bounds()), np.sort(shop.work_left[:, 0])
     lows = {
         "machine": machines[-1],
@@ -72,7 +89,7 @@ def _shop(shop: JobShop) -> tuple[dict[str, float], dict[str, float]]:
     }
 
 
-def _tour(problem: Tsp, tour: np.ndarray, scale: float) -> tuple[dict[str, float], dict[str, float]]:
+def _tour_bounds_and_shape(problem: Tsp, tour: np.ndarray, scale: float) -> tuple[dict[str, float], dict[str, float]]:
     edges = np.sort(problem.distances(tour, np.roll(tour, -1))) * problem.size / scale
     shape = {
         "edge_sd": edges.std(),

@@ -1,10 +1,9 @@
 """What a few milliseconds of NumPy tell about an instance: how its cities crowd, line up and tie."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from tspsel.features.canonical import canonical
+from tspsel.features.summaries import NamedValues, summarise
 from tspsel.problems import Tsp
 from tspsel.problems.large_matrices import row_blocks
 from tspsel.problems.metrics import EARTH_RADIUS_KM
@@ -12,6 +11,7 @@ from tspsel.problems.metrics import EARTH_RADIUS_KM
 _MOST_POINTS, _MOST_IN_MATRIX = 8000, 300
 """Of a larger instance, only a patch of this size is looked at."""
 _SAMPLE, _NEAR = 100, 8
+_STATISTICS = ("mean", "sd", "low", "high")
 _FINEST = 1e4
 """With this many whole units between cities, rounding no longer matters."""
 
@@ -46,7 +46,7 @@ def _extent(problem: Tsp) -> float:
     return float(radius * np.sqrt(problem.points.var(axis=0).sum()))
 
 
-def _neighbourhoods(patch: Tsp) -> Iterator[tuple[str, float]]:
+def _neighbourhoods(patch: Tsp) -> NamedValues:
     sample = np.arange(0, patch.size, patch.size // _SAMPLE + 1)
     rows = patch.distances(sample[:, None], np.arange(patch.size)[None]) + 1
     rows[np.arange(len(sample)), sample] = 0
@@ -57,16 +57,16 @@ def _neighbourhoods(patch: Tsp) -> Iterator[tuple[str, float]]:
     yield "remoteness_sd", logs.mean(axis=1).std()
     for rank in (1, 3, _NEAR):
         crowding = logs[:, rank - 1] - typical + np.log(patch.size) / 2
-        yield from _summary(f"near{rank}", crowding)
+        yield from summarise(f"near{rank}", crowding, _STATISTICS)
     for low, high in ((1, 2), (2, 4), (4, _NEAR)):
-        yield from _summary(f"near{low}_of_{high}", near[:, low - 1] / near[:, high - 1])
+        yield from summarise(f"near{low}_of_{high}", near[:, low - 1] / near[:, high - 1], _STATISTICS)
     ties = np.diff(near, axis=1) <= 2 + 1e-4 * near[:, 1:]
     yield "ties", ties.mean()
     yield "first_ties", ties[:, 0].mean()
     yield "commonest_nearest", np.isclose(near[:, :1], near[:, 0], rtol=1e-3).mean(axis=1).max()
     # A jump in a city's sorted distances is the edge of its cluster.
     jumps = np.diff(logs[:, _NEAR // 2 :], axis=1)
-    yield from _summary("jump", jumps.max(axis=1))
+    yield from summarise("jump", jumps.max(axis=1), _STATISTICS)
     yield "jump_at", np.log((jumps.argmax(axis=1) + _NEAR // 2) / patch.size).mean()
     _, first, second = np.argpartition(rows, (1, 2), axis=1)[:, :3].T
     bends = cosines(near[:, 0], near[:, 1], patch.distances(first, second) + 1)
@@ -74,14 +74,6 @@ def _neighbourhoods(patch: Tsp) -> Iterator[tuple[str, float]]:
     yield "in_line", (np.abs(bends) > 0.999).mean()
     yield "square", (np.abs(bends) < 0.01).mean()
     yield "asymmetry", np.log((patch.distances(first, sample) + 1).mean() / near[:, 0].mean())
-
-
-def _summary(name: str, values: np.ndarray) -> Iterator[tuple[str, float]]:
-    ordered = np.sort(values)
-    yield f"{name}_mean", values.mean()
-    yield f"{name}_sd", values.std()
-    yield f"{name}_low", ordered[len(values) // 10]
-    yield f"{name}_high", ordered[-1 - len(values) // 10]
 
 
 def cosines(one: np.ndarray, other: np.ndarray, across: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from tspsel.problems import Tsp
 from tspsel.solvers import Search
 from tspsel.solvers.core.clusters import find_clusters
-from tspsel.solvers.core.segments import Tour
-from tspsel.solvers.core.lin_kernighan import EFFORT, new_optimiser
 from tspsel.solvers.core.context import SearchContext
+from tspsel.solvers.core.lin_kernighan import EFFORT, new_optimiser
+from tspsel.solvers.core.segments import Tour
 from tspsel.solvers.eax.restarts import GeneticAlgorithm
 from tspsel.solvers.in_process import ignore
 

@@ -3,7 +3,7 @@
 All is measured on the canonical form, and lengths are in units of a mean edge of the best tour found.
 """
 
-from collections.abc import Iterator
+from functools import singledispatch
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,7 +12,8 @@ from tspsel.features.bounds import estimate
 from tspsel.features.canonical import canonical
 from tspsel.features.glance import basic_features, cosines
 from tspsel.features.probes import Probes, probe
-from tspsel.problems import JobShop, Tsp, trees
+from tspsel.features.summaries import NamedValues, skewness, summarise
+from tspsel.problems import JobShop, Problem, Tsp, trees
 from tspsel.problems.tours import successors
 from tspsel.problems.trees import Tree
 
@@ -23,26 +24,29 @@ _QUANTILES = (0, 2, 10, 25, 50, 75, 90, 97, 99.5, 100)
 _NEAR = (1, 2, 3, 5, 7, 10, 14, 20)
 _RANKS = (1, 2, 3, 4, 5, 6, 8, 12, 20, 50)
 
-NamedValues = Iterator[tuple[str, float]]
 
-
-def probing_features(problem: Tsp) -> dict[str, float]:
+@singledispatch
+def probing_features(problem: Problem) -> dict[str, float]:
     """The same names in the same order for any problem, except that a tiny one has only the first few."""
+    raise NotImplementedError
+
+
+@probing_features.register
+def _tour_features(problem: Tsp) -> dict[str, float]:
     patch = canonical(problem, MOST_CITIES)
     found = basic_features(problem, patch, MOST_CITIES)
     return found if patch.size < FEWEST_CITIES else found | dict(_PatchFeatures(patch, probe(patch)).features())
 
 
+@probing_features.register
 def shop_features(shop: JobShop) -> dict[str, float]:
     """A job shop's own signs. They begin as those of a tour do, with values that set the two apart."""
     return {"log_size": np.log(shop.size), "distinct_share": -1, "has_coordinates": -1} | estimate(shop).features
 
 
 def _summary(name: str, values: np.ndarray) -> NamedValues:
-    centred, spread = values - values.mean(), values.std()
-    yield f"{name}_mean", values.mean()
-    yield f"{name}_sd", spread
-    yield f"{name}_skew", np.mean(centred**3) / spread**3 if spread > 1e-9 else 0.0
+    yield from summarise(name, values, ("mean", "sd"))
+    yield f"{name}_skew", skewness(values, least_sd=1e-9)
     yield from zip((f"{name}_q{share}" for share in _QUANTILES), np.percentile(values, _QUANTILES), strict=True)
 
 

@@ -9,39 +9,24 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import ConvexHull
 
+from tspsel.features.summaries import skewness, summarise
 from tspsel.problems import Tsp
 from tspsel.problems.geometry import SAMPLE, Geometry
 
-Features = dict[str, float]
-_STATISTICS = ("mean", "sd", "var", "median", "cv", "min", "max", "span", "skew")
+_STATISTICS = ("mean", "sd", "var", "median", "cv", "min", "max", "span")
 
 
-def _summary(name: str, values: np.ndarray) -> Features:
-    if not values.size:
-        return dict.fromkeys((f"{name}_{statistic}" for statistic in _STATISTICS), np.nan)
-    mean, sd = values.mean(), values.std()
-    skew = np.mean((values - mean) ** 3) / sd**3 if sd > 1e-12 * abs(mean) else 0.0
-    figures = (
-        mean,
-        sd,
-        sd**2,
-        np.median(values),
-        sd / mean if mean else 0.0,
-        values.min(),
-        values.max(),
-        np.ptp(values),
-        skew,
-    )
-    return {f"{name}_{statistic}": float(figure) for statistic, figure in zip(_STATISTICS, figures, strict=True)}
+def _summary(name: str, values: np.ndarray) -> dict[str, float]:
+    skew = skewness(values, least_sd=1e-12 * abs(values.mean())) if values.size else np.nan
+    return dict(summarise(name, values, _STATISTICS)) | {f"{name}_skew": skew}
 
 
-def _spanning_tree(geometry: Geometry) -> Features:
+def _spanning_tree(geometry: Geometry) -> dict[str, float]:
     lengths = geometry.lengths(*geometry.tree) / geometry.unit
     all_pairs = max(geometry.size * (geometry.size - 1) / 2, 1)
     depths = _depths_from_leaves(*geometry.tree, geometry.size)
-    return (
-        _summary("mst_length", lengths) | _summary("mst_depth", depths) | {"mst_share": float(lengths.sum() / all_pairs)}
-    )
+    share = float(lengths.sum() / all_pairs)
+    return _summary("mst_length", lengths) | _summary("mst_depth", depths) | {"mst_share": share}
 
 
 def _depths_from_leaves(one: np.ndarray, other: np.ndarray, size: int) -> np.ndarray:
@@ -60,27 +45,26 @@ def _depths_from_leaves(one: np.ndarray, other: np.ndarray, size: int) -> np.nda
     return np.array(depths, float)
 
 
-def _components(geometry: Geometry) -> Features:
-    features: Features = {}
+def _components(geometry: Geometry) -> dict[str, float]:
+    features: dict[str, float] = {}
     for k in (3, 5, 7):
         ends = geometry.neighbours[:, :k]
         edges = np.repeat(np.arange(geometry.size), ends.shape[1]), ends.ravel()
         graph = coo_array((np.ones(ends.size), edges), (geometry.size, geometry.size))
         for kind in ("weak", "strong"):
             count, labels = csgraph.connected_components(graph, connection=kind)
-            features |= {f"knn{k}_{kind}_count": float(count)} | _summary(
-                f"knn{k}_{kind}_size", np.bincount(labels) / geometry.size
-            )
+            features[f"knn{k}_{kind}_count"] = float(count)
+            features |= _summary(f"knn{k}_{kind}_size", np.bincount(labels) / geometry.size)
         features[f"knn{k}_ratio"] = features[f"knn{k}_strong_count"] / features[f"knn{k}_weak_count"]
     return features
 
 
-def _nearest(geometry: Geometry) -> Features:
+def _nearest(geometry: Geometry) -> dict[str, float]:
     distances = geometry.problem.distances(np.arange(geometry.size)[:, None], geometry.neighbours[:, :1])
     return _summary("nearest", distances.ravel() / geometry.unit)
 
 
-def _angles(geometry: Geometry) -> Features:
+def _angles(geometry: Geometry) -> dict[str, float]:
     cosines = np.empty(0)
     if len(geometry.plane):
         points = geometry.problem.points
@@ -90,7 +74,7 @@ def _angles(geometry: Geometry) -> Features:
     return _summary("angle", np.arccos(cosines)) | _summary("angle_cosine", cosines)
 
 
-def _distances(geometry: Geometry) -> Features:
+def _distances(geometry: Geometry) -> dict[str, float]:
     pairs, matrix = np.sort(geometry.pairs) / geometry.unit, geometry.sample_matrix
     counts = np.unique(pairs, return_counts=True)[1]
     total = max(len(pairs), 1)
@@ -106,7 +90,7 @@ def _distances(geometry: Geometry) -> Features:
     }
 
 
-def _shape(geometry: Geometry) -> Features:
+def _shape(geometry: Geometry) -> dict[str, float]:
     points = geometry.plane
     features = dict.fromkeys(("hull_share", "hull_area", "box_border_10", "box_border_20", "box_border_30"), np.nan)
     edges = depths = radii = np.empty(0)
@@ -120,33 +104,29 @@ def _shape(geometry: Geometry) -> Features:
         border = np.minimum(in_box, 1 - in_box).min(axis=1)
         features = {"hull_share": len(hull.vertices) / len(points), "hull_area": float(hull.volume)}
         features |= {f"box_border_{percent}": float((border < percent / 100).mean()) for percent in (10, 20, 30)}
-    return (
-        features | _summary("hull_edge", edges) | _summary("hull_distance", depths) | _summary("centroid_distance", radii)
-    )
+    features |= _summary("hull_edge", edges) | _summary("hull_distance", depths)
+    return features | _summary("centroid_distance", radii)
 
 
-def _clusters(geometry: Geometry) -> Features:
+def _clusters(geometry: Geometry) -> dict[str, float]:
     from sklearn import config_context
     from sklearn.cluster import DBSCAN
 
     matrix = np.abs(geometry.sample_matrix + geometry.sample_matrix.T) / (2 * geometry.unit)
-    features: Features = {}
+    features: dict[str, float] = {}
     for percent in (1, 5, 10):
         radius = np.percentile(np.abs(geometry.pairs), percent) / geometry.unit if geometry.size > 1 else 0
         with config_context(assume_finite=True, skip_parameter_validation=True):  # The checks take longer than it.
             labels = DBSCAN(max(radius, 1e-12), metric="precomputed").fit_predict(matrix)
         # A cluster's centre is its most central city, which a matrix also has.
-        spreads = [
-            matrix[np.ix_(labels == label, labels == label)].mean(axis=1).min() for label in range(labels.max() + 1)
-        ]
-        features |= {
-            f"cluster{percent}_count": float(len(spreads)),
-            f"cluster{percent}_spread": float(np.mean(spreads or [0])),
-        }
+        clusters = [labels == label for label in range(labels.max() + 1)]
+        spreads = [matrix[np.ix_(members, members)].mean(axis=1).min() for members in clusters]
+        features[f"cluster{percent}_count"] = float(len(spreads))
+        features[f"cluster{percent}_spread"] = float(np.mean(spreads or [0]))
     return features
 
 
-GROUPS: dict[str, Callable[[Geometry], Features]] = {
+GROUPS: dict[str, Callable[[Geometry], dict[str, float]]] = {
     "distance": _distances,
     "nearest": _nearest,
     "knn": _components,
@@ -157,7 +137,7 @@ GROUPS: dict[str, Callable[[Geometry], Features]] = {
 }
 
 
-def features_of(problem: Tsp, group: str | None = None) -> Features:
+def features_of(problem: Tsp, group: str | None = None) -> dict[str, float]:
     """Those of one group, or all."""
     geometry = Geometry(problem)
     return {name: value for key in ([group] if group else GROUPS) for name, value in GROUPS[key](geometry).items()}
