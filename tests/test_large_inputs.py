@@ -13,7 +13,7 @@ from tspsel.problems.large_matrices import LARGE_MATRIX
 from tspsel.problems.tours import quick_tour
 from tspsel.solvers import Solver
 from tspsel.solvers.core.candidates import candidates_in_place, new_candidates
-from tspsel.solvers.core.distances import new_distances, distances_in_place
+from tspsel.solvers.core.distances import distances_in_place, new_distances
 from tspsel.solvers.in_process import run_in_process
 
 

@@ -12,10 +12,10 @@ from tspsel.problems import Tsp
 from tspsel.solvers import Search
 from tspsel.solvers.core.clusters import cluster_distance, find_clusters
 from tspsel.solvers.core.construction import construct_tour
-from tspsel.solvers.core.segments import Tour
-from tspsel.solvers.core.lin_kernighan import GAINED, descend, new_optimiser
-from tspsel.solvers.core.distances import cities_of
 from tspsel.solvers.core.context import SearchContext
+from tspsel.solvers.core.distances import cities_of
+from tspsel.solvers.core.lin_kernighan import GAINED, descend, new_optimiser
+from tspsel.solvers.core.segments import Tour
 from tspsel.solvers.eax.generation import run_generation
 from tspsel.solvers.eax.restarts import GeneticAlgorithm
 

@@ -37,30 +37,35 @@ def test_the_contract_catches_a_poor_solver():
         check_solver("faulty:does=stop")
 
 
+PUBLISHED_OPTIMA = [
+    ("eax lkh clk lkcc", "tsplib/kroA200.tsp", 29368),
+    ("eax lkh clk", "tsplib/gr202.tsp", 40160),
+    ("eax lkh clk", "tsplib/tsp225.tsp", 3916),
+    ("eax lkh clk lkcc cpsat", "tsplib/gr48.tsp", 5046),
+    ("eax lkh", "tsplib/brg180.tsp", 1950),
+    ("eax", "tsplib/pcb442.tsp", 50778),
+    ("eax", "tsplib/pr1002.tsp", 259045),
+    ("eax lkh", "awkward/lu980.tsp", 11340),
+    ("eax", "awkward/xql662.tsp", 2513),
+    ("eax", "awkward/Tnm52.tsp", 551609),
+    ("eax lkh clk cpsat", "atsp/ftv47.atsp", 1776),
+    ("eax lkh", "atsp/ftv170.atsp", 2755),
+    ("eax", "atsp/rbg358.atsp", 1163),
+]
+
+
 @needs_data
 @pytest.mark.parametrize(
-    ("specs", "file", "optimum"),
+    ("spec", "file", "optimum"),
     [
-        ("eax lkh clk lkcc", "tsplib/kroA200.tsp", 29368),
-        ("eax lkh clk", "tsplib/gr202.tsp", 40160),
-        ("eax lkh clk", "tsplib/tsp225.tsp", 3916),
-        ("eax lkh clk lkcc cpsat", "tsplib/gr48.tsp", 5046),
-        ("eax lkh", "tsplib/brg180.tsp", 1950),
-        ("eax", "tsplib/pcb442.tsp", 50778),
-        ("eax", "tsplib/pr1002.tsp", 259045),
-        ("eax lkh", "awkward/lu980.tsp", 11340),
-        ("eax", "awkward/xql662.tsp", 2513),
-        ("eax", "awkward/Tnm52.tsp", 551609),
-        ("eax lkh clk cpsat", "atsp/ftv47.atsp", 1776),
-        ("eax lkh", "atsp/ftv170.atsp", 2755),
-        ("eax", "atsp/rbg358.atsp", 1163),
+        pytest.param(spec, file, optimum, marks=needs_lkh if spec == "lkh" else ())
+        for specs, file, optimum in PUBLISHED_OPTIMA
+        for spec in specs.split()
     ],
 )
-def test_published_optima(run, specs, file, optimum):
-    installed = {listing.name for listing in Solver.listings() if not listing.reason}
-    for spec in installed.intersection(specs.split()):
-        result = run(spec, read(DATA / file).problem, optimum)
-        assert (spec, result.status, result.cost) == (spec, Status.SOLVED, optimum)
+def test_published_optima(run, spec, file, optimum):
+    result = run(spec, read(DATA / file).problem, optimum)
+    assert (result.status, result.cost) == (Status.SOLVED, optimum), result.message
 
 
 @pytest.mark.parametrize("spec", with_lkh("eax", "clk", "lkh"))
@@ -76,21 +81,22 @@ def test_scale_and_offset_do_not_lower_quality(run, spec, metric, scale, shift):
 
 
 @pytest.mark.parametrize("spec", with_lkh("eax", "clk", "lkcc", "lkh"))
-def test_lines_and_piles_of_cities(run, spec):
+def test_lines_and_duplicate_cities(run, spec):
     rng = np.random.default_rng(0)
     along = rng.integers(10**6, size=600)
     line = Tsp(np.column_stack([along, np.full(600, 5)]), "EUC_2D")
     assert run(spec, line, 2 * np.ptp(along)).status is Status.SOLVED
     places = random_problem(12)
-    piles = places.subset(rng.integers(12, size=3000))
-    assert run(spec, piles, run("cpsat", places).cost).status is Status.SOLVED
+    duplicates = places.subset(rng.integers(12, size=3000))
+    assert run(spec, duplicates, run("cpsat", places).cost).status is Status.SOLVED
 
 
 @pytest.mark.parametrize("spec", ["eax", "clk"])
 def test_the_search_depends_on_the_seed_and_not_on_the_limit(run, spec):
     problem = random_problem(1500)
     short, long, other = (
-        [point.cost for point in run(spec, problem, None, *limit_and_seed).trace] for limit_and_seed in ((0.1, 1), (0.4, 1), (0.1, 2))
+        [point.cost for point in run(spec, problem, None, *limit_and_seed).trace]
+        for limit_and_seed in ((0.1, 1), (0.4, 1), (0.1, 2))
     )
     assert 2 < len(short) <= len(long)
     assert short == long[: len(short)]
