@@ -50,7 +50,7 @@ def test_a_damaged_cache_is_compiled_again(run, tmp_path):
 
 
 def test_solve_and_label_carry_on_with_a_damaged_cache(cli, monkeypatch):
-    """In a copy of the cache, where only one small kernel is damaged, so that little is compiled."""
+    """Only one small kernel is damaged, in a copy of the cache, so that little has to be compiled."""
     instance = cli.write("x.tsp", format_tsplib(random_problem(12)))
     solve = "solve", instance, "--solver", "clk:kicks=99", "--time-limit", 600
     label = "label", "--solvers", "clk", "--runs", 1, "--jobs", 1

@@ -31,7 +31,7 @@ def test_a_schedule_is_checked():
 
 
 def test_bounds_and_searches_enclose_the_optimum():
-    """With durations of 0, gaps between machine numbers, and jobs that come back to a machine."""
+    """The shops include durations of 0, gaps between machine numbers, and jobs that come back to a machine."""
     rng, tabu = np.random.default_rng(0), Solver.load("tabu:moves=300")
     optimal = 0
     for _ in range(60):
@@ -62,7 +62,7 @@ def test_the_classics(spec, name, target):
 
 
 def test_warming_up_reaches_every_kernel():
-    """What it misses would be compiled on the clock, in a process that is killed before it can cache the result."""
+    """A kernel that is missed would be compiled during a timed run, which is killed before it can cache the code."""
     code = "Solver.load('tabu').warm_up(); assert search._make_moves.signatures and len(search._copy.signatures) == 1"
     imports = "from tspsel.solvers import Solver; from tspsel.solvers.tabu import search"
     assert subprocess.run([sys.executable, "-c", f"{imports}; {code}"]).returncode == 0

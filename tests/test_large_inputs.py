@@ -1,4 +1,4 @@
-"""The parts that work differently on large or lopsided instances, against their plain forms."""
+"""Checks the code that treats large or lopsided instances specially against its simple counterpart."""
 
 import pickle
 import tracemalloc
@@ -18,7 +18,7 @@ from tspsel.solvers.in_process import run_in_process
 
 
 def dispatched(shop):
-    """Each operation's start, if the one that can start soonest always goes next, or of several, that of most work."""
+    """Schedules by always starting the operation that can start soonest. Ties go to the job with most work left."""
     jobs, steps = shop.machines.shape
     starts, ready, free, done = (
         np.zeros((jobs, steps), int),

@@ -1,4 +1,4 @@
-"""The compiled parts of the heuristics against plain, slow forms."""
+"""Checks the compiled parts of the heuristics against simple, slow implementations."""
 
 from collections import Counter
 
@@ -28,7 +28,7 @@ PROBLEMS = {
 
 
 def context_of(problem, neighbours=10):
-    """Also the problem with its cities in the terrain's order."""
+    """Returns a search context, and the problem with its cities renumbered as they are in that context."""
     reports = []
     context = SearchContext(problem, Search(0, 1, None, reports.append, None, None), neighbours)
     return context, problem.subset(reports[0])

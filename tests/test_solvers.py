@@ -1,4 +1,4 @@
-"""Every solver against the contract, and against published optima."""
+"""Checks every solver against the contract, and against published optima."""
 
 import numpy as np
 import pytest

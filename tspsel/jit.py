@@ -1,4 +1,4 @@
-"""Numba decorators with a disk cache that cannot go stale, and that is made again if it is damaged."""
+"""Numba decorators whose disk cache never goes stale, and is rebuilt if it is damaged."""
 
 import hashlib
 import inspect
@@ -20,18 +20,18 @@ from numba.core import caching, event
 log = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Casts for compiled code, typed as the Python numbers that they stand for.
+# Casts for compiled code. To the type checker, their results behave like Python numbers.
 int64: Callable[[Any], Any] = np.int64
 uint32: Callable[[Any], Any] = np.uint32
 float32: Callable[[Any], Any] = np.float32
 
 
 def kernel(function: Function, **options: Any) -> Function:
-    """Compiles a function that Python calls. It cannot allocate: callers pass in every array.
+    """Compiles a function that Python calls. The function cannot allocate, so callers pass in every array.
 
-    That lets numba drop reference counting, which costs more than the work itself in small steps.
+    Without allocation numba can drop reference counting, which costs more than the work itself in small functions.
     """
-    # Numba checks only the kernel's own file for edits, so the folder is named after all that it may call.
+    # Numba notices edits only in the kernel's file, so the folder's name is a hash of all the code that it may call.
     source = Path(inspect.getfile(function))
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or _cache_folder(source.parent))
     previous = numba.config.CACHE_DIR
@@ -52,9 +52,9 @@ class _CheckedCache(caching.FunctionCache):  # type: ignore[misc]
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
-    """Each file ends with a checksum, and counts as missing if that is wrong.
+    """Cache files that end with a checksum. A file with a wrong checksum counts as missing.
 
-    Catching errors would not do, since damaged machine code may load, and then crash or give wrong answers.
+    Catching errors is not enough, since damaged machine code may load, and then crash or give wrong answers.
     """
 
     @contextmanager
@@ -71,7 +71,7 @@ class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
 
 
 def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content, 1).to_bytes(4)  # From 1, so that four zeros are not the checksum of nothing.
+    return zlib.crc32(content, 1).to_bytes(4)  # Starting at 1 keeps four zero bytes from passing as a file.
 
 
 def _is_whole(path: str) -> bool:
@@ -83,7 +83,7 @@ def _is_whole(path: str) -> bool:
 
 
 def _cache_folder(package: Path) -> Path:
-    """The user's own, if the installation is read-only."""
+    """The package's `__pycache__`, or the user's cache folder if the installation is read-only."""
     beside = package / "__pycache__"
     if os.access(beside if beside.exists() else package, os.W_OK):
         return beside
@@ -96,7 +96,7 @@ def step(function: Function, forceinline: bool = False) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A step so small that it belongs inside its callers."""
+    """Like `step`, for a function so small that it should be inlined into its callers."""
     return step(function, forceinline=True)
 
 
@@ -106,7 +106,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 @cache
 def _digest(module_name: str) -> str:
-    """A hash of a module's source and of the modules of its package that it takes names from."""
+    """A hash of a module's source, and of every module of the same package that it imports from."""
     module = sys.modules[module_name]
     package = module_name.partition(".")[0] + "."
     origins = {
@@ -120,7 +120,7 @@ def _digest(module_name: str) -> str:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Numba sends this event only when its cache has missed."""
+    """Tells the user once that code is being compiled. Numba sends this event only after a cache miss."""
 
     told = False
 

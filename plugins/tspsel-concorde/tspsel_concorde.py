@@ -37,7 +37,7 @@ class Concorde(Solver):
         if not problem.symmetric:
             return "Concorde needs symmetric distances."
         if problem.size > _MOST_AS_MATRIX and problem.metric.name not in {*_NATIVE, "EXACT_2D"}:
-            return f"{problem.metric.name} goes to it as a matrix, of at most {_MOST_AS_MATRIX:,} cities."
+            return f"Concorde needs {problem.metric.name} as a matrix, of at most {_MOST_AS_MATRIX:,} cities."
         return None
 
     def warm_up(self) -> None:
@@ -54,9 +54,9 @@ class Concorde(Solver):
             shuffled = problem.subset(cities)
             native = problem.metric.name in {*_NATIVE, "EXACT_2D"}
             rounded, exact = integer_form_for_concorde(shuffled if native else as_matrix(shuffled))
-            path = Path("instance.tsp")  # The runner's folder for this run, which also takes Concorde's litter.
+            path = Path("instance.tsp")  # The run has a temporary folder, where Concorde's scratch files also go.
             path.write_text(format_tsplib(rounded))
-            # Its own time bound is soft and spoils the result, so the runner's kill is the only limit.
+            # Concorde's time bound is inexact and spoils the result, so we leave the limit to the runner.
             result = TSPSolver.from_tspfile(str(path)).solve(time_bound=-1, verbose=False, random_seed=0)
             if not result.found_tour:
                 raise RuntimeError("Concorde found no tour.")
@@ -67,10 +67,10 @@ class Concorde(Solver):
 
 
 def integer_form_for_concorde(problem: Tsp) -> IntegerForm:
-    """With whole distances, scaled down further if the best tour might be too long."""
+    """Converts to whole distances, and scales them down further if the best tour might be too long for Concorde."""
     form = integer_form(problem, _LONGEST)
     length = form.problem.cost(quick_tour(form.problem))
     if length < _LONGEST_TOUR:
         return form
-    # Half of it leaves room for rounding, and for the partial sums of a bound.
+    # Aiming at half of the limit leaves room for rounding, and for the partial sums of a bound.
     return integer_form(problem, longest_distance(form.problem) * _LONGEST_TOUR / 2 / length)

@@ -22,7 +22,7 @@ class TwoOpt(Solver):
         return "it looks at all pairs of cities, and takes at most 2,000." if problem.size > 2000 else None
 
     def solve(self, problem: Tsp, search: Search) -> None:
-        # No clock and no checks: the runner keeps the best tour, and ends the run at its limit or target.
+        # No clock or checks are needed. The runner keeps the best tour, and ends the run at its limit or target.
         distance, rng = problem.matrix(), np.random.default_rng(search.seed)
         for _ in range(self.starts):
             tour = rng.permutation(problem.size)

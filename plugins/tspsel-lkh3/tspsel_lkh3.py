@@ -13,16 +13,16 @@ from typing import TextIO
 from tspsel.solvers.lkh_family import LkhFamily, Settings
 
 _UNDO_SPECIAL: Settings = {"GAIN23": "YES", "KICK_TYPE": 0, "MOVE_TYPE": 5, "POPULATION_SIZE": 0}
-"""The package always asks for SPECIAL, which leaves gaps of 1 to 2% on a plain TSP."""
+"""The `lkh` package always sets SPECIAL, which leaves gaps of 1 to 2% on a plain TSP. These settings undo that."""
 
 
 def _program() -> Path | None:
-    # Not a parameter, since those are stored in workspaces and models, which must never name a program to run.
+    # The path is not a parameter, since workspaces and models store those, and must never name a program to run.
     found = shutil.which(os.environ.get("TSPSEL_LKH3") or "LKH")
     return Path(found).absolute() if found else None
 
 
-_PROGRAM = _program()  # Runs happen in folders of their own, where a relative path would mean another file.
+_PROGRAM = _program()  # Found at import, since a relative path would mean another file in a run's folder.
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Lkh3(LkhFamily):
         import lkh
 
         class Verbatim(lkh.LKHProblem):  # type: ignore[misc]
-            """The package would parse the text and write it again, slowly and with fewer digits."""
+            """Writes our text unchanged. The package would parse and rewrite it, slowly and with fewer digits."""
 
             def write(self, file: TextIO) -> None:
                 file.write(problem_text)

@@ -1,4 +1,4 @@
-"""Two proven bounds on the optimum, and signs of how far it lies below the upper one."""
+"""Proven lower and upper bounds on the optimum, and bound features, which suggest where between them it lies."""
 
 import math
 from bisect import bisect_right
@@ -20,11 +20,11 @@ _MOST_DENSE = 1000
 class Estimate(NamedTuple):
     low: float
     high: float
-    """The cost of a solution."""
+    """The upper bound, which is the cost of the best solution found."""
     scale: float
-    """What signs are relative to: `high`, as it would be if no edge were negative."""
+    """The cost that features are relative to. It is `high`, after shifting a matrix so that its least entry is 0."""
     features: dict[str, float]
-    """The same names for all problems of one kind, except for those that are solved outright."""
+    """All problems of one kind have the same features, except for those small enough for exhaustive search."""
 
 
 @singledispatch
@@ -61,7 +61,7 @@ def _combine(
 
 
 def _gains(problem: Problem, progress: list[Progress], high: float, scale: float) -> NamedValues:
-    """A search that was still gaining at its end has further to go."""
+    """Describes when the search improved. One that was still improving at its end is further from the optimum."""
     efforts = [step.effort for step in progress]
     for share in (4, 2):
         earlier = progress[max(bisect_right(efforts, efforts[-1] / share) - 1, 0)]
@@ -79,7 +79,7 @@ def _shop_bounds_and_shape(shop: JobShop) -> tuple[dict[str, float], dict[str, f
         "job": jobs[-1],
         "mean_job": jobs.mean(),
     }
-    # Where all jobs visit the machines in much the same order, as in a flow shop, searches have more trouble.
+    # Searches do worse when all jobs visit the machines in a similar order, as in a flow shop.
     steps = np.tile(np.arange(shop.machines.shape[1]), len(shop.machines))
     usual = np.bincount(shop.dense_machines.ravel(), steps) / np.bincount(shop.dense_machines.ravel())
     return {name: float(bound) for name, bound in lows.items()}, {
@@ -113,7 +113,7 @@ def _tour_bounds_and_shape(problem: Tsp, tour: np.ndarray, scale: float) -> tupl
 
 
 def _patches(matrix: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """For each cycle of an assignment, the least that joining it to another costs, by swapping two successors."""
+    """For each cycle of an assignment, finds the least cost of joining it to another by swapping two successors."""
     heads, jump = np.arange(len(after)), after
     for _ in range(len(after).bit_length()):
         heads, jump = np.minimum(heads, heads[jump]), jump[jump]

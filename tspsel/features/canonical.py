@@ -1,4 +1,7 @@
-"""One spelling for all the ways to write an instance down, so that even a random search gives them one answer."""
+"""Puts an instance in a canonical form, which does not depend on its city order, position, rotation or scale.
+
+Even a randomised search then gives the same features for all the ways of writing one instance.
+"""
 
 from collections.abc import Iterator
 
@@ -10,16 +13,16 @@ from tspsel.problems.large_matrices import LARGE_MATRIX
 from tspsel.problems.weights import with_detours
 
 _UNIT = 1e7 / np.e
-"""Whole steps to a typical distance. It is no round number, so that lattices do not land halfway between steps."""
+"""A typical distance is scaled to this. It is not round, so that lattice points do not land on rounding boundaries."""
 _FARTHEST = 1000
-"""A matrix entry counts as at most this many typical ones, which is as good as no road."""
+"""Matrix entries are capped at this many typical distances, which is as bad as a missing road."""
 _MOST_TIES = 8
-"""Beyond this many equally far cities, as on a circle, all are taken to lead to the same picture."""
+"""At most this many equally far cities are tried as an axis. More, as on a circle, are assumed to be equivalent."""
 _MOST_ROUNDS = 12
 
 
 def canonical(problem: Tsp, most: int) -> Tsp:
-    """The distinct cities in a fixed frame, scale and order. Of more than `most`, those around a central one."""
+    """Returns the distinct cities in a fixed frame, scale and order, or a central patch if there are over `most`."""
     if not problem.has_coordinates:
         return Tsp(_matrix(problem.data, most), "EXPLICIT")
     points = _points(problem.points)
@@ -38,7 +41,7 @@ def _points(points: np.ndarray) -> np.ndarray:
 
 
 def _frames(rest: np.ndarray, axes: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
-    """Each axis points at the city farthest from those before. Where cities tie, each is tried."""
+    """Yields coordinates in which each axis points at the city farthest from the earlier axes, once for each tie."""
     lengths = np.linalg.norm(rest, axis=1)
     if len(axes) == rest.shape[1] or lengths.max() < 0.1:
         yield axes + [np.zeros(len(rest))] * (rest.shape[1] - len(axes))
@@ -49,13 +52,13 @@ def _frames(rest: np.ndarray, axes: list[np.ndarray]) -> Iterator[list[np.ndarra
 
 
 def _distinct(points: np.ndarray) -> np.ndarray:
-    """Sorted, so that not even sums depend on the order given."""
+    """Returns the distinct points in sorted order, so that even floating-point sums do not depend on their order."""
     ordered = points[np.lexsort(points.T)]
     return ordered[np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])]
 
 
 def _matrix(matrix: np.ndarray, most: int) -> np.ndarray:
-    if len(matrix) > LARGE_MATRIX:  # The steps below take many passes, so they get only the middle of it.
+    if len(matrix) > LARGE_MATRIX:  # The steps below make many passes, so they see only the central cities.
         near = np.argsort(matrix[matrix.sum(axis=1).argmin()], kind="stable")[: 2 * most]
         matrix = matrix[np.ix_(near, near)]
     matrix = with_detours(distinct_in_matrix(matrix))
@@ -75,9 +78,9 @@ def _matrix(matrix: np.ndarray, most: int) -> np.ndarray:
 
 
 def _colours(matrix: np.ndarray) -> np.ndarray:
-    """Tells cities apart by a hash of their distances to those told apart so far.
+    """Colour refinement: repeatedly hashes each city's distances together with the colours of the other cities.
 
-    Cities that stay alike are nearly always mirror images, of which any one may be singled out.
+    Cities that keep the same colour are nearly always mirror images, so any one of them may be given a new colour.
     """
     colours = np.zeros(len(matrix), np.uint64)
     for _ in range(_MOST_ROUNDS):

@@ -1,4 +1,4 @@
-"""What a few milliseconds of NumPy tell about an instance: how its cities crowd, line up and tie."""
+"""Features that take a few milliseconds of NumPy. They describe how cities cluster, line up and tie in distance."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tspsel.problems.large_matrices import row_blocks
 from tspsel.problems.metrics import EARTH_RADIUS_KM
 
 _MOST_POINTS, _MOST_IN_MATRIX = 8000, 300
-"""Of a larger instance, only a patch of this size is looked at."""
+"""Features of a larger instance come from a central patch of this many cities."""
 _SAMPLE, _NEAR = 100, 8
 _STATISTICS = ("mean", "sd", "low", "high")
 _FINEST = 1e4
@@ -17,7 +17,7 @@ _FINEST = 1e4
 
 
 def glance_features(problem: Tsp) -> dict[str, float]:
-    """The same names in the same order for any problem, except that a tiny one has only the first few."""
+    """Every problem gets the same features in the same order, except that a tiny one gets only the first few."""
     most = _MOST_POINTS if problem.has_coordinates else _MOST_IN_MATRIX
     patch = canonical(problem, most)
     found = basic_features(problem, patch, most) | {
@@ -30,7 +30,7 @@ def glance_features(problem: Tsp) -> dict[str, float]:
 
 
 def basic_features(problem: Tsp, patch: Tsp, most: int) -> dict[str, float]:
-    """Of a problem and its canonical form of at most so many cities."""
+    """The features that all sets begin with. `patch` is `canonical(problem, most)`."""
     return {
         "log_size": np.log(problem.size),
         "distinct_share": patch.size / min(problem.size, most),
@@ -64,7 +64,7 @@ def _neighbourhoods(patch: Tsp) -> NamedValues:
     yield "ties", ties.mean()
     yield "first_ties", ties[:, 0].mean()
     yield "commonest_nearest", np.isclose(near[:, :1], near[:, 0], rtol=1e-3).mean(axis=1).max()
-    # A jump in a city's sorted distances is the edge of its cluster.
+    # A jump in a city's sorted distances marks the boundary of its cluster.
     jumps = np.diff(logs[:, _NEAR // 2 :], axis=1)
     yield from summarise("jump", jumps.max(axis=1), _STATISTICS)
     yield "jump_at", np.log((jumps.argmax(axis=1) + _NEAR // 2) / patch.size).mean()
@@ -77,5 +77,5 @@ def _neighbourhoods(patch: Tsp) -> NamedValues:
 
 
 def cosines(one: np.ndarray, other: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """Of the angles between two sides of triangles, from lengths alone, which a matrix also has."""
+    """The cosine of the angle between two sides of each triangle. It uses only lengths, so it works for a matrix."""
     return np.clip((one**2 + other**2 - across**2) / np.maximum(2 * one * other, 1e-18), -1, 1)

@@ -1,4 +1,4 @@
-"""Short searches with our own solvers' parts. They count steps, never seconds, so any machine sees the same."""
+"""Short probing runs of the built-in heuristics. They count steps, not seconds, so all machines get the same result."""
 
 from itertools import islice
 from typing import NamedTuple
@@ -23,17 +23,17 @@ _DESCENT_CITIES = 1500
 
 
 class Probes(NamedTuple):
-    """Excesses are over the length of `best`."""
+    """The results of the probing runs. An excess is a tour's relative length above that of `best`."""
 
     best: np.ndarray
-    """Of one EAX population."""
+    """The best tour of one EAX population."""
     snapshots: list[np.ndarray]
-    """Its tours at the start and after a few generations, while they still differ."""
+    """The population's tours at the start and after a few generations, while they still differ."""
     excesses: list[np.ndarray]
     generations: int
     block_generations: int
     descents: dict[str, tuple[np.ndarray, np.ndarray]]
-    """The edge exchanges a city and the excess of each Lin-Kernighan descent, for `clk` and `lkcc`."""
+    """For `clk` and `lkcc`: the edge exchanges per city, and the excess, of each Lin-Kernighan descent."""
 
 
 def probe(problem: Tsp) -> Probes:

@@ -1,6 +1,6 @@
-"""What `hybrid` sees: geometry, spanning trees, the Held-Karp relaxation, and what short searches ran into.
+"""The probing features of `hybrid`: geometry, spanning trees, the Held-Karp relaxation, and short solver runs.
 
-All is measured on the canonical form, and lengths are in units of a mean edge of the best tour found.
+Everything is measured on the canonical form. Lengths are in units of the mean edge of the best tour found.
 """
 
 from functools import singledispatch
@@ -18,7 +18,7 @@ from tspsel.problems.tours import successors
 from tspsel.problems.trees import Tree
 
 MOST_CITIES = 1200
-"""Of a larger instance, only a patch of this size is looked at."""
+"""Features of a larger instance come from a central patch of this many cities."""
 FEWEST_CITIES = 9
 _QUANTILES = (0, 2, 10, 25, 50, 75, 90, 97, 99.5, 100)
 _NEAR = (1, 2, 3, 5, 7, 10, 14, 20)
@@ -27,7 +27,7 @@ _RANKS = (1, 2, 3, 4, 5, 6, 8, 12, 20, 50)
 
 @singledispatch
 def probing_features(problem: Problem) -> dict[str, float]:
-    """The same names in the same order for any problem, except that a tiny one has only the first few."""
+    """All TSPs get the same features in the same order, or the first few if tiny. Job shops get another set."""
     raise NotImplementedError
 
 
@@ -40,7 +40,7 @@ def _tour_features(problem: Tsp) -> dict[str, float]:
 
 @probing_features.register
 def shop_features(shop: JobShop) -> dict[str, float]:
-    """A job shop's own signs. They begin as those of a tour do, with values that set the two apart."""
+    """A job shop's bound features. They begin with the same names as a TSP's, with values that no TSP has."""
     return {"log_size": np.log(shop.size), "distinct_share": -1, "has_coordinates": -1} | estimate(shop).features
 
 
@@ -114,7 +114,7 @@ class _PatchFeatures:
         yield "compensation", np.subtract(*(np.log1p(efforts.mean()) for efforts, _ in probes.descents.values()))
 
     def _kept(self, tours: np.ndarray) -> np.ndarray:
-        """For the best tour's edge from each city, the share of these tours that have it."""
+        """For each city, the share of `tours` that contain the best tour's edge from that city."""
         following = np.roll(tours, -1, axis=1)
         starts = np.concatenate([tours[self.after[tours] == following], following[self.after[following] == tours]])
         return np.bincount(starts, minlength=self.size) / len(tours)
@@ -137,7 +137,7 @@ class _PatchFeatures:
         candidates = np.take_along_axis(alpha, trees.least_in_rows(alpha, 5), axis=1)
         for rank in (3, 5):
             yield from _summary(f"alpha{rank}", candidates[:, rank - 1])
-        # An edge that LKH would not consider, and on which the population agrees early, is hard to do without.
+        # An edge that is not among LKH's candidates, but that the population agrees on early, is hard to do without.
         outside = alpha[self.cities, self.after] > candidates[:, -1] + 1e-9
         outside_at_end = alpha[self.cities, self.after] > candidates[self.after, -1] + 1e-9
         for stage, tours in enumerate(self.probes.snapshots):
@@ -149,7 +149,7 @@ class _PatchFeatures:
             yield f"stage{stage}_both_outside", beyond.mean()
 
     def _bottlenecks(self, alpha: np.ndarray) -> NamedValues:
-        """Cluster distances, by which LKCC prunes: the longest edge on the tree's path between two cities."""
+        """Describes cluster distances, by which LKCC prunes. Each is the longest edge on a path in the tree."""
         rows = self.cities[:: self.size // 100 + 1, None]
         others = (rows + self.cities[1:]) % self.size
         lengths = self.matrix[rows, others]
@@ -159,7 +159,7 @@ class _PatchFeatures:
         for radius in (1.5, 3):
             yield f"bottleneck_within{radius}", longest[lengths <= radius].sum() / max((lengths <= radius).sum(), 1)
             yield f"cities_within{radius}", (lengths <= radius).sum() / len(rows)
-        # How many edges a search may try after dropping one of the tour's, with and without that allowance.
+        # How many edges a search may try after dropping a tour edge, and how much gain cluster compensation leaves.
         dropped = np.maximum(self.tour_edges[rows], self.tour_edges[self.before[rows]])
         yield from _summary("choices", np.log1p((lengths < dropped).sum(axis=1)))
         yield from _summary("slack", (dropped - longest).clip(0).mean(axis=1))
@@ -178,7 +178,7 @@ class _PatchFeatures:
         yield f"{name}_load", np.average(self.matrix[below, tree.parent[below]], weights=sides)
 
     def _tour_ranks(self, name: str, nearness: np.ndarray) -> NamedValues:
-        """How far down its ends' lists a solver must look for the tour's edges. LKH takes five by alpha-nearness."""
+        """Describes how far down the candidate lists the tour's edges are. LKH keeps five, by alpha-nearness."""
         ranks = _ranks(nearness, self.after)
         for ends, rank in (("both", ranks.min(axis=0)), ("one", ranks.max(axis=0))):
             yield from ((f"{name}_{ends}_outside{count}", (rank >= count).mean()) for count in _RANKS)
@@ -187,14 +187,14 @@ class _PatchFeatures:
 
 
 def _ranks(nearness: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """(2, edges): the number of edges that are nearer than a tour's edge, at its start and at its end."""
+    """(2, edges): for each edge of the tour, how many edges rank before it at its start and at its end."""
     own = nearness[np.arange(len(after)), after] - 1e-9
     at_end = np.count_nonzero(nearness < own[np.argsort(after), None], axis=1)[after]
     return np.stack([np.count_nonzero(nearness < own[:, None], axis=1), at_end])
 
 
 def _clusters(tree: Tree) -> NamedValues:
-    """The pieces into which the spanning tree falls without its long edges."""
+    """Describes the components into which the spanning tree falls when its long edges are removed."""
     size = len(tree.order)
     for radius in (0.5, 0.75, 1, 1.25, 1.5, 2, 3):
         heads = np.where(tree.length <= radius, tree.parent, np.arange(size))

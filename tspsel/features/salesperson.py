@@ -30,10 +30,10 @@ def _spanning_tree(geometry: Geometry) -> dict[str, float]:
 
 
 def _depths_from_leaves(one: np.ndarray, other: np.ndarray, size: int) -> np.ndarray:
-    """The round in which each node falls when all leaves are cut off again and again."""
+    """For each node, the round in which it is removed when all leaves are removed repeatedly."""
     ends, far_ends = np.concatenate([one, other]), np.concatenate([other, one])
     degree = np.bincount(ends, minlength=size).tolist()
-    neighbour_sum = np.bincount(ends, far_ends, size).astype(np.int64).tolist()  # At a leaf, its one neighbour.
+    neighbour_sum = np.bincount(ends, far_ends, size).astype(np.int64).tolist()  # For a leaf, this is its neighbour.
     depths, leaves = [1] * size, [node for node in range(size) if degree[node] == 1]
     for leaf in leaves:
         if degree[leaf] == 1:
@@ -116,9 +116,9 @@ def _clusters(geometry: Geometry) -> dict[str, float]:
     features: dict[str, float] = {}
     for percent in (1, 5, 10):
         radius = np.percentile(np.abs(geometry.pairs), percent) / geometry.unit if geometry.size > 1 else 0
-        with config_context(assume_finite=True, skip_parameter_validation=True):  # The checks take longer than it.
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # The checks take longer than DBSCAN.
             labels = DBSCAN(max(radius, 1e-12), metric="precomputed").fit_predict(matrix)
-        # A cluster's centre is its most central city, which a matrix also has.
+        # A cluster's centre is taken to be its most central city, since a matrix has no centroids.
         clusters = [labels == label for label in range(labels.max() + 1)]
         spreads = [matrix[np.ix_(members, members)].mean(axis=1).min() for members in clusters]
         features[f"cluster{percent}_count"] = float(len(spreads))
@@ -138,6 +138,6 @@ GROUPS: dict[str, Callable[[Geometry], dict[str, float]]] = {
 
 
 def features_of(problem: Tsp, group: str | None = None) -> dict[str, float]:
-    """Those of one group, or all."""
+    """Computes the features of one of the `GROUPS`, or of all of them if `group` is None."""
     geometry = Geometry(problem)
     return {name: value for key in ([group] if group else GROUPS) for name, value in GROUPS[key](geometry).items()}

@@ -1,4 +1,4 @@
-"""Any executable as a solver."""
+"""Runs an external program as a solver."""
 
 import hashlib
 import os
@@ -26,11 +26,11 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PLACEHOLDERS = ("instance", "tour", "seed", "time_limit", "target", "here")
 _DEFAULTS: dict[str, Any] = {"command": [], "version": "1", "kinds": ["tsp"], "longest": 10**7}
 _SHARE_OF_LIMIT = 0.9
-"""A program that writes its tour when its time is up must get to do so before it is killed."""
+"""The share of the time limit that a program is told of, so that it can write its tour before it is killed."""
 _POLL, _POLL_SHARE = 0.01, 0.005
-"""Seconds between looks at the tour file, or this share of the time so far if that is more.
+"""The tour file is checked every `_POLL` seconds, or every `_POLL_SHARE` of the elapsed time if that is longer.
 
-Looking is on the solver's clock, so at a steady rate it would use up the limit of a program that is starved.
+Checks count as the solver's CPU time. At a fixed rate, they would use up the limit of a program that gets little CPU.
 """
 
 
@@ -57,7 +57,7 @@ class Command(Solver):
 
 @dataclass(frozen=True)
 class ConfiguredCommand(Solver):
-    """Your own command."""
+    """A program that you configured."""
 
     arguments: tuple[str, ...]
     label: str
@@ -82,7 +82,7 @@ class ConfiguredCommand(Solver):
                 raise unknown("placeholder", name, _PLACEHOLDERS)
         if not set(map(str, table["kinds"])) <= {"tsp", "atsp"} or table["longest"] < 1000:
             raise TspselError('`kinds` may hold "tsp" and "atsp", and `longest` is at least 1000.')
-        # The version follows the text as written, so that moving the folder keeps the stored runs.
+        # The version depends on the command as written, so that stored runs stay valid if the folder is moved.
         digest = hashlib.sha256(repr([arguments, table["longest"]]).encode()).hexdigest()[:8]
         program, *rest = (argument.replace("{here}", str(here)) for argument in arguments)
         found = shutil.which(here / Path(program).expanduser() if "/" in program else program)
@@ -131,7 +131,7 @@ class ConfiguredCommand(Solver):
 
 @dataclass
 class _OutputReader:
-    """Passes on the tours that a program prints or writes, as they appear."""
+    """Reports the tours that a program prints or writes to its tour file, as soon as they appear."""
 
     process: subprocess.Popen[bytes]
     instance: Instance
@@ -146,7 +146,7 @@ class _OutputReader:
         streams, began, ended = [self.process.stdout.fileno()], time.monotonic(), False
         while True:
             pause = 0 if ended else max(_POLL, _POLL_SHARE * (time.monotonic() - began))
-            # Not waited for yet, since until then its CPU time can be read to the nanosecond.
+            # Output is read before the process is reaped, since only until then is its CPU time known exactly.
             if select.select(streams, [], [], pause)[0]:
                 chunk = os.read(streams[0], 1 << 20)
                 self._parse_output(chunk or b"\n")
@@ -154,8 +154,8 @@ class _OutputReader:
             elif ended:
                 break
             else:
-                ended = self.process.poll() is not None  # It may have printed since we looked, so we look again.
-            with suppress(TspselError):  # It may be half-way through writing.
+                ended = self.process.poll() is not None  # One more pass reads whatever it printed just before it ended.
+            with suppress(TspselError):  # The program may be half-way through writing the file.
                 self._read_tour_file()
         if self.process.returncode:
             raise RuntimeError(f"the command exited with code {self.process.returncode}.")
@@ -173,7 +173,7 @@ class _OutputReader:
                 self.search.report_bound(float(rest))
             elif word == b"EFFORT":
                 self.search.report_effort(int(rest))
-        os.write(1, chunk[-400:])  # For the message, should it fail.
+        os.write(1, chunk[-400:])  # The runner quotes the end of the output if the run fails.
 
     def _read_tour_file(self) -> None:
         if self.tour_file.exists():

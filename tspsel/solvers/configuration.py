@@ -1,7 +1,7 @@
-"""The user's own solver commands.
+"""Reads the external programs that the user has configured as solvers.
 
-They are read from the user's configuration only, never from a workspace, a model or the current folder,
-so nothing that someone else sends can name a program to run.
+They come only from the user's configuration file, and never from a workspace, a model or the current folder. Files that
+someone else sends can therefore never name a program to run.
 """
 
 import os
@@ -31,7 +31,7 @@ def read_config() -> dict[str, dict[str, Any]]:
             raise TspselError(f"this is not valid TOML: {error}.") from None
         tables = content.pop("solvers", {})
         if content or not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
-            raise TspselError("it may hold only tables of the form [solvers.NAME].")
+            raise TspselError("the file may hold only tables of the form [solvers.NAME].")
         for name in tables:
             if not re.fullmatch(r"[\w.+-]+", name):
                 raise TspselError(f"{name!r} cannot name a solver. Use letters, digits, '-' and '_'.")

@@ -1,4 +1,4 @@
-"""Runs in this very process, for solvers that are set to stop by themselves."""
+"""Runs a solver in the calling process, with no time limit. The solver must be set to stop by itself."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Progress(NamedTuple):
 
 
 def record_progress(solver: Solver, problem: Problem, seed: int = 0) -> list[Progress]:
-    """Some of the solutions that a solver reports, unchecked. The last is repeated with all the effort spent."""
+    """Returns a sample of the solver's solutions, unchecked. The last is repeated, with the total effort."""
     reports: list[Progress] = []
     efforts = [0]
 
@@ -31,7 +31,7 @@ def record_progress(solver: Solver, problem: Problem, seed: int = 0) -> list[Pro
 
 
 def run_in_process(solver: Solver, problem: Problem, seed: int = 0) -> np.ndarray:
-    """The solver's last solution."""
+    """Returns the solver's last solution, unchecked."""
     return record_progress(solver, problem, seed)[-1].solution
 
 
@@ -40,7 +40,7 @@ def ignore(_: object) -> None:
 
 
 def warm_up_kernels(solver: Solver) -> None:
-    """Loads or compiles all that a solver of tours needs."""
+    """Loads or compiles every kernel that a built-in TSP heuristic needs, by running it on a small problem."""
     from tspsel.solvers.core.candidates import candidates_in_place
     from tspsel.solvers.core.distances import distances_in_place
 

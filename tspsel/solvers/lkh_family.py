@@ -1,4 +1,4 @@
-"""How to drive any build of Helsgaun's LKH: its input, its settings, and its tours as they are found."""
+"""Drives any build of Helsgaun's LKH: writes its input and settings, and reads its tours as they are found."""
 
 import itertools
 import multiprocessing
@@ -25,7 +25,7 @@ Settings = dict[str, object]
 """Lines of an LKH parameter file."""
 
 _LONGEST = 10**7
-"""LKH aborts on more, and the build in elkai reads numbers as float32."""
+"""The longest distance to give LKH. It aborts on longer ones, and the build in elkai reads numbers as float32."""
 _ALPHA_SIZE = 1500
 _FIRST_TOUR: Settings = {
     "MAX_TRIALS": 1,
@@ -44,14 +44,14 @@ class LkhFamily(Solver):
     restarts: bool = True
     """Whether to start again with a new seed whenever LKH ends."""
     stock: bool = False
-    """LKH's own defaults: alpha candidates from a full ascent, and ten runs."""
+    """Whether to use LKH's defaults, which are alpha candidates from a full ascent, and ten runs."""
 
     def __post_init__(self) -> None:
         self.require(not self.stock or self.candidates == "auto", "stock=true leaves no choice of candidates.")
 
     @abstractmethod
     def call(self, settings: Settings, problem_text: str) -> list[int]:
-        """Runs LKH once and returns its tour, counted from 1. Each call has a process to itself."""
+        """Runs LKH once and returns its tour, with cities numbered from 1. Each call is made in a new process."""
 
     def warm_up(self) -> None:
         import_module("multiprocessing.popen_fork")
@@ -66,9 +66,10 @@ class LkhFamily(Solver):
         # LKH multiplies distances by PRECISION, and adds penalties and the ATSP offset in 32 bits.
         common: Settings = {"TRACE_LEVEL": 0, "PRECISION": 100 if longest_distance(rounded) <= 4e6 else 10}
         if self.stock and exact and search.target is not None and 0 <= search.target < 2**24:
-            # Only its end reveals a tour found by the merge that closes a run, so it must know when to end.
+            # LKH shows the tour from a run's closing merge only when it exits, so it must be told when to stop.
             common |= {"OPTIMUM": int(search.target), "POPULATION_SIZE": 1}
-        seeds = np.random.default_rng(search.seed)  # Not seed + 1: LKH does that itself for each further run.
+        # Restarts cannot use seed + 1, since LKH itself does that for each further run.
+        seeds = np.random.default_rng(search.seed)
         rounds = self._rounds(rounded)
         for settings in rounds if self.restarts else itertools.islice(rounds, 1):
             self._run_once(common | settings | {"SEED": seeds.integers(1, 2**23)}, text, search)
@@ -84,14 +85,14 @@ class LkhFamily(Solver):
             yield _settings(choice, problem, planar)
 
     def _run_once(self, settings: Settings, text: str, search: Search) -> None:
-        """Calls LKH in a fresh process, since it holds the GIL and keeps state from call to call.
+        """Calls LKH in a new process, because it holds the GIL and keeps state from call to call.
 
-        Its output file is a pipe, so each improved tour arrives whole, and is timed as it does.
+        LKH's output file is a pipe, so each improved tour arrives complete, and is timed when it arrives.
         """
         with tempfile.TemporaryDirectory() as folder:
             pipe = Path(folder) / "tours"
             os.mkfifo(pipe)
-            tours = os.open(pipe, os.O_RDWR)  # Also open for writing, so LKH's closing it is no end of file.
+            tours = os.open(pipe, os.O_RDWR)  # We hold it open for writing too, or LKH's closing it would end the file.
             lkh = multiprocessing.get_context("fork").Process(target=self._call_into, args=(pipe, settings, text))
             lkh.start()
             unread = b""
@@ -110,12 +111,12 @@ class LkhFamily(Solver):
             tour = self.call(settings | {"OUTPUT_TOUR_FILE": pipe.name}, text)
         except Exception as error:
             sys.exit(str(error))
-        # LKH writes no tour that its preprocessing or its closing merge has found.
+        # LKH does not write tours found by its preprocessing or its closing merge, so we write the final one.
         pipe.write_bytes(_TOUR_START + " ".join(map(str, tour)).encode() + _TOUR_END)
 
 
 def _candidates_for_size(problem: Tsp) -> list[str]:
-    """Alpha candidates are the best, but take quadratic time; quadrant ones are the worst, and take next to none."""
+    """Alpha candidates are the best but take quadratic time. Quadrant candidates are the worst but the fastest."""
     if problem.size <= _ALPHA_SIZE or not problem.has_coordinates:
         return ["alpha", "popmusic", "delaunay"]
     return ["delaunay", "popmusic"] if problem.size <= 20_000 else ["quadrant"]
@@ -135,7 +136,7 @@ def _spans_plane(problem: Tsp) -> bool:
 
 
 def _as_lkh_reads_it(problem: Tsp) -> Tsp:
-    """Spells out the matrix where float32 coordinates would round a short edge differently."""
+    """Converts the problem to a matrix if LKH's float32 coordinates would change the length of a short edge."""
     if not problem.has_coordinates or problem.size > SMALL_MATRIX:
         return problem
     in_float32 = Tsp(problem.data.astype(np.float32), problem.metric)

@@ -1,4 +1,4 @@
-"""Restates problems in the forms that solvers can take."""
+"""Converts problems to the forms that solvers can take."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,14 +15,14 @@ from tspsel.problems.weights import with_capped_weights
 from tspsel.solvers.contract import Search
 
 SMALL_MATRIX = 1000
-"""Up to this many cities, a matrix costs too little to be worth avoiding at the price of precision."""
+"""Up to this many cities, a full matrix is cheap, and is preferred to coordinates that would lose precision."""
 _ROUNDED = {Metric.EXACT_2D: Metric.EUC_2D, Metric.EXACT_3D: Metric.EUC_3D}
 
 
 def solve_without_duplicates(solve: Callable[[Tsp, Search], None], problem: Tsp, search: Search) -> None:
-    """Runs a heuristic without the piles of coinciding cities that would fill its neighbour lists.
+    """Calls `solve` without duplicate cities, which would fill its neighbour lists, and restores them in each tour.
 
-    A few cities that remain are solved outright.
+    If only a few cities remain, they are solved by exhaustive search instead.
     """
     if problem.size > EXHAUSTIVE_SIZE and problem.has_coordinates:
         problem, search = _without_duplicates(problem, search)
@@ -34,7 +34,7 @@ def solve_without_duplicates(solve: Callable[[Tsp, Search], None], problem: Tsp,
 
 def _without_duplicates(problem: Tsp, search: Search) -> tuple[Tsp, Search]:
     order, rank = group_duplicates(problem.data)
-    # Rounding can make a detour through a place shorter than the direct edge, so a second visit may pay.
+    # With rounded distances, a detour through a place can be shorter than the direct edge, so two copies are kept.
     kept = rank < (2 if problem.metric.rounds else 1)
     if kept.all():
         return problem, search
@@ -52,7 +52,7 @@ def _without_duplicates(problem: Tsp, search: Search) -> tuple[Tsp, Search]:
 
 
 def longest_distance(problem: Tsp) -> float:
-    """A bound on the size of any distance, without computing them all."""
+    """An upper bound on the absolute value of any distance, found without computing them all."""
     if not problem.has_coordinates:
         return max(map(abs, problem.extremes))
     if problem.metric.on_sphere:
@@ -62,7 +62,7 @@ def longest_distance(problem: Tsp) -> float:
 
 
 def integer_scale(problem: Tsp, longest: float) -> float:
-    """The factor after which distances can be rounded to whole numbers of at most `longest`."""
+    """The factor by which to multiply distances so that they can be rounded to whole numbers up to `longest`."""
     actual = longest_distance(problem)
     return 1.0 if actual < 1e-200 or (problem.integral and actual <= longest) else longest / actual
 
@@ -70,13 +70,13 @@ def integer_scale(problem: Tsp, longest: float) -> float:
 class IntegerForm(NamedTuple):
     problem: Tsp
     exact: bool
-    """Whether it ranks good tours exactly as the original does, and none costs more in it."""
+    """Whether this form ranks good tours exactly as the original does, and makes no tour cost more."""
 
 
 def integer_form(problem: Tsp, longest: float) -> IntegerForm:
-    """The same cities with whole distances from 0 to `longest`, for solvers that know nothing else.
+    """Converts a problem to whole distances from 0 to `longest`, for solvers that take only those.
 
-    Where distances must be scaled and rounded, its best tour may differ from the true one in near ties.
+    If distances must be scaled and rounded, the best tour of the result may differ from the true one in near ties.
     """
     if not problem.has_coordinates:
         capped = capped_for_scaling(Tsp(problem.data - problem.extremes[0], Metric.EXPLICIT), longest)
@@ -84,14 +84,14 @@ def integer_form(problem: Tsp, longest: float) -> IntegerForm:
         exact = scale == 1.0 and problem.integral and problem.extremes[0] >= 0
         return IntegerForm(Tsp(np.rint(capped.data * scale), Metric.EXPLICIT), exact)
     if problem.integral and integer_scale(problem, longest) == 1.0:
-        # A whole step towards the origin changes no distance, not even in floating point.
+        # Shifting the cities towards the origin by whole numbers changes no distance, even in floating point.
         nearest_origin = np.clip(0, problem.data.min(axis=0), problem.data.max(axis=0))
         shift = 0 if problem.metric.on_sphere else np.trunc(nearest_origin)
         return IntegerForm(Tsp(problem.data - shift, problem.metric), exact=True)
     if problem.metric.on_sphere:
         if problem.size <= SMALL_MATRIX:
             return integer_form(as_matrix(problem), longest)
-        problem = Tsp(problem.points, Metric.EXACT_3D)  # Over the length of an edge, chords are all but arcs.
+        problem = Tsp(problem.points, Metric.EXACT_3D)  # A tour's edges are short, so their chords nearly equal arcs.
     scaled = np.rint((problem.data - problem.data.min(axis=0)) * integer_scale(problem, longest))
     return IntegerForm(Tsp(scaled, _ROUNDED.get(problem.metric, problem.metric)), exact=False)
 
@@ -101,7 +101,7 @@ def as_matrix(problem: Tsp) -> Tsp:
 
 
 def capped_for_scaling(problem: Tsp, longest: float) -> Tsp:
-    """A matrix that must be scaled, with its missing roads made no worse than need be."""
+    """If a matrix must be scaled, lowers the huge weights of missing roads, which would round the others to zero."""
     if problem.has_coordinates or integer_scale(problem, longest) == 1.0:
         return problem
     return with_capped_weights(problem)

@@ -33,8 +33,9 @@ class Routing(Solver):
     def solve(self, problem: Tsp, search: Search) -> None:
         from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
-        matrix = integer_form(as_matrix(problem), 1e12).problem.data.astype(np.int64)  # It reads floats as zeros.
-        depot = int(np.random.default_rng(search.seed).integers(problem.size))  # Its search has no chance of its own.
+        matrix = integer_form(as_matrix(problem), 1e12).problem.data.astype(np.int64)  # OR-Tools reads floats as zeros.
+        # The search is deterministic, so the seed chooses the depot.
+        depot = int(np.random.default_rng(search.seed).integers(problem.size))
         manager = pywrapcp.RoutingIndexManager(problem.size, 1, depot)
         model = pywrapcp.RoutingModel(manager)
         model.SetArcCostEvaluatorOfAllVehicles(model.RegisterTransitMatrix(matrix.tolist()))

@@ -1,4 +1,4 @@
-"""The short search behind `bounded` and `cpsat:hint=true`."""
+"""The short heuristic search that the model `bounded` and the solver `cpsat:hint=true` begin with."""
 
 from functools import singledispatch
 
@@ -10,7 +10,7 @@ from tspsel.solvers.tabu import Tabu
 
 _MOVES_PER_OPERATION = 40
 _MOST_WORK = 2 * 10**8
-"""Moves times operations, which is about a second."""
+"""The limit on tabu moves times operations. This much work takes about a second."""
 _MOST_CITIES_FOR_EAX, _MOST_CITIES_FOR_KICKS = 2000, 200_000
 
 

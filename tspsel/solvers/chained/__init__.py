@@ -17,7 +17,7 @@ class Clk(Solver):
     compensated: ClassVar[bool] = False
 
     depth: int = 25
-    """The most links in a chain of exchanges."""
+    """The greatest number of moves in one chain of edge exchanges."""
     kicks: int = -1
     """Stop after this many double-bridge kicks. -1 never stops."""
 
@@ -40,7 +40,7 @@ class Clk(Solver):
 
 @dataclass(frozen=True)
 class Lkcc(Clk):
-    """Chained Lin-Kernighan with cluster compensation, which cuts off futile searches between clusters."""
+    """Chained Lin-Kernighan with cluster compensation, which prunes futile searches between clusters."""
 
     compensated: ClassVar[bool] = True
 

@@ -12,15 +12,7 @@ from tspsel.solvers.core.candidates import Candidates
 from tspsel.solvers.core.clusters import find_clusters
 from tspsel.solvers.core.context import SearchContext
 from tspsel.solvers.core.distances import DIRECTED, Distances, distance
-from tspsel.solvers.core.lin_kernighan import (
-    EFFORT,
-    GAINED,
-    REWRITES,
-    Optimiser,
-    apply_path,
-    descend,
-    new_optimiser,
-)
+from tspsel.solvers.core.lin_kernighan import EFFORT, GAINED, REWRITES, Optimiser, apply_path, descend, new_optimiser
 from tspsel.solvers.core.rng import random_below
 from tspsel.solvers.core.segments import Tour, View, node_at, offset_of, write
 
@@ -33,7 +25,7 @@ _KICKS_BETWEEN_REPORTS = 1000
 class KickState(NamedTuple):
     tour: Tour
     saved: np.ndarray
-    """The order as it was before the last kick."""
+    """The tour's order before the last kick."""
 
 
 def chained_lin_kernighan(problem: Tsp, search: Search, depth: int, kicks: int, compensated: bool) -> None:
@@ -41,7 +33,7 @@ def chained_lin_kernighan(problem: Tsp, search: Search, depth: int, kicks: int, 
     distances, candidates, size = context.distances, context.candidates, context.distances.size
     optimiser = new_optimiser(size, _BREADTH, depth, find_clusters(candidates) if compensated else None)
     state = KickState(Tour(np.empty(size, np.int32), np.empty(size, np.int32)), np.empty(size, np.int32))
-    # A report costs time in proportion to the size, so on large problems several improvements share one.
+    # A report takes time in proportion to the size, so large problems report several improvements at once.
     fewest_kicks = min(1 + size // 200, _KICKS_BETWEEN_REPORTS)
 
     def report(length: int) -> None:
@@ -73,7 +65,7 @@ def _kick_and_repair(
     fewest: int,
     most: int,
 ) -> tuple[int, int]:
-    """Kicks `most` times, or until there is a gain after `fewest`. Returns the kicks made and the gain."""
+    """Makes `most` kicks, or stops at any gain once `fewest` are made. Returns the number of kicks and the gain."""
     counters = optimiser.counters
     made = gain = 0
     while made < most and (made < fewest or gain == 0):
@@ -104,11 +96,12 @@ def _keep_or_undo(state: KickState, start: int, end: int, accepted: bool) -> Non
 def _double_bridge(
     distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, rng: np.ndarray
 ) -> None:
-    """Cuts four edges that are close in space, and turns the pieces A B C D into A D C B."""
+    """Cuts four edges that are near each other, and reorders the segments A B C D as A D C B."""
     anchor, last = random_below(rng, distances.size), distances.size - 1
     view = View(int64(tour.position[anchor]), 1, distances.size)
     directed = distances.metric == DIRECTED
-    if directed and node_at(tour, view, 1) != anchor ^ 1:  # Only edges between cities are cut: those after odd offsets.
+    # Only edges between different cities may be cut. The view is turned so that they follow odd offsets.
+    if directed and node_at(tour, view, 1) != anchor ^ 1:
         view = View(view.origin, -1, distances.size)
     first = offset_of(tour, view, _random_walk(candidates, rng, anchor)) | directed
     second = offset_of(tour, view, _random_walk(candidates, rng, anchor)) | directed

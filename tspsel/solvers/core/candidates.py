@@ -1,4 +1,4 @@
-"""The few edges at each node that a search considers."""
+"""Candidate lists: the few edges at each node that a search considers."""
 
 from typing import NamedTuple
 
@@ -12,14 +12,14 @@ from tspsel.solvers.core.quadrants import spread_over_quadrants
 
 
 class Candidates(NamedTuple):
-    """Two (nodes, count) tables, each row sorted by length."""
+    """Each node's candidate neighbours and the distances to them, as (nodes, count) tables, nearest first."""
 
     nodes: np.ndarray
     lengths: np.ndarray
 
 
 def new_candidates(problem: Tsp, distances: Distances, count: int) -> Candidates:
-    """Cities with coordinates must be numbered along a space-filling curve."""
+    """Finds `count` candidates for each node. Cities with coordinates must be numbered along a space-filling curve."""
     count = min(count, problem.size - 1)
     if problem.symmetric:
         nodes = nearest_cities(problem, count).astype(np.int32, order="C")
@@ -33,7 +33,7 @@ def new_candidates(problem: Tsp, distances: Distances, count: int) -> Candidates
 
 
 def candidates_in_place(distances: Distances, count: int) -> Candidates:
-    """For a space that reads a large matrix where it is, from a single pass over its rows."""
+    """Finds candidates for the result of `distances_in_place`, in a single pass over the rows of its matrix."""
     size, directed = len(distances.rows), distances.metric == DIRECTED
     nearest = np.zeros((1 + directed, size, count), np.int32)
     _scan(distances.weights, nearest, np.full(nearest.shape, np.inf), np.full((1 + directed, size), np.inf))
@@ -50,10 +50,10 @@ def _measured(distances: Distances, nodes: np.ndarray) -> Candidates:
 
 @kernel
 def _scan(weights: np.ndarray, nearest: np.ndarray, least: np.ndarray, farthest: np.ndarray) -> None:
-    """Side 0 of `nearest` gets the cities that are cheapest to go to, and any side 1 those cheapest to come from.
+    """Fills `nearest[0]` with the cities that are cheapest to go to, and any `nearest[1]` with those to come from.
 
-    `least` holds their weights, and `farthest` the greatest of each list. Ties go to the cities that follow a city,
-    so that equal rows do not all choose the same few.
+    `least` holds their weights, and `farthest` the greatest weight in each list. Ties go to the cities that are
+    numbered just after a city, so that equal rows do not all choose the same few.
     """
     size, count = len(weights), nearest.shape[2]
     for origin in range(size):
@@ -69,7 +69,7 @@ def _scan(weights: np.ndarray, nearest: np.ndarray, least: np.ndarray, farthest:
 
 @inline
 def _insert(cities: np.ndarray, weights: np.ndarray, city: int, weight: float) -> float:
-    """Puts a city in a sorted list, before any of the same weight, and drops the last. Returns the new last weight."""
+    """Inserts a city into a sorted list, before any ties, and drops the last city. Returns the new last weight."""
     place = len(cities) - 1
     while place > 0 and weights[place - 1] >= weight:
         cities[place], weights[place] = cities[place - 1], weights[place - 1]

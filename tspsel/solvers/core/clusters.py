@@ -1,6 +1,6 @@
-"""Cluster distance (Neto 1999): the longest edge on the spanning-tree path between two nodes.
+"""Cluster distance (Neto 1999) is the longest edge on the spanning-tree path between two nodes.
 
-No edge that joins the two is shorter, so a chain whose gain cannot pay for it is given up early.
+Every path between the two nodes has an edge at least that long, so a chain with a smaller gain is given up early.
 """
 
 from typing import NamedTuple
@@ -18,9 +18,9 @@ class Clusters(NamedTuple):
 
     parent: np.ndarray
     joined_at: np.ndarray
-    """The step at which a node was put under its parent. It grows towards the root."""
+    """The step of the algorithm at which a node was put under its parent. It increases towards the root."""
     length: np.ndarray
-    """The length of that step's edge."""
+    """The length of the edge that was added at that step."""
 
 
 def new_clusters(size: int) -> Clusters:
@@ -29,12 +29,7 @@ def new_clusters(size: int) -> Clusters:
 
 def find_clusters(candidates: Candidates) -> Clusters:
     clusters = new_clusters(len(candidates.nodes))
-    _kruskal(
-        candidates,
-        np.argsort(candidates.lengths, axis=None),
-        clusters,
-        np.ones(len(candidates.nodes), np.int32),
-    )
+    _kruskal(candidates, np.argsort(candidates.lengths, axis=None), clusters, np.ones(len(candidates.nodes), np.int32))
     return clusters
 
 
@@ -60,7 +55,7 @@ def _root(clusters: Clusters, node: int) -> int:
 
 @inline
 def cluster_distance(clusters: Clusters, a: int, b: int) -> int:
-    """0 where there are no clusters, or the candidate edges do not connect the two."""
+    """Returns 0 if `clusters` is empty, or if the candidate edges do not connect the two nodes."""
     longest = 0
     while len(clusters.parent) and a != b:
         if clusters.joined_at[a] > clusters.joined_at[b]:

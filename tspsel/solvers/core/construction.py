@@ -1,4 +1,4 @@
-"""Starting tours."""
+"""Builds starting tours by a randomised nearest-neighbour heuristic."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def construct_tour(
     skip_percent: int,
     unvisited: np.ndarray,
 ) -> int:
-    """Makes a fresh tour with all of its nodes awake for `descend`, and returns its length."""
+    """Builds a new tour, makes all of its nodes active for `descend`, and returns its length."""
     _nearest_neighbour_tour(distances, candidates, rng, skip_percent, optimiser.buffer, unvisited)
     write(tour, 0, optimiser.buffer)
     for node in tour.order:
@@ -40,9 +40,10 @@ def _nearest_neighbour_tour(
     order: np.ndarray,
     unvisited: np.ndarray,
 ) -> None:
-    """Fills `order` with a nearest-neighbour tour from a random node, passing over a share of neighbours.
+    """Fills `order` with a nearest-neighbour tour from a random node, skipping `skip_percent` of the neighbours.
 
-    `ring` is (nodes, 2) scratch: the unvisited nodes before and after each one in number, or -1 once visited.
+    `unvisited` is a (nodes, 2) buffer for a circular linked list. Each row holds the previous and the next unvisited
+    node by number, or starts with -1 once its node is visited.
     """
     size = distances.size
     for node in range(size):
@@ -75,7 +76,7 @@ def _unvisited_candidate(
 
 @inline
 def _nearest_unvisited(distances: Distances, unvisited: np.ndarray, node: int, before: int, after: int) -> int:
-    """Nodes that are close in number are close in space, so a short look around finds a near one."""
+    """Scans the unvisited nodes with the closest numbers. They are usually close in space as well."""
     nearest, least = before, 2 * distances.prohibitive
     for side in range(2):
         other = after if side else before

@@ -18,13 +18,13 @@ _NODES_BETWEEN_REPORTS = 50_000
 
 
 class SearchContext:
-    """A problem in compiled form, and the way back from a tour of its nodes to a report."""
+    """Holds a problem's distances and candidates for the kernels, and reports their tours to the runner."""
 
     def __init__(self, problem: Tsp, search: Search, neighbours: int) -> None:
         self._search = search
         self._cities = quick_tour(problem)
         search.report(self._cities)
-        # Numbering cities along that tour puts neighbours close together in memory.
+        # Numbering the cities along this first tour puts neighbours close together in memory.
         if problem.shared_file:
             self.distances = distances_in_place(problem, self._cities)
             self.candidates = candidates_in_place(self.distances, neighbours)
@@ -37,7 +37,7 @@ class SearchContext:
         self.best_length = np.iinfo(np.int64).max
 
     def new_tour(self, optimiser: Optimiser, tour: Tour, skip_percent: int) -> Iterator[int]:
-        """Builds a tour and brings it to a local optimum. Yields its length now and then, so that it can be offered."""
+        """Builds a tour and improves it to a local optimum. Yields its length at intervals, for reporting."""
         length = construct_tour(
             self.distances, self.candidates, optimiser, tour, self.rng, skip_percent, self._unvisited
         )
@@ -48,11 +48,10 @@ class SearchContext:
             yield length - optimiser.counters[GAINED]
 
     def report_if_better(self, order: np.ndarray, length: int) -> None:
-        """Reports a tour if it is the best so far."""
         if length < self.best_length:
             self.best_length = length
             self._search.report(self.cities(order))
 
     def cities(self, order: np.ndarray) -> np.ndarray:
-        """A tour of nodes as one of the problem's cities."""
+        """Converts a tour of nodes to a tour of the original problem's cities."""
         return self._cities.take(cities_of(self.distances, order))

@@ -1,7 +1,8 @@
-"""Any problem as a symmetric one with whole-number distances, computed on demand.
+"""Presents any TSP as a symmetric one with whole-number distances, which are computed on demand.
 
-An asymmetric problem gets two nodes a city: 2c to arrive at and 2c + 1 to leave from. The edge between them is
-too good to drop, and edges between two of a kind are too bad to take (Jonker and Volgenant 1983).
+An asymmetric problem gets two nodes for each city c: 2c for arriving and 2c + 1 for leaving. The edge between them is
+so cheap that no move drops it. An edge between two arrival nodes, or between two departure nodes, is so costly that no
+move adds it (Jonker and Volgenant 1983).
 """
 
 from typing import NamedTuple
@@ -20,31 +21,31 @@ _measure = inline(measure)
 
 class Distances(NamedTuple):
     size: int
-    """Nodes, which for a directed problem is twice the cities."""
+    """The number of nodes. An asymmetric problem has twice as many nodes as cities."""
     metric: int
     points: np.ndarray
     matrix: np.ndarray
     scale: float
     prohibitive: int
-    """More than any move can gain."""
+    """A length greater than any move can gain."""
     weights: np.ndarray
-    """In place of `matrix`, one that is too large to copy. Its entries are capped and scaled as they are read."""
+    """The original matrix, if it is too large to copy to `matrix`. Entries are capped and scaled as they are read."""
     rows: np.ndarray
     """Each city's row and column in `weights`."""
     ceiling: float
 
 
 _NO_WEIGHTS, _NO_ROWS = np.empty((0, 0)), np.empty(0, np.int32)
-_NO_WEIGHTS.flags.writeable = False  # As a problem's are, so that one compiled form serves both.
+_NO_WEIGHTS.flags.writeable = False  # A problem's data is read-only too, so numba compiles each kernel only once.
 
 
 def _longest(problem: Tsp) -> int:
-    """Keeps a tour of prohibitive edges within 64 bits."""
+    """The longest distance allowed after scaling. It keeps a tour of prohibitive edges within 64 bits."""
     return 2**50 // problem.size
 
 
 def distances_in_place(problem: Tsp, cities: np.ndarray) -> Distances:
-    """Of a large matrix, with its cities in this order."""
+    """Distances that read a large matrix without copying it, with the cities renumbered in the given order."""
     longest, (lowest, ceiling), scale = _longest(problem), problem.extremes, 1.0
     if integer_scale(problem, longest) != 1.0:
         ceiling = weight_ceiling(problem)
@@ -76,7 +77,7 @@ def new_distances(problem: Tsp) -> Distances:
 
 
 def cities_of(distances: Distances, tour: np.ndarray) -> np.ndarray:
-    """A tour of nodes as a tour of cities, in the direction of travel."""
+    """Converts a tour of nodes to a tour of cities, in the direction of travel."""
     if distances.metric != DIRECTED:
         return tour
     first = int(np.argmin(tour))

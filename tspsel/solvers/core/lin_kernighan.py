@@ -1,7 +1,8 @@
 """Lin-Kernighan local search: a chain of edge exchanges grows while its running gain stays positive.
 
-A link of the chain is a 2-opt flip, or the three-edge exchange of which Or-opt is a case. The names follow Lin and
-Kernighan (1973): t1 is the anchor, t2 the loose end, (t2, t3) and (t4, t5) are added, (t3, t4) and (t5, t6) dropped.
+Each move of the chain is a 2-opt flip, or a splice, which is a three-edge exchange that generalises Or-opt. The names
+follow Lin and Kernighan (1973). t1 is the anchor and t2 the loose end. The edges (t2, t3) and (t4, t5) are added, and
+(t3, t4) and (t5, t6) are dropped. `at3` is the offset of t3, and so on.
 """
 
 from typing import NamedTuple
@@ -37,16 +38,16 @@ class Optimiser(NamedTuple):
     moves: np.ndarray
     untried: np.ndarray
     paths: np.ndarray
-    """The draft at each depth, and last the best one."""
+    """The path of segments at each depth. The last entry holds the best path found."""
     queue: np.ndarray
-    """A ring of the nodes worth a look. The others have their don't-look bit set."""
+    """A circular queue of the active nodes. The other nodes have their don't-look bit set."""
     active: np.ndarray
     buffer: np.ndarray
     rewrites: np.ndarray
-    """The (start, count) of each run of positions written, for callers that may want to go back."""
+    """The (start, count) of each range of positions written, so that callers can undo the changes."""
     counters: np.ndarray
     clusters: Clusters
-    """For cluster compensation, or empty for none."""
+    """The clusters for cluster compensation. They are empty if it is not used."""
 
 
 def new_optimiser(size: int, breadth: tuple[int, ...], depth: int, clusters: Clusters | None = None) -> Optimiser:
@@ -77,7 +78,7 @@ def activate(optimiser: Optimiser, node: int) -> None:
 
 @kernel
 def descend(distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, most_nodes: int) -> bool:
-    """Improves the tour from up to `looks` nodes that are awake. Returns whether none is left."""
+    """Improves the tour from up to `most_nodes` active nodes. Returns whether no active node is left."""
     counters = optimiser.counters
     for _ in range(most_nodes):
         if counters[QUEUED] == 0:
@@ -97,7 +98,7 @@ def descend(distances: Distances, candidates: Candidates, optimiser: Optimiser, 
 
 @step
 def apply_path(optimiser: Optimiser, tour: Tour, view: View, path: np.ndarray, gain: int) -> None:
-    """Commits a draft and wakes the nodes whose edges changed."""
+    """Writes a path of segments into the tour, and activates the nodes whose edges changed."""
     counters = optimiser.counters
     for segment in range(1, path[0, 0] + 1):
         activate(optimiser, node_at(tour, view, path[segment, 0]))
@@ -112,7 +113,7 @@ def apply_path(optimiser: Optimiser, tour: Tour, view: View, path: np.ndarray, g
 
 @inline
 def _best_chain(distances: Distances, candidates: Candidates, optimiser: Optimiser, tour: Tour, view: View) -> int:
-    """Backtracks until a chain closes with a gain, follows that one to its end, and keeps its best closure."""
+    """Backtracks until a chain closes with a gain, follows that chain to its end, and returns its best gain."""
     paths, untried = optimiser.paths, optimiser.untried
     paths[0, 0, 0], paths[0, 1, 0], paths[0, 1, 1] = 1, 0, view.size - 1
     gain = distance(distances, node_at(tour, view, 0), node_at(tour, view, view.size - 1))
@@ -146,7 +147,7 @@ def _list_moves(
     gain: int,
     best: int,
 ) -> None:
-    """Lists the most promising next links, worst first. A dropped edge is never added, nor an added one dropped."""
+    """Lists the most promising next moves, worst first. A chain never restores a dropped edge or drops an added one."""
     path = optimiser.paths[depth]
     optimiser.untried[depth] = 0
     at2 = loose_end(path)
@@ -182,7 +183,7 @@ def _list_splices(
     at3: int,
     segment3: int,
 ) -> None:
-    """Dropping t3's other edge cuts off the loop from t3 to t2. Lists the ways to splice it back in."""
+    """Dropping t3's other edge detaches the loop from t3 to t2. This lists the ways to splice that loop back in."""
     path = optimiser.paths[depth]
     at4 = at3 - heading(path, segment3)
     t1, t4 = node_at(tour, view, 0), node_at(tour, view, at4)

@@ -1,7 +1,7 @@
-"""Gives each city neighbours in every direction. Nearest ones alone never lead out of a cluster or off a line.
+"""Gives each city candidates in every direction, since nearest neighbours never lead out of a cluster or off a line.
 
-SciPy's tree cannot search within a quadrant, hence this one: a binary tree of boxes over runs of cities that
-are numbered along a space-filling curve. Box b holds boxes 2b and 2b + 1.
+SciPy's k-d tree cannot search within a quadrant, so this module builds a binary tree of bounding boxes. Each box covers
+consecutive cities, which must be numbered along a space-filling curve. Box b contains boxes 2b and 2b + 1.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ _PER_QUADRANT = 2
 
 
 def spread_over_quadrants(points: np.ndarray, neighbours: np.ndarray) -> None:
-    """Trades the farthest neighbours of crowded quadrants for the nearest of thin ones, in place."""
+    """Replaces the farthest neighbours in crowded quadrants by the nearest cities in sparse ones, in place."""
     points = points[:, np.argsort(-np.ptp(points, axis=0), kind="stable")]
     points = np.ascontiguousarray(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))))
     starts = np.arange(0, len(points), _LEAF)
@@ -30,12 +30,7 @@ def spread_over_quadrants(points: np.ndarray, neighbours: np.ndarray) -> None:
 
 @kernel
 def _spread(
-    points: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    neighbours: np.ndarray,
-    counts: np.ndarray,
-    stack: np.ndarray,
+    points: np.ndarray, low: np.ndarray, high: np.ndarray, neighbours: np.ndarray, counts: np.ndarray, stack: np.ndarray
 ) -> None:
     for city in range(len(points)):
         row = neighbours[city]
@@ -57,7 +52,7 @@ def _spread(
 
 @inline
 def _quadrant(points: np.ndarray, city: int, other: int) -> int:
-    """0 to 3 anticlockwise, each with one of its two edges, or 4 for no direction at all."""
+    """Returns 0 to 3, anticlockwise, or 4 if the cities share x and y. Each quadrant includes one half-axis."""
     dx, dy = points[other, 0] - points[city, 0], points[other, 1] - points[city, 1]
     if dx > 0 and dy >= 0:
         return 0

@@ -11,7 +11,7 @@ def new_rng(seed: int) -> np.ndarray:
 
 @inline
 def random_below(rng: np.ndarray, bound: int) -> int:
-    """A whole number from 0 to bound - 1, for bounds under 2**32."""
+    """Draws a whole number from 0 to `bound` - 1. The bound must be less than 2**32."""
     rng[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = rng[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

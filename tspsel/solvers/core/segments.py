@@ -1,8 +1,8 @@
-"""A tour under revision: a short list of its own pieces, so that trying a move costs nothing in its size.
+"""Represents a changed tour as a short list of segments of the old one, so that moves are cheap to try at any size.
 
-Nodes are addressed by offset along the tour, from the anchor (0) round to the anchor's old neighbour
-(size - 1). The pieces form a path from the anchor to a loose end, which one more edge closes to a tour.
-A path is a (pieces + 1, 2) array: row 0 holds the count, and each further row a piece's first and last offset.
+Nodes are addressed by their offset along the tour, from the anchor (0) round to the anchor's old neighbour (size - 1).
+The segments form a path from the anchor to a loose end, and one more edge closes that path to a tour. A path is a
+(segments + 1, 2) array. Row 0 holds the count, and each further row a segment's first and last offset.
 """
 
 from typing import NamedTuple
@@ -69,7 +69,7 @@ def copy_path(source: np.ndarray, target: np.ndarray) -> None:
 
 @step
 def flip_after(path: np.ndarray, offset: int) -> None:
-    """Joins the loose end to the node at `offset`; the node that followed that one becomes the loose end."""
+    """Joins the loose end to the node at `offset`. That node's old successor becomes the loose end."""
     segment, count = segment_of(path, offset), path[0, 0]
     last, following = path[segment, 1], offset + heading(path, segment)
     for swap in range((count - segment + 1) // 2):
@@ -88,12 +88,12 @@ def flip_after(path: np.ndarray, offset: int) -> None:
 
 @step
 def commit(tour: Tour, view: View, path: np.ndarray, buffer: np.ndarray) -> tuple[int, int]:
-    """Makes the closed path the tour. Its longest piece stays put. Returns the (start, count) of the rewrite."""
+    """Writes the path into the tour, moving all but its longest segment. Returns the (start, count) of the rewrite."""
     count, longest = path[0, 0], 1
     for segment in range(2, count + 1):
         if abs(path[segment, 1] - path[segment, 0]) > abs(path[longest, 1] - path[longest, 0]):
             longest = segment
-    # Go round the pieces in the direction in which positions rise through the longest one.
+    # Go round the segments in the direction in which positions rise through the longest one.
     turn = heading(path, longest) * view.direction
     leaving = 1 if turn > 0 else 0
     moved = 0

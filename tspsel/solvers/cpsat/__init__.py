@@ -20,13 +20,13 @@ class CpSat(Solver):
     exact: ClassVar[bool] = True
 
     guided: bool = False
-    """Whether to search below a predicted cost first, and widen the search only if nothing is there."""
+    """Whether to search below a predicted cost first, and widen the search only if no solution is that cheap."""
     hint: bool = False
-    """Whether to begin with a short heuristic, and search only for better solutions than that finds."""
+    """Whether to run a short heuristic first, and then search only for solutions that beat its result."""
 
     @property
     def version(self) -> str:
-        revision = 2 if self.hint or self.guided else 1  # Those options also depend on the short searches.
+        revision = 2 if self.hint or self.guided else 1  # These options also depend on the short searches.
         return f"{revision}+ortools{version('ortools')}"
 
     @property

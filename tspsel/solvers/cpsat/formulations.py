@@ -1,4 +1,4 @@
-"""Problems in CP-SAT's terms."""
+"""A CP-SAT model for each kind of problem."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -12,28 +12,28 @@ from tspsel.problems import JobShop, Problem, Tsp
 from tspsel.solvers.reductions import as_matrix, integer_form
 
 _UNITS_FOR_PROOF = 1e7
-"""Real distances are rounded. With this many units to an edge of the tour, a proof is taken to hold."""
+"""Real distances are rounded. A proof is accepted if the tour's mean edge is at least this many whole units long."""
 
 
 class Formulation(ABC):
     parameters: ClassVar[dict[str, Any]]
     problem: Problem
-    """With whole costs."""
+    """The problem as CP-SAT sees it, with whole costs."""
     exact = True
-    """Whether those are the costs that the user gave."""
+    """Whether the whole costs are the costs that the user gave."""
     scale = 1.0
-    """Roughly, one of the user's units in ours."""
+    """The approximate factor from the user's costs to the whole costs."""
 
     @abstractmethod
     def model(self, floor: int, ceiling: int | None) -> cp_model.CpModel:
-        """Minimises among the solutions that cost at most `ceiling`. None costs less than `floor`."""
+        """A model of the solutions that cost at most `ceiling`. It is known that none costs less than `floor`."""
 
     @abstractmethod
     def solution(self, values: np.ndarray) -> np.ndarray:
-        """From the values of the model's variables."""
+        """Builds a solution from the values of the model's variables."""
 
     def proves(self, optimum: float) -> bool:
-        """Whether a solution that is optimal here, at this cost, is so for the user."""
+        """Whether an optimum of this model, with the given cost, is also optimal for the user's problem."""
         return True
 
 
@@ -68,7 +68,7 @@ class Circuit(Formulation):
 
 
 class Intervals(Formulation):
-    # A linear relaxation tells next to nothing about a job shop, and without it proofs come several times sooner.
+    # A linear relaxation says almost nothing about a job shop, and proofs are several times faster without it.
     parameters: ClassVar = {"linearization_level": 0}
     problem: JobShop
 

@@ -1,4 +1,4 @@
-"""Searches ranges of cost from the lowest up. An empty one is a proof of a bound, so no guess can hide the optimum."""
+"""Searches windows of cost, lowest first. An empty window proves a bound, so a bad guess cannot hide the optimum."""
 
 import math
 
@@ -52,7 +52,7 @@ def _search(
     solver = cp_model.CpSolver()
     for name, value in ({"num_workers": 1, "random_seed": search.seed % 2**31} | formulation.parameters).items():
         setattr(solver.parameters, name, value)
-    if formulation.exact:  # What lies above the ceiling is not bounded by this search.
+    if formulation.exact:  # This search proves nothing about solutions above the ceiling.
         solver.best_bound_callback = lambda bound: search.report_bound(
             min(bound, _GREATEST if ceiling is None else ceiling + 1)
         )

@@ -1,9 +1,9 @@
-"""The block2 strategy: E-sets of many AB-cycles that still leave few sub-tours.
+"""The block2 strategy, which builds E-sets of many AB-cycles that still leave few sub-tours.
 
-Going round parent A, each passage between a dropped edge and a kept edge that B lacks can open a sub-tour.
-So cycles whose edges follow each other on A are neighbours in a graph, and a tabu search looks for a set
-around one large central cycle with a small cut in that graph. The smallest cut is that of all cycles, whose child
-is just parent B, so a set may hold no more than half of the differing edges.
+Along parent A, a sub-tour can open wherever a dropped edge is followed by a kept edge that B lacks, or the reverse. We
+therefore build a graph in which two cycles are neighbours if their edges follow each other on A. A tabu search then
+looks for a set of cycles around one large central cycle that has a small cut in this graph. The set of all cycles has
+the smallest cut, but its child is just parent B, so a set may hold at most half of the differing edges.
 """
 
 from typing import NamedTuple
@@ -68,7 +68,7 @@ def cycle_size(cycles: Cycles, cycle: int) -> int:
 
 @step
 def choose_block(blocks: Blocks, cycles: Cycles, count: int, centre: int, rng: np.ndarray) -> int:
-    """Puts the cycles around a central one in `e_set`, and returns their number."""
+    """Chooses a set of cycles around `centre`, stores it in `blocks.e_set`, and returns its size."""
     blocks.touching[:count] = 0
     blocks.chosen[:count] = 0
     blocks.tabu_until[:count] = 0
@@ -76,13 +76,13 @@ def choose_block(blocks: Blocks, cycles: Cycles, count: int, centre: int, rng: n
     cut = _toggle(blocks, cycles, centre)
     for cycle in blocks.neighbours[cycles.starts[centre] : cycles.starts[centre + 1]]:
         if blocks.tabu_until[cycle] == 0 and cycle_size(cycles, cycle) < min(cycle_size(cycles, centre), room + 1):
-            blocks.tabu_until[cycle] = -1  # Seen, so that each neighbour has one chance.
+            blocks.tabu_until[cycle] = -1  # Marks the cycle as seen, so that each neighbour is drawn only once.
             if random_below(rng, 2):
                 cut += _toggle(blocks, cycles, cycle)
                 room -= cycle_size(cycles, cycle)
     least, size = cut, _record(blocks, count)
     moves = last_improvement = 0
-    while moves < last_improvement + _PATIENCE and least > 2:  # Short of all cycles, no cut is smaller.
+    while moves < last_improvement + _PATIENCE and least > 2:  # Only the set of all cycles cuts less than 2.
         moves += 1
         cycle = _best_toggle(blocks, cycles, count, centre, room, moves, least - cut, rng)
         if cycle >= 0:
@@ -103,7 +103,7 @@ def _cut_change(blocks: Blocks, cycle: int) -> int:
 def _best_toggle(
     blocks: Blocks, cycles: Cycles, count: int, centre: int, room: int, move: int, record_change: int, rng: np.ndarray
 ) -> int:
-    """The allowed cycle whose entry or exit cuts least. A tabu one is allowed if it sets a record."""
+    """Finds the cycle whose addition or removal gives the smallest cut. A tabu one counts only if it sets a record."""
     best, least, ties = -1, 2**31, 0
     for cycle in range(count):
         may_enter = blocks.touching[cycle] > 0 and cycle_size(cycles, cycle) <= room

@@ -15,7 +15,7 @@ class Cycles(NamedTuple):
     starts: np.ndarray
     differing: np.ndarray
     unused: np.ndarray
-    """(nodes, parent, 2): where the edges not yet walked lead, or -1. The first entry fills first."""
+    """(nodes, parent, 2): the far ends of the edges not yet walked, or -1. A single such edge is in entry 0."""
     walk: np.ndarray
     visit: np.ndarray
     """(nodes, parent): the step of the walk that left this node by that parent's edge, or -1."""
@@ -71,7 +71,7 @@ def _note_own_edges(cycles: Cycles, node: int, parent: int, own: np.ndarray, oth
 
 @inline
 def _walk_from(cycles: Cycles, node: int, rng: np.ndarray, found: int, wanted: int) -> int:
-    """Walks until back at the start, cutting off a cycle whenever a node is reached on the same footing twice."""
+    """Walks until it is back at the start. Reaching a node twice by edges of the same parent completes a cycle."""
     walk, visit, unused = cycles.walk, cycles.visit, cycles.unused
     steps = 0
     while True:

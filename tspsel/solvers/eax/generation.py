@@ -1,4 +1,4 @@
-"""One generation: each tour meets the next in a random ring, and gives way to the best of their children."""
+"""One generation. Each tour is crossed with the next in a random order, and is replaced by their best child."""
 
 from typing import NamedTuple
 
@@ -15,11 +15,11 @@ from tspsel.solvers.eax.population import Population, count_edge, follow_links, 
 from tspsel.solvers.eax.subtours import Subtours, new_subtours
 
 _LEAST_LOSS = 1e-9
-"""The loss of entropy charged to a child that loses none, so that such children rank first, by gain."""
+"""The entropy loss charged to a child that loses none, so that such children rank first, in order of gain."""
 
 
 class CrossoverBuffers(NamedTuple):
-    """Scratch space for crossovers."""
+    """Working arrays that every crossover reuses, since kernels cannot allocate."""
 
     cycles: Cycles
     blocks: Blocks
@@ -75,7 +75,7 @@ def _best_child(
     children: int,
     in_blocks: bool,
 ) -> tuple[int, int]:
-    """The gain and number of changes of the child that gains most for the edge entropy it costs."""
+    """Finds the child with most gain per edge entropy lost. Returns its gain and its number of changes."""
     cycles, centres, changes = buffers.cycles, buffers.centres, buffers.offspring.changes
     links = population.links[a]
     count = find_cycles(cycles, links, population.links[b], rng, distances.size if in_blocks else children)

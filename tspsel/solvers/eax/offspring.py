@@ -1,6 +1,6 @@
-"""Builds one child of parent A: swaps in the edges of an E-set, then merges the sub-tours that this leaves.
+"""Builds one child of parent A by swapping in the edges of an E-set, and merging the sub-tours that this leaves.
 
-The child is made in A's own links and then undone, so nothing is copied.
+The child is built in A's links and undone afterwards, so nothing is copied.
 """
 
 from typing import NamedTuple
@@ -12,14 +12,7 @@ from tspsel.solvers.core.candidates import Candidates
 from tspsel.solvers.core.distances import Distances, distance
 from tspsel.solvers.eax.cycles import Cycles
 from tspsel.solvers.eax.population import Population, edge_count, linked, relink
-from tspsel.solvers.eax.subtours import (
-    Subtours,
-    cut_edge,
-    join_ports,
-    label_subtours,
-    segment_at,
-    segment_span,
-)
+from tspsel.solvers.eax.subtours import Subtours, cut_edge, join_ports, label_subtours, segment_at, segment_span
 
 
 class Offspring(NamedTuple):
@@ -56,9 +49,9 @@ def make_child(
     subtours: Subtours,
     offspring: Offspring,
 ) -> tuple[int, int]:
-    """Turns a member into its child, given the E-set's own gain. Returns the child's gain and the changes made.
+    """Turns a member into its child. `gain` is that of the E-set alone. Returns the final gain and change count.
 
-    It gives up, leaving sub-tours, once merging has used up the gain.
+    If merging uses up the gain, this returns a gain of 0 and leaves the remaining sub-tours unmerged.
     """
     links, order, position = population.links[member], population.order[member], population.position[member]
     changed = 0
@@ -153,7 +146,7 @@ def _cheapest_merge(
         low, high = distance(distances, a, links[a, 0]), distance(distances, a, links[a, 1])
         for column in range(candidates.nodes.shape[1]):
             bridge = candidates.lengths[a, column]
-            # A move has two new edges, and is sought only from the one that makes up at most half of its cost.
+            # A merge adds two edges. We look for it only from the edge that accounts for at most half of its cost.
             if 2 * (bridge - max(low, high)) >= best[0]:
                 break
             b = candidates.nodes[a, column]
@@ -182,7 +175,7 @@ def _relabel(subtours: Subtours, cuts: int, merged: int, into: int, last: int) -
 
 @step
 def entropy_loss(population: Population, member: int, changes: np.ndarray, changed: int) -> float:
-    """The edge entropy lost if the child now in a member's links replaced it."""
+    """The edge entropy that the population would lose if a member were replaced by the child now in its links."""
     entropy, links, position = population.entropy, population.links[member], population.position[member]
     loss = 0.0
     for row in range(changed):

@@ -14,11 +14,11 @@ class Population(NamedTuple):
     """(tours, nodes, 2): each node's two neighbours, the lower first, so that equal pairs are equal bytes."""
     length: np.ndarray
     partners: np.ndarray
-    """(slots, nodes, 2): a higher node and the number of tours with that edge. Few slots are ever touched."""
+    """(slots, nodes, 2): a higher-numbered neighbour, and how many tours have that edge. Most slots stay unused."""
     degree: np.ndarray
-    """Slots in use at each node."""
+    """The number of slots of `partners` that each node uses."""
     entropy: np.ndarray
-    """What an edge adds to the population's entropy, by its count."""
+    """An edge's contribution to the population's entropy, indexed by the number of tours that have it."""
 
 
 def new_population(count: int, size: int) -> Population:

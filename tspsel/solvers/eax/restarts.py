@@ -1,4 +1,4 @@
-"""The outer loop: breed a population until it stalls, cross its best with those of earlier ones, and begin again."""
+"""The outer loop: evolve a population until it stalls, cross its best tours with earlier ones, and restart."""
 
 from collections.abc import Iterator
 
@@ -17,9 +17,9 @@ from tspsel.solvers.eax.population import Population, add_edges, new_population
 _NEIGHBOURS = 12
 _SKIP_PERCENT = 15
 _PATIENCE = {False: 8, True: 4}
-"""Generations without a better tour that end the local stage, and the block stage."""
+"""How many generations without a better tour end the single-cycle stage (False) and the block stage (True)."""
 _ELITE = 5
-"""Tours that each population leaves to the archive."""
+"""The number of tours that each population adds to the archive."""
 _ARCHIVE = 100
 _LARGEST_POPULATION = 600
 _MOST_NODES = 2 * 10**7
@@ -48,7 +48,7 @@ class GeneticAlgorithm:
         self.context, self.children = context, children
         size = context.distances.size
         self.buffers = new_buffers(size)
-        # One link, so 2-opt and Or-opt. Better founders cost more than they save, and are too much alike.
+        # Depth 1 means 2-opt and Or-opt. Better starting tours cost more than they save, and are too much alike.
         self.optimiser = new_optimiser(size, breadth=(2,), depth=1)
 
     def initialise(self, count: int) -> Population:
@@ -73,7 +73,7 @@ class GeneticAlgorithm:
         return population
 
     def generations(self, population: Population) -> Iterator[bool]:
-        """Breeds until the population stalls. After each generation, yields whether that used blocks."""
+        """Runs generations until the population stalls. After each one, yields whether it used blocks."""
         context = self.context
         mating_order = np.arange(len(population.length), dtype=np.int32)
         record = population.length.min()

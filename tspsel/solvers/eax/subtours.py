@@ -15,7 +15,7 @@ _EDGE_BITS = 24
 
 class Subtours(NamedTuple):
     cuts: np.ndarray
-    """Position and number of each dropped edge in one integer, sorted. Segment s follows cut s."""
+    """Each dropped edge's position and number, packed into one integer and sorted. Segment s follows cut s."""
     rank: np.ndarray
     """Where each dropped edge stands among the cuts."""
     mate: np.ndarray

@@ -1,4 +1,4 @@
-"""A first schedule: whenever a machine is free, it takes the waiting operation whose job has most work remaining."""
+"""Builds a first schedule, in which a free machine takes the waiting operation whose job has most work remaining."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ def _new_heaps(capacities: np.ndarray) -> Heaps:
 
 
 def most_work_remaining(shop: JobShop) -> np.ndarray:
-    """The operations, numbered job by job, in the order in which they start."""
+    """Returns the operations, numbered job by job, in the order in which they start."""
     machines, order = shop.dense_machines.ravel(), np.empty(shop.size, np.uint32)
     events, queues = _new_heaps(np.array([len(shop.machines) + shop.machine_count])), _new_heaps(np.bincount(machines))
     durations, work_left, steps = shop.durations.flatten(), shop.work_left.ravel(), shop.machines.shape[1]
@@ -41,8 +41,10 @@ def _simulate(
     busy: np.ndarray,
     order: np.ndarray,
 ) -> None:
-    """An event is an operation's arrival, or a machine's falling free. Machines are numbered after the operations,
-    so that a machine chooses only once all that arrive at that moment are in its queue.
+    """Fills `order` by a discrete-event simulation, in which operations arrive and machines become free.
+
+    Machines are numbered after the operations, so that a machine chooses only when every operation that arrives at the
+    same moment is in its queue.
     """
     size, started = len(order), 0
     for first in range(0, size, steps):

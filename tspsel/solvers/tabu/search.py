@@ -1,4 +1,8 @@
-"""Only moving an operation to or from an end of a block, a run of a critical path on one machine, can help."""
+"""The tabu search. A block is a stretch of a critical path on one machine.
+
+Only moving an operation to or from an end of a block can shorten the schedule. A move takes the operation `mover` away
+from `side`, to just beyond the operation `passed`.
+"""
 
 import sys
 from typing import NamedTuple
@@ -13,20 +17,20 @@ from tspsel.solvers.tabu.sequences import Sequences, estimate, new_sequences, sh
 
 _TABU_SLOTS = 1 << 14
 _PATIENCE = 60
-"""Moves for each operation without a new best, after which the search goes back to that."""
+"""After this many moves per operation without improvement, the search returns to the schedule that it kept."""
 _RETURNS = 30
-"""Returns without a new best, after which the search goes on from wherever it is."""
+"""After this many returns without improvement, the search forgets that schedule and continues from the current one."""
 _WORK_BETWEEN_REPORTS = 200_000
 _FARTHEST = 30
-"""The most operations that one passes in a move, since weighing a move takes as many steps."""
+"""A move passes at most this many operations, since evaluating it takes a step for each."""
 _SCORE, _SIDE, _MOVER, _PASSED, _TIES = range(5)
 _TABU = 2**61
-"""Added to a random score for a forbidden move, so that it is made only if there is no other."""
+"""A tabu move gets this plus a random number as its score, so that it is made only if there is no other move."""
 
 
 class TabuState(NamedTuple):
     tabu_until: np.ndarray
-    """By a hash of two operations, the move from which the first may again come before the second."""
+    """Indexed by a hash of two operations: the move number from which the first may precede the second again."""
     tenure: int
     path: np.ndarray
     choice: np.ndarray
@@ -112,7 +116,7 @@ def _copy(source: Sequences, target: Sequences) -> None:
 
 @inline
 def _critical_path(sequences: Sequences, path: np.ndarray, rng: np.ndarray) -> tuple[int, int]:
-    """Fills `path` with a longest one, chosen at random. Returns its number of operations, and the makespan."""
+    """Fills `path` with a critical path, breaking ties at random. Returns its operation count and the makespan."""
     none, tails = len(sequences.order), sequences.reach[1]
     op, makespan, ties = 0, -1, 0
     for first in range(none):
@@ -130,14 +134,14 @@ def _critical_path(sequences: Sequences, path: np.ndarray, rng: np.ndarray) -> t
 
 @inline
 def _choose_move(sequences: Sequences, state: TabuState, rng: np.ndarray, length: int, now: int, record: int) -> None:
-    """Leaves the best move in `memory.choice`, with a side of -1 if there is none."""
+    """Stores the best move in `state.choice`, with a side of -1 if there is none."""
     path, first = state.path, 0
     state.choice[_SCORE], state.choice[_SIDE] = 2 * _TABU, -1
     for last in range(length):
         if last + 1 < length and sequences.on_machine[1, path[last]] == path[last + 1]:
             continue
         for inner in range(first, last):
-            # A path's own ends cannot be helped by a change there.
+            # Changes at the very start or end of the critical path cannot shorten it, so they are skipped.
             if last < length - 1 and last - inner <= _FARTHEST:
                 _evaluate(sequences, state, rng, 0, path[inner], path[last], now, record)
                 if inner < last - 1:
@@ -156,7 +160,7 @@ def _evaluate(
     far, choice = 1 - side, state.choice
     next_in_job = sequences.in_job[far, mover]
     if sequences.reach[far, passed] < sequences.reach[far, next_in_job] - (sequences.duration[next_in_job] - 1):
-        return  # The mover's next operation may lead to the one passed.
+        return  # The move might create a cycle, since `next_in_job` may lead to the operation passed.
     score = estimate(sequences, side, mover, passed, state.times)
     if score > choice[_SCORE]:
         return

@@ -1,7 +1,7 @@
-"""An order of operations on each machine, and the longest paths that follow from it.
+"""The order of operations on each machine, and the longest paths that follow from that order.
 
-Everything is kept for two sides: 0 looks back to the start of the schedule, and 1 on to its end. So a move is
-written once, and its mirror image comes from swapping the sides.
+Every array is kept for two sides. Side 0 looks back to the start of the schedule, and side 1 forward to its end. Each
+move is therefore written once, and its mirror image comes from swapping the sides.
 """
 
 from typing import NamedTuple
@@ -14,21 +14,21 @@ from tspsel.solvers.tabu.dispatching import most_work_remaining
 
 
 class Sequences(NamedTuple):
-    """Operations are numbered job by job. One more, which takes no time, stands for a missing neighbour."""
+    """Operations are numbered job by job. An extra operation of no duration stands for a missing neighbour."""
 
     duration: np.ndarray
     in_job: np.ndarray
-    """(2, operations + 1): the neighbour on each side."""
+    """(2, operations + 1): the job predecessor and successor. `on_machine` holds the same for machines."""
     on_machine: np.ndarray
     reach: np.ndarray
-    """(2, operations + 1): the longest path from that side, up to and including the operation."""
+    """(2, operations + 1): the head and the tail, or longest path from each side, including the operation itself."""
     order: np.ndarray
-    """All operations, each after those that it waits for."""
+    """All operations in topological order. `place` holds each operation's index in it."""
     place: np.ndarray
 
 
 def new_sequences(shop: JobShop) -> Sequences:
-    """Those of the schedule that dispatching by most work remaining gives."""
+    """Returns the sequences of the schedule that dispatching by most work remaining gives."""
     size, steps = shop.size, shop.machines.shape[1]
     in_job = np.full((2, size + 1), size, np.uint32)
     inner = np.flatnonzero(np.arange(size) % steps)
@@ -47,7 +47,7 @@ def new_sequences(shop: JobShop) -> Sequences:
 
 @kernel
 def _link_in_order(sequences: Sequences, machine: np.ndarray, last: np.ndarray) -> None:
-    """`last` holds each machine's latest operation."""
+    """Links the operations on each machine as in `sequences.order`. `last` tracks each machine's latest operation."""
     for place, op in enumerate(sequences.order):
         _link(sequences, 0, last[machine[op]], op)
         sequences.place[op], last[machine[op]] = place, op
@@ -61,7 +61,7 @@ def _link(sequences: Sequences, side: int, near: int, far: int) -> None:
 
 @step
 def measure(sequences: Sequences, first: int, last: int) -> None:
-    """Brings the longest paths up to date, after changes between these places of the order."""
+    """Updates the longest paths after the order has changed between the places `first` and `last`."""
     for place in range(first, len(sequences.order)):
         _extend(sequences, 0, sequences.order[place])
     for place in range(last, -1, -1):
@@ -77,7 +77,7 @@ def _extend(sequences: Sequences, side: int, op: int) -> None:
 
 @inline
 def estimate(sequences: Sequences, side: int, mover: int, passed: int, scratch: np.ndarray) -> int:
-    """The longest path through the operations that change places if `mover` goes away from `side`, past `passed`."""
+    """Estimates the makespan after a move, as the longest path through the operations that would change places."""
     _, in_job, on_machine, reach, _, _ = sequences
     far, op, ready = 1 - side, mover, reach[side, on_machine[side, mover]]
     while op != passed:
@@ -94,13 +94,13 @@ def estimate(sequences: Sequences, side: int, mover: int, passed: int, scratch: 
 
 @step
 def shift(sequences: Sequences, side: int, mover: int, passed: int, follows: np.ndarray, held: np.ndarray) -> bool:
-    """Makes that move, unless the operations would then wait for each other in a circle.
+    """Moves `mover` away from `side` to just beyond `passed`, or returns False if that would create a cycle.
 
-    `follows` is all false before and after, and `held` is scratch.
+    `follows` and `held` are buffers. `follows` must be all false, and is left that way.
     """
     _, in_job, on_machine, _, order, place = sequences
     far, heading, start, end = 1 - side, 1 - 2 * side, place[mover], place[passed]
-    # What waits for the mover, other than through its own machine, must go along with it in the order.
+    # Operations that depend on the mover, other than through its machine, must move with it in the order.
     follows[mover], held[0], count = True, mover, 1
     for spot in range(start + heading, end + heading, heading):
         op = order[spot]
