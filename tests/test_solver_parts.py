@@ -61,16 +61,8 @@ def test_crossover_keeps_tours_lengths_and_edge_counts_true(name, in_blocks):
     population = algorithm.initialise(12)
     before = population.length.copy()
     for _ in range(6):
-        run_generation(
-            context.distances,
-            context.candidates,
-            population,
-            algorithm.buffers,
-            np.arange(12, dtype=np.int32),
-            context.rng,
-            30,
-            in_blocks,
-        )
+        buffers, mates = algorithm.buffers, np.arange(12, dtype=np.int32)
+        run_generation(context.distances, context.candidates, population, buffers, mates, context.rng, 30, in_blocks)
         assert [true_length(context, problem, order) for order in population.order] == population.length.tolist()
         edges = Counter(
             tuple(sorted(edge))

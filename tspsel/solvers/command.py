@@ -51,9 +51,6 @@ class Command(Solver):
         with about(f"{config_path()}, [solvers.{name}]"):
             return ConfiguredCommand.from_table(table).named(name)
 
-    def solve(self, problem: Tsp, search: Search) -> None:
-        raise TspselError(self.unavailable())
-
 
 @dataclass(frozen=True)
 class ConfiguredCommand(Solver):

@@ -49,7 +49,7 @@ def loose_end(path: np.ndarray) -> int:
 
 @inline
 def heading(path: np.ndarray, segment: int) -> int:
-    """+1 if offsets rise towards the loose end within this piece, else -1."""
+    """Returns +1 if offsets rise towards the loose end within this segment, and -1 if they fall."""
     return 1 if path[segment, 0] <= path[segment, 1] else -1
 
 
@@ -74,12 +74,9 @@ def flip_after(path: np.ndarray, offset: int) -> None:
     last, following = path[segment, 1], offset + heading(path, segment)
     for swap in range((count - segment + 1) // 2):
         low, high = segment + 1 + swap, count - swap
-        path[low, 0], path[low, 1], path[high, 0], path[high, 1] = (
-            path[high, 1],
-            path[high, 0],
-            path[low, 1],
-            path[low, 0],
-        )
+        reversed_low = path[low, 1], path[low, 0]
+        path[low, 0], path[low, 1] = path[high, 1], path[high, 0]
+        path[high, 0], path[high, 1] = reversed_low
     if offset != last:
         path[segment, 1] = offset
         path[count + 1, 0], path[count + 1, 1] = last, following

@@ -53,9 +53,8 @@ def _search(
     for name, value in ({"num_workers": 1, "random_seed": search.seed % 2**31} | formulation.parameters).items():
         setattr(solver.parameters, name, value)
     if formulation.exact:  # This search proves nothing about solutions above the ceiling.
-        solver.best_bound_callback = lambda bound: search.report_bound(
-            min(bound, _GREATEST if ceiling is None else ceiling + 1)
-        )
+        greatest = _GREATEST if ceiling is None else ceiling + 1
+        solver.best_bound_callback = lambda bound: search.report_bound(min(bound, greatest))
     status = solver.solve(formulation.model(floor, ceiling), Reporter())
     values = np.array(solver.response_proto.solution)
     return status, formulation.solution(values) if status == cp_model.OPTIMAL else None

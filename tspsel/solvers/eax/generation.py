@@ -49,15 +49,15 @@ def run_generation(
     candidates: Candidates,
     population: Population,
     buffers: CrossoverBuffers,
-    mating_order: np.ndarray,
+    mates: np.ndarray,
     rng: np.ndarray,
     children: int,
     in_blocks: bool,
 ) -> None:
-    """Runs one generation, with E-sets of single cycles or of blocks."""
-    shuffle(rng, mating_order, len(mating_order))
-    for place in range(len(mating_order)):
-        a, b = int64(mating_order[place - 1]), int64(mating_order[place])
+    """Runs one generation, with E-sets of single cycles or of blocks. It shuffles `mates` to pair the members."""
+    shuffle(rng, mates, len(mates))
+    for place in range(len(mates)):
+        a, b = int64(mates[place - 1]), int64(mates[place])
         gain, changed = _best_child(distances, candidates, population, buffers, a, b, rng, children, in_blocks)
         if gain > 0:
             _replace(population, a, buffers.best_changes, changed, gain)

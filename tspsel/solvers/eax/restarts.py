@@ -74,26 +74,17 @@ class GeneticAlgorithm:
 
     def generations(self, population: Population) -> Iterator[bool]:
         """Runs generations until the population stalls. After each one, yields whether it used blocks."""
-        context = self.context
-        mating_order = np.arange(len(population.length), dtype=np.int32)
+        distances, candidates, rng = self.context.distances, self.context.candidates, self.context.rng
+        mates = np.arange(len(population.length), dtype=np.int32)
         record = population.length.min()
         for in_blocks, patience in _PATIENCE.items():
             stalled = 0
             while stalled < patience:
-                run_generation(
-                    context.distances,
-                    context.candidates,
-                    population,
-                    self.buffers,
-                    mating_order,
-                    context.rng,
-                    self.children,
-                    in_blocks,
-                )
+                run_generation(distances, candidates, population, self.buffers, mates, rng, self.children, in_blocks)
                 best = population.length.argmin()
                 stalled = 0 if population.length[best] < record else stalled + 1
                 record = population.length[best]
-                context.report_if_better(population.order[best], record)
+                self.context.report_if_better(population.order[best], record)
                 yield in_blocks
 
 

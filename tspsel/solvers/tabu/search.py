@@ -43,13 +43,13 @@ def tabu_search(shop: JobShop, search: Search, moves: int) -> None:
     current, size, rng = new_sequences(shop), shop.size, new_rng(search.seed)
     kept = Sequences(*(array.copy() for array in current))
     state = TabuState(
-        np.zeros(_TABU_SLOTS, np.int64),
-        4 + len(shop.machines) // shop.machine_count,
-        np.empty(size, np.uint32),
-        np.empty(5, np.int64),
-        np.empty(size, np.int64),
-        np.zeros(size + 1, np.bool_),
-        np.empty(size, np.uint32),
+        tabu_until=np.zeros(_TABU_SLOTS, np.int64),
+        tenure=4 + len(shop.machines) // shop.machine_count,
+        path=np.empty(size, np.uint32),
+        choice=np.empty(5, np.int64),
+        times=np.empty(size, np.int64),
+        follows=np.zeros(size + 1, np.bool_),
+        held=np.empty(size, np.uint32),
     )
     made, stalled, most = 0, 0, sys.maxsize if moves < 0 else moves
     best = record = int(kept.reach[0].max())
@@ -98,9 +98,8 @@ def _make_moves(
         _choose_move(current, state, rng, length, now, record)
         side, mover, passed = state.choice[_SIDE], state.choice[_MOVER], state.choice[_PASSED]
         if side >= 0:
-            _make_reversal_tabu(
-                current, state, side, mover, passed, now + state.tenure + random_below(rng, 2 * state.tenure)
-            )
+            until = now + state.tenure + random_below(rng, 2 * state.tenure)
+            _make_reversal_tabu(current, state, side, mover, passed, until)
             if not shift(current, side, mover, passed, state.follows, state.held):
                 state.tabu_until[_slot(side, passed, mover)] = now + state.tenure
     return record
