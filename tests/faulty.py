@@ -30,9 +30,9 @@ def burn(seconds):
 
 
 def give_tickets(folder, count):
-    """So many runs of the solver that is returned end at once. Others wait until the folder is removed.
+    """Returns a solver whose first `count` runs end at once. Later runs wait until the folder is removed.
 
-    A test can so stop a command in mid-work however quick or slow the machine is.
+    This lets a test stop a command in the middle of its work, however fast or slow the machine is.
     """
     folder.mkdir(exist_ok=True)
     for number in range(count):
@@ -66,7 +66,7 @@ class Faulty(Solver):
     def solve(self, problem, search):
         if self.does == "delegate":
             subprocess.run([sys.executable, "-S", "-c", BURN.format(self.after)])
-        if self.does == "delegate_twice":  # To a script, which is still running when its own child's tour is reported.
+        if self.does == "delegate_twice":  # The shell is still running when the tour is reported, but its child is not.
             script = '"$0" -S -c "$1"; echo; read line'
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             shell = subprocess.Popen(["sh", "-c", script, sys.executable, BURN.format(self.after)], **pipes)
@@ -121,7 +121,7 @@ class Faulty(Solver):
 
 @dataclass(frozen=True)
 class Planner(Faulty):
-    """Says that its search depends on the limit."""
+    """A solver that is not anytime: its search depends on the time limit."""
 
     does: str = "stop"
 
@@ -161,11 +161,11 @@ class LkhOnMacos(OnMacos, Lkh):
 
 
 class SlowStarter(Faulty):
-    """Has its worker give up on later start-ups after two seconds, and then starts as told."""
+    """With `stop`, it lowers its worker's start-up timeout to two seconds. Otherwise it starts up as told."""
 
     def warm_up(self):
         if self.does == "stop":
-            supervisor._LONGEST_START = 2
+            supervisor._STARTUP_TIMEOUT = 2
         elif self.does == "hang":
             time.sleep(1000)
         elif self.does == "spin":
@@ -180,7 +180,7 @@ class Starved(Faulty):
     """Works in a thread of the lowest priority until its file is removed, on a core that a rival keeps busy."""
 
     def warm_up(self):
-        # The rival is the worker's child. So it is off the clock, but in the same session and control group.
+        # The rival is a child of the worker, so it shares the session and control group but is not timed.
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         subprocess.Popen([sys.executable, "-S", "-c", "while True: pass"])
 

@@ -1,4 +1,4 @@
-"""A real scheduler and real workers on loopback. They run in folders of their own, and so cannot find the workspace."""
+"""A real scheduler and real workers on loopback. They run in separate folders, so they cannot find the workspace."""
 
 import json
 import os
@@ -119,8 +119,8 @@ def test_one_instances_runs_stay_on_one_kind_of_machine(dask, cli):
     assert cli.json("label", "--solvers", "faulty", "--time-limit", 0.1).items() >= {"elsewhere": 6}.items()
 
 
-def certified(folder):
-    """Follows the manual, and returns the configuration file."""
+def make_certificates(folder):
+    """Makes certificates by the script in the manual, and returns the path of Dask's configuration file."""
     (script,) = re.findall(r"(?s)```sh\n(mkdir -m 700.*?)```", (ROOT / "docs/clusters.md").read_text())
     folder.mkdir()
     return subprocess.check_output(["bash", "-ec", script + 'printf %s "$DASK_CONFIG"'], cwd=folder, text=True)
@@ -128,7 +128,7 @@ def certified(folder):
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificates")
 def test_tls_admits_only_those_with_the_certificate(cli, monkeypatch):
-    ours, other = certified(cli.folder / "our keys"), certified(cli.folder / "other")
+    ours, other = make_certificates(cli.folder / "our keys"), make_certificates(cli.folder / "other")
     cli.json("generate", "--count", 2, "--size", 20)
     monkeypatch.setenv("DASK_CONFIG", ours)
     with closing(Dask(cli.folder / "our keys", "tls")) as dask:
@@ -145,10 +145,11 @@ def test_tls_admits_only_those_with_the_certificate(cli, monkeypatch):
         assert "needs certificates" in cli.error(*command)
 
 
-def test_mistakes(cli):
+def test_mistakes(dask, cli):
     cli.json("generate", "--count", 2, "--size", 20)
-    assert "no Dask scheduler" in cli.error("label", "--solvers", "eax", "--scheduler", "nonsense://127.0.0.1:1")
-    assert "for `evolved`" in cli.error("generate", "--scheduler", "127.0.0.1:1")
+    bad_protocol = dask.address.replace("tcp", "nonsense")
+    assert "no Dask scheduler" in cli.error("label", "--solvers", "eax", "--scheduler", bad_protocol)
+    assert "for `evolved`" in cli.error("generate", "--scheduler", dask.address)
     code = "import sys; sys.modules['distributed'] = None; from tspsel.cli import main; main()"
-    command = [sys.executable, "-c", code, "label", "--solvers", "eax", "--scheduler", "127.0.0.1:1"]
+    command = [sys.executable, "-c", code, "label", "--solvers", "eax", "--scheduler", dask.address]
     assert "pip install distributed" in subprocess.run(command, cwd=cli.folder, capture_output=True, text=True).stderr

@@ -21,9 +21,9 @@ linux_only = pytest.mark.skipif(not psutil.LINUX, reason="it uses a feature of L
 needs_ps = pytest.mark.skipif(not Path("/bin/ps").exists(), reason="macOS has ps, and this system does not")
 
 
-def run(solver, limit, **terms):
+def run(solver, limit, **fields):
     with Pool(1) as pool:
-        return pool.run(Job(PROBLEM, solver, 0, limit, **terms))
+        return pool.run(Job(PROBLEM, solver, 0, limit, **fields))
 
 
 @linux_only

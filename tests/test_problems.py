@@ -9,6 +9,7 @@ from tspsel import TspselError, read
 from tspsel.formats.results import parse_optima
 from tspsel.formats.tours import read_tour
 from tspsel.problems import Tsp, reaches
+from tspsel.problems.cities import is_matrix
 from tspsel.problems.tours import hilbert_order
 
 
@@ -89,6 +90,17 @@ def test_only_permutations_are_tours(tour):
 def test_bad_arrays_are_refused(array):
     with pytest.raises(TspselError):
         read(array)
+
+
+@pytest.mark.parametrize(
+    ("diagonal", "expected"),
+    [([0, 0], True), ([np.inf, np.nan, np.inf], True), ([1, 2, 3, 4], True), ([0, 1], False), ([0, 0, 5], False)],
+)
+def test_a_small_square_is_a_matrix_only_if_its_diagonal_holds_no_coordinates(diagonal, expected):
+    array = np.ones((len(diagonal),) * 2)
+    np.fill_diagonal(array, diagonal)
+    assert is_matrix(array) == expected
+    assert Tsp.from_array(array).has_coordinates != expected
 
 
 def test_identity_is_content():

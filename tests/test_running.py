@@ -1,13 +1,19 @@
-"""The runner against solvers that misbehave, as real processes."""
+"""Runs solvers that misbehave, and parallel calls, in real processes."""
 
+import os
 import signal
+import subprocess
+import sys
+import time
 
 import psutil
 import pytest
 from conftest import alive, random_problem, wait_until
 
+from tspsel import TspselError
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.running import Job, Pool, Status
+from tspsel.running.parallel import in_parallel
 from tspsel.solvers import Solver
 
 PROBLEM = random_problem(30)
@@ -77,3 +83,64 @@ def test_no_process_outlives_the_command(cli, how):
     if how == signal.SIGINT:
         assert process.returncode == 0
         assert f'"status": "interrupted", "cost": {PROBLEM.cost(range(30))}' in out.decode()
+
+
+UNGUARDED_SCRIPT = """
+import os, numpy, psutil, threadpoolctl
+from tspsel.running.parallel import in_parallel
+
+class Answer:
+    def __init__(self, number):
+        self.square, self.pid = numpy.square(number), os.getpid()
+        self.threads = {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+        self.threads.add(int(os.environ["OMP_NUM_THREADS"]))
+
+print("started")
+answers = dict(in_parallel(Answer, ((number, (number,)) for number in range(5)), jobs=2))
+assert [answers[number].square for number in range(5)] == [0, 1, 4, 9, 16]
+assert all(isinstance(answer, Answer) and answer.threads == {1} for answer in answers.values())
+assert len({answer.pid for answer in answers.values()} - {os.getpid()}) == 2
+assert not psutil.Process().children()
+"""
+BUSY_SCRIPT = """
+import os, pathlib
+from tspsel.running.parallel import in_parallel
+
+def spin():
+    pathlib.Path(f"{os.getpid()}.pid").touch()
+    while True:
+        pass
+
+list(in_parallel(spin, [(number, ()) for number in range(4)], jobs=2))
+"""
+
+
+@pytest.mark.parametrize("source", ["script.py", "-"])
+def test_parallel_calls_need_no_main_guard_and_use_one_thread_each(tmp_path, source):
+    (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
+    options = {"cwd": tmp_path, "env": os.environ | {"OMP_NUM_THREADS": "4"}, "capture_output": True, "text": True}
+    result = subprocess.run([sys.executable, source], input=UNGUARDED_SCRIPT, timeout=280, **options)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "started\n", "")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_parallel_calls_end_with_their_caller(tmp_path, how):
+    caller = psutil.Popen([sys.executable, "-c", BUSY_SCRIPT], cwd=tmp_path)
+    try:
+        wait_until(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+        workers = caller.children(recursive=True)
+    finally:
+        caller.send_signal(how)
+    caller.wait(timeout=120)
+    wait_until(lambda: not any(alive(worker.pid) for worker in workers))
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "error", "message"),
+    [(time.sleep, [1000, -1], ValueError, "non-negative"), (os._exit, [1], TspselError, "worker process died")],
+)
+def test_a_failed_parallel_call_raises_and_ends_the_others(function, arguments, error, message):
+    others = psutil.Process().children()
+    with pytest.raises(error, match=message):
+        list(in_parallel(function, [(argument, (argument,)) for argument in arguments], jobs=2))
+    assert set(psutil.Process().children()) <= set(others)

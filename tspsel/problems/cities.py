@@ -1,7 +1,8 @@
 """Cities and the distances between them."""
 
 import hashlib
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import IO, Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ MAX_MATRIX_CITIES = 10_000
 MAX_MAGNITUDE = 1e15
 """Beyond this, floats no longer hold every whole number that a distance may round to."""
 NO_ROAD = MAX_MAGNITUDE
-"""The weight of a missing road. It is the greatest there is, so it stays one in a workspace and in an export."""
+"""The weight of a missing road. No weight may be greater, so it is still recognised after storage or export."""
 
 
 class Cities:
@@ -35,37 +36,41 @@ class Cities:
         """The least and the greatest number of `data`."""
 
     @classmethod
-    def from_shared_file(cls, file: IO[bytes], size: int, facts: dict[str, Any]) -> Self:
-        """The large matrix of another process, which has checked it."""
+    def _wrap_matrix(cls, data: np.ndarray, file: IO[bytes] | None, **known: Any) -> Self:
+        """Uses the matrix without copying or checking it. `known` sets attributes that were already computed."""
         problem = cls.__new__(cls)
-        vars(problem).update(facts, metric=Metric.EXPLICIT, data=mapped(file, size), shared_file=file)
+        vars(problem).update(known, metric=Metric.EXPLICIT, data=data, shared_file=file)
         return problem
 
+    @classmethod
+    def _from_shared_file(cls, file: IO[bytes], size: int, **known: Any) -> Self:
+        return cls._wrap_matrix(mapped(file, size), file, **known)
+
+    def shared_file_loader(self) -> Callable[[IO[bytes]], Self]:
+        """The loader carries the attributes that would take another pass over the whole matrix to compute."""
+        known = {name: getattr(self, name) for name in ("extremes", "symmetric", "integral")}
+        return partial(self._from_shared_file, size=self.size, **known)
+
     def with_hub(self, outward: np.ndarray, inward: np.ndarray) -> Self:
-        """This matrix with one more city, at these distances. It may pass the limit on size, and is copied once."""
+        """Adds a city at these distances. The result may exceed the size limit, and the matrix is copied only once."""
         size = self.size + 1
         data, file = shared_zeros(size) if size > LARGE_MATRIX else (np.zeros((size, size)), None)
         data[:-1, :-1], data[-1, :-1], data[:-1, -1] = self.data, outward, inward
         data.flags.writeable = False
-        problem = type(self).__new__(type(self))
-        vars(problem).update(metric=self.metric, data=data, shared_file=file)
-        problem.extremes = _checked_extremes(data, self.metric)
-        return problem
-
-    def facts(self) -> dict[str, Any]:
-        """What takes a pass over the whole matrix to find out."""
-        return {"extremes": self.extremes, "symmetric": self.symmetric, "integral": self.integral}
+        return self._wrap_matrix(data, file, extremes=_checked_extremes(data, self.metric))
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> Self:
-        """Rows of two or three numbers are points with real distances; a square is a matrix.
+        """Creates a problem from coordinates, with unrounded Euclidean distances, or from a distance matrix.
 
-        A 2 x 2 or 3 x 3 array could be either, and is a matrix if its diagonal is zero.
+        Args:
+            array: A row of two or three coordinates for each city, or a square matrix. A 2 x 2 or 3 x 3 array is a
+                matrix only if its diagonal is all zero or all non-finite.
         """
         array = _as_numbers(array)
-        rows, columns = array.shape
-        if rows == columns and (columns not in (2, 3) or not array.diagonal().any()):
+        if is_matrix(array):
             return cls(array, Metric.EXPLICIT)
+        rows, columns = array.shape
         if columns not in (2, 3):
             raise TspselError(f"expected n x 2 or n x 3 coordinates or an n x n matrix, not {rows} x {columns}.")
         return cls(array, Metric.EXACT_2D if columns == 2 else Metric.EXACT_3D)
@@ -98,7 +103,7 @@ class Cities:
 
     @cached_property
     def digest(self) -> str:
-        """The identity of this content in workspaces and caches."""
+        """A hash of the content, which identifies the problem in workspaces and caches."""
         digest = hashlib.sha256(f"{self.metric.name} {self.size}\n".encode())
         digest.update(self.data.astype("<f8", copy=False).data)
         return digest.hexdigest()[:32]
@@ -113,7 +118,7 @@ class Cities:
         return on_unit_sphere(self.measurable) if self.metric.on_sphere else self.data
 
     def distances(self, origins: np.ndarray, destinations: np.ndarray) -> np.ndarray:
-        """Distances between cities, pair by pair. The index arrays broadcast."""
+        """The distance from each city in `origins` to its counterpart in `destinations`. The two arrays broadcast."""
         if not self.has_coordinates:
             return self.data[origins, destinations]
         axes = self.measurable.T
@@ -121,7 +126,7 @@ class Cities:
         return np.where(origins == destinations, 0.0, found)
 
     def matrix(self) -> np.ndarray:
-        """All distances. Quadratic in memory, so only for solvers that can take nothing else."""
+        """All distances. This needs quadratic memory, so use it only where nothing else will do."""
         if not self.has_coordinates:
             return self.data
         cities = np.arange(self.size)
@@ -132,9 +137,20 @@ class Cities:
         return type(self)(self.data[cities] if self.has_coordinates else self.data[np.ix_(cities, cities)], self.metric)
 
 
+def is_matrix(array: np.ndarray) -> bool:
+    """Whether an array holds distances rather than coordinates.
+
+    A 2 x 2 or 3 x 3 array could be either. It is a matrix if its diagonal is all zero or all non-finite.
+    """
+    if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.size or array.dtype.kind not in "fiub":
+        return False
+    diagonal = array.diagonal()
+    return len(array) not in (2, 3) or not diagonal.any() or not np.isfinite(diagonal).any()
+
+
 def _as_numbers(data: ArrayLike) -> np.ndarray:
-    if type(data) is not np.ndarray and np.ma.is_masked(data):  # The first test spares importing numpy.ma.
-        raise TspselError("some entries are masked. Pass the array to tspsel.read, which takes them for missing roads.")
+    if type(data) is not np.ndarray and np.ma.is_masked(data):  # The first test avoids importing numpy.ma.
+        raise TspselError("some entries are masked. Pass the array to tspsel.read, which reads them as missing roads.")
     try:
         array = np.asarray(data)
         if array.dtype.kind == "c":
@@ -149,12 +165,12 @@ def _as_numbers(data: ArrayLike) -> np.ndarray:
 
 
 def _private_copy(array: np.ndarray, metric: Metric) -> tuple[np.ndarray, IO[bytes] | None]:
-    """In floats, among which -0.0 has become 0.0 and so hashes the same. A large matrix comes with its file."""
+    """A read-only copy in floats, and its file if it is a large matrix. -0.0 becomes 0.0, to hash the same."""
     explicit = metric is Metric.EXPLICIT
     size, columns = array.shape
     check_size(size, matrix=explicit)
     if columns != (expected := size if explicit else metric.axes):
-        raise TspselError(f"{metric.name} needs {expected} numbers a city, not {columns}.")
+        raise TspselError(f"{metric.name} needs {expected} numbers for each city, not {columns}.")
     if explicit and size > LARGE_MATRIX:
         copy, file = shared_copy(array)
     else:

@@ -11,12 +11,12 @@ from tspsel.problems.duplicates import group_duplicates
 from tspsel.problems.neighbours import nearest_in_order, nearest_points
 
 SAMPLE = 500
-"""Features of all pairs look at this many cities at most."""
+"""Features that need all pairs of cities use a sample of at most this many cities."""
 _NEIGHBOURS = 7
 
 
 def in_unit_box(points: np.ndarray) -> np.ndarray:
-    """The points in their own plane, or the one that fits them best."""
+    """Scales points into the unit square. Points in 3D are first projected onto the plane that fits them best."""
     points = points - points.mean(axis=0)
     if points.shape[1] > 2:
         points = points @ np.linalg.eigh(points.T @ points)[1][:, :0:-1]
@@ -24,7 +24,7 @@ def in_unit_box(points: np.ndarray) -> np.ndarray:
 
 
 class Geometry:
-    """What several groups of features share, each computed when first needed. Duplicate points count once."""
+    """Data that several groups of features share, each part computed on first use. Duplicate points count once."""
 
     def __init__(self, problem: Cities) -> None:
         self.cities = problem.size
@@ -34,7 +34,7 @@ class Geometry:
         self.problem, self.size = problem, problem.size
 
     def lengths(self, origins: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """The mean of both directions."""
+        """The lengths of these edges, as the mean of the two directions."""
         return (self.problem.distances(origins, ends) + self.problem.distances(ends, origins)) / 2
 
     @cached_property
@@ -49,6 +49,7 @@ class Geometry:
 
     @cached_property
     def unit(self) -> float:
+        """The mean absolute distance, by which features are divided so that they do not depend on scale."""
         return float(np.abs(self.pairs).sum() / max(len(self.pairs), 1)) or 1.0
 
     @cached_property
@@ -62,7 +63,7 @@ class Geometry:
 
     @cached_property
     def plane(self) -> np.ndarray:
-        """Empty for a matrix, or for too few cities to have a shape."""
+        """The cities in the unit square. It is empty for a matrix, and for fewer than four cities."""
         return in_unit_box(self.problem.points) if self.problem.has_coordinates and self.size >= 4 else np.empty((0, 2))
 
     @cached_property
@@ -71,12 +72,11 @@ class Geometry:
         if len(self.plane):
             corners = Delaunay(self.plane, qhull_options="QJ").simplices
             near = np.column_stack([np.repeat(np.arange(self.size), self.neighbours.shape[1]), self.neighbours.ravel()])
-            ends = np.sort(np.concatenate([corners[:, :2], corners[:, 1:], corners[:, ::2], near]), axis=1).astype(
-                np.int64
-            )
+            edges = np.concatenate([corners[:, :2], corners[:, 1:], corners[:, ::2], near])
+            ends = np.sort(edges, axis=1).astype(np.int64)
             low, high = np.divmod(np.unique(ends[:, 0] * self.size + ends[:, 1]), self.size)
         else:
             low, high = np.triu_indices(self.size, 1)
         lengths = self.lengths(low, high)
-        positive = lengths - lengths.min(initial=0) + self.unit  # SciPy takes a weight of 0 for no edge.
+        positive = lengths - lengths.min(initial=0) + self.unit  # SciPy reads a weight of 0 as no edge.
         return csgraph.minimum_spanning_tree(coo_array((positive, (low, high)), (self.size, self.size))).nonzero()

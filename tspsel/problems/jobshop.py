@@ -76,11 +76,11 @@ class JobShop(Problem):
 
     @cached_property
     def work_left(self) -> np.ndarray:
-        """For each operation, its duration and those of the rest of its job."""
+        """For each operation, its duration plus the durations of the later operations of its job."""
         return np.ascontiguousarray(self.durations[:, ::-1].cumsum(axis=1)[:, ::-1])
 
     def check(self, solution: ArrayLike) -> np.ndarray:
-        """The start of each operation, job by job in one flat array, if that is a schedule.
+        """Checks a schedule, and returns the start of each operation, job by job, in one flat array.
 
         An operation that takes no time still cannot fall inside another on its machine.
         """
@@ -100,11 +100,11 @@ class JobShop(Problem):
         return starts
 
     def cost(self, solution: ArrayLike) -> float:
-        """The makespan of a checked schedule."""
+        """Checks a schedule, and returns its makespan."""
         return int((self.check(solution) + self.durations.ravel()).max())
 
     def first_solution(self) -> np.ndarray:
-        """All first operations, then all second ones and so on, each as early as that allows."""
+        """Schedules every job's first operation, then every second one, and so on, each as early as possible."""
         ready, free, starts = [0] * len(self.machines), [0] * self.machine_count, []
         for machines, durations in zip(self.dense_machines.T.tolist(), self.durations.T.tolist(), strict=True):
             for job, (machine, duration) in enumerate(zip(machines, durations, strict=True)):

@@ -14,19 +14,19 @@ _BLOCK = 256
 
 
 def row_blocks(size: int) -> Iterator[slice]:
-    """Work on a block at a time needs no temporary array of the whole matrix's size."""
+    """Working on one block of rows at a time avoids temporary arrays as large as the whole matrix."""
     return (slice(start, start + _BLOCK) for start in range(0, size, _BLOCK))
 
 
 def is_symmetric(matrix: np.ndarray) -> bool:
-    """Tile by tile, since a whole transposed matrix does not stay in the cache."""
+    """Compares tile by tile, because a whole transposed matrix does not fit in the CPU cache."""
     blocks = list(row_blocks(len(matrix)))
     pairs = ((rows, columns) for place, rows in enumerate(blocks) for columns in blocks[place:])
     return all(np.array_equal(matrix[rows, columns], matrix[columns, rows].T) for rows, columns in pairs)
 
 
 def shared_zeros(size: int) -> tuple[np.ndarray, IO[bytes]]:
-    """A matrix of floats, and the nameless file that holds it."""
+    """A matrix of floats, and the anonymous file that holds it."""
     file = os.fdopen(os.memfd_create("matrix"), "r+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()  # noqa: SIM115
     file.truncate(8 * size * size)
     return mapped(file, size, mmap.ACCESS_WRITE), file
@@ -45,7 +45,7 @@ def mapped(file: IO[bytes], size: int, access: int = mmap.ACCESS_READ) -> np.nda
 
 
 def _release(array: object) -> None:
-    """If the array is a file mapped for reading, lets go of the pages read so far."""
+    """If the array is a file mapped for reading, releases the memory of the pages read so far."""
     while isinstance(array, np.ndarray):
         if isinstance(array, np.memmap) and array.mode == "r" and isinstance(array.base, mmap.mmap):
             array.base.madvise(mmap.MADV_DONTNEED)

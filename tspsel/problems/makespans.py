@@ -4,13 +4,14 @@ import numpy as np
 
 from tspsel.jit import kernel
 
-_MOST_THRESHOLDS = 200
+_MAX_THRESHOLDS = 200
 
 
 def jackson_bounds(machines: np.ndarray, durations: np.ndarray, work_left: np.ndarray) -> np.ndarray:
     """For each machine, the least makespan if it alone were shared and could interrupt operations (Jackson 1955).
 
-    That is the most, over sets of its operations, of their earliest start, their durations and their shortest tail.
+    An operation's head and tail are the work of its job before and after it. The bound is the maximum, over sets of
+    the machine's operations, of the shortest head plus the total duration plus the shortest tail.
     """
     durations, machines = durations.ravel(), machines.ravel()
     heads, tails = (work_left[:, :1] - work_left).ravel(), work_left.ravel() - durations
@@ -23,13 +24,13 @@ def jackson_bounds(machines: np.ndarray, durations: np.ndarray, work_left: np.nd
 
 @kernel
 def _bound(starts: np.ndarray, heads: np.ndarray, durations: np.ndarray, tails: np.ndarray, bounds: np.ndarray) -> None:
-    """A machine's operations come longest tail first. Any threshold gives a bound, so a crowded one skips some."""
+    """Operations are sorted by decreasing tail. Any threshold on heads gives a bound, so busy machines skip some."""
     for machine in range(len(bounds)):
         first, end = starts[machine], starts[machine + 1]
         earliest = heads[first]
         for op in range(first, end):
             earliest = min(earliest, heads[op])
-        for candidate in range(first - 1, end, (end - first) // _MOST_THRESHOLDS + 1):
+        for candidate in range(first - 1, end, (end - first) // _MAX_THRESHOLDS + 1):
             threshold = finish = earliest if candidate < first else heads[candidate]
             for op in range(first, end):
                 if heads[op] >= threshold:

@@ -14,7 +14,7 @@ _TSPLIB_PI = 3.141592
 
 
 class Metric(IntEnum):
-    """Stored by name, so the numbers are free to change."""
+    """A distance function. Metrics are stored by name, so their numbers are free to change."""
 
     EXPLICIT = 0
     EUC_2D = 1
@@ -76,7 +76,7 @@ def measure(metric: int, ax: Any, ay: Any, az: Any, bx: Any, by: Any, bz: Any) -
         return np.floor(dx + dy + dz + 0.5)
     if metric == Metric.MAX_2D or metric == Metric.MAX_3D:
         return np.floor(np.maximum(dx, np.maximum(dy, dz)) + 0.5)
-    if metric == Metric.XRAY1 or metric == Metric.XRAY2:  # The slowest of three motors; the first turns.
+    if metric == Metric.XRAY1 or metric == Metric.XRAY2:  # The slowest of three motors. The first one rotates.
         turn = np.minimum(dx, np.abs(dx - 360.0))
         if metric == Metric.XRAY2:
             turn, dy, dz = turn / 1.25, dy / 1.5, dz / 1.15

@@ -80,7 +80,7 @@ class Route(Formulation):
     @property
     def caveat(self) -> str | None:
         if self.open and not self._through_hub:
-            return f"above {EXACT_PATH_SIZE:,} cities, the path is a tour less its longest suitable edge."
+            return f"above {EXACT_PATH_SIZE:,} cities, the path is made by cutting one long edge from a tour."
         return None
 
     def answer(self, solution: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What every kind of problem can do, so that its users need not ask which kind it is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import IO, Any, ClassVar, Self
 
 import numpy as np
@@ -73,7 +74,7 @@ class Problem(ABC):
 
     @abstractmethod
     def standard_form(self, solution: np.ndarray) -> np.ndarray:
-        """A solution as users are given it."""
+        """The solution in the form in which users receive it."""
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
@@ -92,6 +93,10 @@ class Problem(ABC):
         """Whether some solutions pass `check`, but use a missing road."""
         return False
 
+    def shared_file_loader(self) -> Callable[[IO[bytes]], Self]:
+        """A picklable function that rebuilds this problem from its `shared_file`, if it has one."""
+        raise NotImplementedError
+
     def greatest_feasible_cost(self) -> float:
         """A solution that costs more than this uses a missing road."""
         return np.inf
@@ -101,7 +106,7 @@ class Problem(ABC):
         return None
 
     def rotated(self, degrees: float) -> Self:
-        """The problem turned about its centre. One that cannot turn and keep its costs returns itself."""
+        """The problem rotated about its centre, or the problem itself if a rotation would change its costs."""
         return self
 
 

@@ -8,7 +8,7 @@ from tspsel.problems.cities import Cities
 
 EXHAUSTIVE_SIZE = 8
 """Up to this size, trying every tour takes milliseconds."""
-_MOST_IN_A_CELL = 32
+_MAX_POINTS_PER_CELL = 32
 
 
 def exhaustive_tour(problem: Cities) -> np.ndarray:
@@ -17,19 +17,19 @@ def exhaustive_tour(problem: Cities) -> np.ndarray:
 
 
 def successors(tour: np.ndarray) -> np.ndarray:
-    """The city after each."""
+    """For each city, the city that follows it in the tour."""
     return np.roll(tour, -1)[np.argsort(tour)]
 
 
 def quick_tour(problem: Cities) -> np.ndarray:
-    """A tour some 25 to 40% above the optimum, in next to no time."""
+    """A tour some 25 to 40% above the optimum, found in almost no time."""
     return hilbert_order(problem.points) if problem.has_coordinates else _nearest_neighbour_tour(problem.data)
 
 
 def hilbert_order(points: np.ndarray) -> np.ndarray:
-    """The points along a Hilbert curve over their two widest axes.
+    """The order of the points along a Hilbert curve over their two widest axes.
 
-    A cell that many of them crowd into, as when one lies far from the rest, gets a curve of its own.
+    If many points fall into one cell, as happens when one point lies far from the rest, that cell gets a finer curve.
     """
     spans = np.ptp(points, axis=0)
     plane = points[:, np.argsort(-spans, kind="stable")[:2]]
@@ -50,17 +50,17 @@ def hilbert_order(points: np.ndarray) -> np.ndarray:
 
 
 def _run_numbers(keys: np.ndarray) -> np.ndarray:
-    """For sorted keys, a number from 0 for each run of equal ones."""
+    """Numbers each run of equal keys, from 0. The keys must be sorted."""
     return np.cumsum(np.diff(keys, prepend=keys[:1]) != 0)
 
 
 def _in_long_runs(keys: np.ndarray) -> np.ndarray:
     runs = _run_numbers(keys)
-    return np.bincount(runs)[runs] > _MOST_IN_A_CELL
+    return np.bincount(runs)[runs] > _MAX_POINTS_PER_CELL
 
 
 def _hilbert_keys(plane: np.ndarray, side: np.ndarray | float) -> np.ndarray:
-    """Places along the curve through a square of this side, with its corner at the origin."""
+    """Each point's position along the Hilbert curve through a square of this side, with a corner at the origin."""
     bits = 16
     x, y = (plane.T * ((2**bits - 1) / np.where(side > 1e-300, side, np.inf))).astype(np.uint16, order="C")
     key = np.zeros(len(plane), np.uint32)
@@ -77,8 +77,8 @@ def _hilbert_keys(plane: np.ndarray, side: np.ndarray | float) -> np.ndarray:
 
 def _nearest_neighbour_tour(matrix: np.ndarray) -> np.ndarray:
     tour = np.zeros(len(matrix), np.int32)
-    closed = np.zeros(len(matrix))
+    visited_penalty = np.zeros(len(matrix))
     for stop in range(1, len(matrix)):
-        closed[tour[stop - 1]] = np.inf
-        tour[stop] = (matrix[tour[stop - 1]] + closed).argmin()
+        visited_penalty[tour[stop - 1]] = np.inf
+        tour[stop] = (matrix[tour[stop - 1]] + visited_penalty).argmin()
     return tour

@@ -10,19 +10,19 @@ import numpy as np
 
 from tspsel.jit import inline, int64, kernel, uint32
 
-_ROUNDS, _PACE, _ASCENT_EDGES = 100, 8.0, 8
-_MEMORY = 0.7
-"""The share of a step's direction that comes from earlier ones, which damps zigzags."""
-_UNSEEN, _TAKEN = -1, -2
+_ROUNDS, _STEP_SIZE, _ASCENT_EDGES = 100, 8.0, 8
+_MOMENTUM = 0.7
+"""The share of a step's direction that comes from the earlier steps, which damps zigzags."""
+_UNSEEN, _IN_TREE = -1, -2
 
 
 class Tree(NamedTuple):
     order: np.ndarray
     """The nodes, each after its parent."""
     parent: np.ndarray
-    """The root is its own."""
+    """Each node's parent. The root is its own parent."""
     length: np.ndarray
-    """Of the edge to the parent, with penalties."""
+    """The length of the edge to each node's parent, including penalties."""
 
     @classmethod
     def empty(cls, size: int) -> "Tree":
@@ -51,14 +51,14 @@ class Edges(NamedTuple):
 
 
 def spanning_tree(matrix: np.ndarray, penalties: np.ndarray) -> Tree:
-    """The cheapest, in a symmetric matrix."""
+    """The minimum spanning tree of a symmetric matrix, under these node penalties."""
     tree = Tree.empty(len(matrix))
-    _prim(matrix, penalties, tree)
+    _dense_prim(matrix, penalties, tree)
     return tree
 
 
 def lower_bound(matrix: np.ndarray, penalties: np.ndarray, tree: Tree) -> float:
-    """No tour is shorter than the cheapest tree and the second edge of any of its leaves, less the penalties."""
+    """No tour is shorter than the cheapest tree plus the second-shortest edge of any leaf, minus the penalties."""
     leaves = np.flatnonzero(tree.degrees == 1)
     rows = matrix[leaves] + penalties[leaves, None] + penalties
     rows[np.arange(len(leaves)), leaves] = np.inf
@@ -73,16 +73,17 @@ def alpha_nearness(matrix: np.ndarray, penalties: np.ndarray, tree: Tree) -> np.
 
 
 def least_in_rows(table: np.ndarray, count: int) -> np.ndarray:
-    """The columns of each row's `count` least entries, least first. Ties go to the first."""
+    """The columns of each row's `count` least entries, least first. Ties go to the earlier column."""
     columns = np.zeros((len(table), count), np.int32)
     _least(table, np.empty(count), columns)
     return columns
 
 
 def ascend(matrix: np.ndarray, tree: Tree, alpha: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """Penalties that raise the bound, by subgradient steps towards the length of the tour with these successors.
+    """Finds penalties that raise the bound, by subgradient steps towards the length of a known tour.
 
-    Only the edges of that tour and of the plain tree, and each node's few alpha-nearest, take part.
+    `after` holds each node's successor in that tour. The ascent uses only the edges of the tour, those of the tree
+    without penalties, and each node's few alpha-nearest edges.
     """
     size, nodes, count = len(matrix), np.arange(len(matrix)), min(_ASCENT_EDGES, len(matrix) - 1)
     one = np.concatenate([nodes, nodes, nodes.repeat(count)])
@@ -106,7 +107,7 @@ def _least(table: np.ndarray, values: np.ndarray, columns: np.ndarray) -> None:
 
 
 @kernel
-def _prim(matrix: np.ndarray, penalties: np.ndarray, tree: Tree) -> None:
+def _dense_prim(matrix: np.ndarray, penalties: np.ndarray, tree: Tree) -> None:
     order, parent, length = tree
     for node in range(len(order)):
         order[node], length[node] = node, np.inf
@@ -115,9 +116,9 @@ def _prim(matrix: np.ndarray, penalties: np.ndarray, tree: Tree) -> None:
         row = matrix[newest]
         for later in range(place, len(order)):
             node = uint32(order[later])
-            offer = row[node] + penalties[newest] + penalties[node]
-            if offer < length[node]:
-                length[node], parent[node] = offer, newest
+            candidate = row[node] + penalties[newest] + penalties[node]
+            if candidate < length[node]:
+                length[node], parent[node] = candidate, newest
             if length[node] < least:
                 nearest, least = later, length[node]
         order[place], order[nearest] = order[nearest], order[place]
@@ -127,7 +128,7 @@ def _prim(matrix: np.ndarray, penalties: np.ndarray, tree: Tree) -> None:
 def _alpha(
     matrix: np.ndarray, penalties: np.ndarray, tree: Tree, alpha: np.ndarray, longest: np.ndarray, seen: np.ndarray
 ) -> None:
-    """A new edge replaces the longest on the tree's path between its ends."""
+    """An edge that is forced into the tree replaces the longest edge on the tree's path between its ends."""
     for node in range(len(matrix)):
         above, longest[node], seen[node] = node, -np.inf, node
         while above != tree.order[0]:
@@ -150,14 +151,7 @@ class _Heap(NamedTuple):
 
 
 @kernel
-def _ascend(
-    edges: Edges,
-    ceiling: float,
-    tree: Tree,
-    heap: _Heap,
-    scratch: np.ndarray,
-    best: np.ndarray,
-) -> None:
+def _ascend(edges: Edges, upper_bound: float, tree: Tree, heap: _Heap, scratch: np.ndarray, best: np.ndarray) -> None:
     penalties, excess, direction = scratch[0], scratch[1], scratch[2]
     highest = -np.inf
     for done in range(_ROUNDS):
@@ -165,20 +159,20 @@ def _ascend(
         for node in range(len(best)):
             if bound > highest:
                 best[node] = penalties[node]
-            direction[node] = (1 - _MEMORY) * excess[node] + _MEMORY * direction[node]
+            direction[node] = (1 - _MOMENTUM) * excess[node] + _MOMENTUM * direction[node]
             norm += excess[node] * excess[node]
         highest = max(highest, bound)
-        if norm == 0 or highest >= ceiling:
+        if norm == 0 or highest >= upper_bound:
             return
-        step = _PACE * (1 - done / _ROUNDS) ** 2 * (ceiling - highest) / norm
+        step = _STEP_SIZE * (1 - done / _ROUNDS) ** 2 * (upper_bound - highest) / norm
         for node in range(len(best)):
             penalties[node] += step * direction[node]
 
 
 @inline
 def _one_tree(edges: Edges, penalties: np.ndarray, tree: Tree, heap: _Heap, excess: np.ndarray) -> float:
-    """The bound under these penalties. `excess` gets each node's degree, less 2."""
-    _grow(edges, penalties, tree, heap)
+    """Returns the 1-tree bound under these penalties, and writes each node's degree minus 2 to `excess`."""
+    _sparse_prim(edges, penalties, tree, heap)
     excess[:], bound = -2, -2 * penalties[0]
     for node in range(1, len(excess)):
         excess[node] += 1
@@ -206,26 +200,26 @@ def _second_edge(edges: Edges, penalties: np.ndarray, leaf: int, parent: int) ->
 
 
 @inline
-def _grow(edges: Edges, penalties: np.ndarray, tree: Tree, heap: _Heap) -> None:
+def _sparse_prim(edges: Edges, penalties: np.ndarray, tree: Tree, heap: _Heap) -> None:
     """Prim's algorithm from node 0."""
     heap.place[:], tree.length[:] = _UNSEEN, np.inf
     node, count = uint32(0), 0
     for _ in range(1, len(penalties)):
-        heap.place[node] = _TAKEN
+        heap.place[node] = _IN_TREE
         for edge in range(edges.starts[node], edges.starts[node + 1]):
             end = edges.ends[edge]
-            offer = edges.lengths[edge] + penalties[node] + penalties[end]
-            if (heap.place[end] != _TAKEN) & (offer < tree.length[end]):
-                tree.length[end], tree.parent[end] = offer, node
+            candidate = edges.lengths[edge] + penalties[node] + penalties[end]
+            if (heap.place[end] != _IN_TREE) & (candidate < tree.length[end]):
+                tree.length[end], tree.parent[end] = candidate, node
                 fresh = heap.place[end] == _UNSEEN
-                _rise(heap, tree.length, end, count if fresh else heap.place[end])
+                _sift_up(heap, tree.length, end, count if fresh else heap.place[end])
                 count += int64(fresh)
         node, count = uint32(heap.nodes[0]), count - 1
-        _sink(heap, tree.length, heap.nodes[count], count)
+        _sift_down(heap, tree.length, heap.nodes[count], count)
 
 
 @inline
-def _rise(heap: _Heap, keys: np.ndarray, node: int, place: int) -> None:
+def _sift_up(heap: _Heap, keys: np.ndarray, node: int, place: int) -> None:
     while place > 0 and keys[uint32(heap.nodes[(place - 1) >> 1])] > keys[node]:
         above = heap.nodes[(place - 1) >> 1]
         heap.nodes[place], heap.place[above] = above, place
@@ -234,8 +228,8 @@ def _rise(heap: _Heap, keys: np.ndarray, node: int, place: int) -> None:
 
 
 @inline
-def _sink(heap: _Heap, keys: np.ndarray, node: int, count: int) -> None:
-    """Puts a node in place of the least."""
+def _sift_down(heap: _Heap, keys: np.ndarray, node: int, count: int) -> None:
+    """Replaces the root of the heap by `node`, and restores the heap order."""
     place = 0
     while 2 * place + 1 < count:
         left = 2 * place + 1

@@ -96,7 +96,7 @@ class Tsp(Cities, Problem):
         return float(self.data.max(axis=1, where=self.data < NO_ROAD, initial=0).sum()) * (1 + 1e-9)
 
     def rotated(self, degrees: float) -> Self:
-        """Places on Earth turn about its axis."""
+        """Places on Earth are rotated about the Earth's axis."""
         if self.metric in (Metric.GEOM, Metric.GREAT_CIRCLE):
             latitude, longitude = self.data.T
             return type(self)(np.column_stack([latitude, (longitude + degrees + 180) % 360 - 180]), self.metric)
@@ -104,5 +104,5 @@ class Tsp(Cities, Problem):
             return self
         centre = self.data.mean(axis=0)
         points = self.data - centre
-        turned = (points[:, 0] + 1j * points[:, 1]) * np.exp(1j * np.radians(degrees))
-        return type(self)(np.column_stack([turned.real, turned.imag, points[:, 2:]]) + centre, self.metric)
+        rotated = (points[:, 0] + 1j * points[:, 1]) * np.exp(1j * np.radians(degrees))
+        return type(self)(np.column_stack([rotated.real, rotated.imag, points[:, 2:]]) + centre, self.metric)

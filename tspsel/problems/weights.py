@@ -1,4 +1,4 @@
-"""Huge weights that stand for missing roads. Left as they are, they erase the others once distances are scaled."""
+"""Lowers the huge weights that stand for missing roads. If they stayed, scaling would round all others to zero."""
 
 from typing import TypeVar
 
@@ -10,17 +10,17 @@ from tspsel.problems.metrics import Metric
 from tspsel.problems.tours import quick_tour
 
 AnyCities = TypeVar("AnyCities", bound=Cities)
-_FAR_ABOVE = 20
+_OUTLIER_FACTOR = 20
 
 
 def tour_ceiling(problem: Cities) -> float:
-    """More than the best tour or path of a matrix costs, once its weights are lifted to at least 0."""
+    """An upper bound on the best tour or path of a matrix, after its weights are shifted so that the least is 0."""
     tour = quick_tour(problem)
     return 2 * float((problem.data[tour, np.roll(tour, -1)] - problem.extremes[0]).sum())
 
 
 def weight_ceiling(problem: Cities) -> float:
-    """How far the greatest weights of a matrix can be lowered, leaving the best tours and paths as they are."""
+    """A value to which the greatest weights of a matrix can be lowered without changing its best tours and paths."""
     lowest, highest = problem.extremes
     span, second = min(tour_ceiling(problem), highest - lowest), lowest
     for rows in row_blocks(problem.size):  # Any tour without the highest weight also sets a ceiling.
@@ -32,15 +32,15 @@ def weight_ceiling(problem: Cities) -> float:
 
 
 def with_capped_weights(problem: AnyCities) -> AnyCities:
-    """A matrix with no weight above that ceiling."""
+    """The same matrix with no weight above its `weight_ceiling`."""
     ceiling = weight_ceiling(problem)
-    return (
-        type(problem)(np.minimum(problem.data, ceiling), Metric.EXPLICIT) if ceiling < problem.extremes[1] else problem
-    )
+    if ceiling >= problem.extremes[1]:
+        return problem
+    return type(problem)(np.minimum(problem.data, ceiling), Metric.EXPLICIT)
 
 
 def with_detours(matrix: np.ndarray) -> np.ndarray:
-    """For a model's eyes: a greatest weight far above all others becomes twice the next. Best tours may change."""
+    """Lowers a weight far above all others to twice the next greatest. Only for model inputs: best tours may change."""
     lowest, highest = matrix.min(), matrix.max()
     span = matrix.max(where=matrix < highest, initial=lowest) - lowest
-    return np.minimum(matrix, lowest + 2 * span) if 0 < _FAR_ABOVE * span < highest - lowest else matrix
+    return np.minimum(matrix, lowest + 2 * span) if 0 < _OUTLIER_FACTOR * span < highest - lowest else matrix

@@ -15,40 +15,46 @@ import numpy as np
 from tspsel.errors import TspselError
 from tspsel.running.clock import Clock
 from tspsel.running.jobs import Job
-from tspsel.running.processes import Family, adopt_orphans, die_with_parent, has_children
+from tspsel.running.processes import ProcessTree, adopt_orphans, die_with_parent, has_children
 from tspsel.solvers import Search, Solver
 
 
 class Message(NamedTuple):
     kind: str
-    """`solution`, `bound`, `effort`, `done`, `error`, or `invalid` where the solver's own check of a tour failed.
+    """One of `solution`, `bound`, `effort`, `done`, `error`, `invalid` (the solver rejected its tour) and `disk`.
 
-    `done` carries the fault to report if there was no solution. `disk` carries an error that is the machine's fault,
-    and says nothing of the solver.
+    With `done`, the value is the text to report if there was no solution. With `disk`, it is the error of a full disk,
+    which is the machine's fault and must not count against the solver.
     """
     value: Any
     seconds: float
     """CPU time on the solver's clock."""
     overhead: float
-    """CPU time off that clock: start-up, and reporting itself."""
+    """CPU time that is not charged to the solver: its start-up, and the sending of messages."""
 
 
 class _Reporter:
-    def __init__(self, line: Connection, family: Family, clock: Clock) -> None:
-        self.line, self.family, self.clock = line, family, clock
+    def __init__(self, connection: Connection, tree: ProcessTree, clock: Clock) -> None:
+        self.connection, self.tree, self.clock = connection, tree, clock
         self.overhead = time.process_time()
 
     def send(self, kind: str, value: Any = None) -> None:
         paused = time.process_time()
-        used = paused + self.clock.read_others(self.family.members() if has_children() else [os.getpid()])
-        self.line.send(Message(kind, value, max(used - self.overhead, 0.0), self.overhead))
+        used = paused + self.clock.read_except_self(self.tree.pids() if has_children() else [os.getpid()])
+        self.connection.send(Message(kind, value, max(used - self.overhead, 0.0), self.overhead))
         self.overhead += time.process_time() - paused
 
 
 def run_child(
-    job: Job, solver: Solver, family: Family, clock: Clock, line: Connection, outputs: tuple[int, int], folder: str
+    job: Job,
+    solver: Solver,
+    tree: ProcessTree,
+    clock: Clock,
+    connection: Connection,
+    outputs: tuple[int, int],
+    folder: str,
 ) -> NoReturn:
-    """Runs a solver in a freshly forked process, with its output captured and its litter in `folder`."""
+    """Runs a solver in a freshly forked process. Its output is captured, and its temporary files go to `folder`."""
     try:
         os.dup2(outputs[0], 1)
         os.dup2(outputs[1], 2)
@@ -56,9 +62,9 @@ def run_child(
         os.environ["TMPDIR"] = tempfile.tempdir = folder
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         adopt_orphans()
-        die_with_parent(or_after=min(10 * job.time_limit + 600, 1e8))
-        os.register_at_fork(after_in_child=line.close)  # So that our death shows as the end of the line.
-        reporter = _Reporter(line, family, clock)
+        die_with_parent(fallback_cpu_seconds=min(10 * job.time_limit + 600, 1e8))
+        os.register_at_fork(after_in_child=connection.close)  # Our death must close the connection.
+        reporter = _Reporter(connection, tree, clock)
         search = Search(
             seed=job.seed,
             time_limit=job.time_limit,

@@ -13,11 +13,11 @@ import psutil
 
 
 class Clock:
-    """Made before a run is forked, and read both by the run and by its supervisor.
+    """A CPU clock that is made before a solver is forked, and is then read by both the solver and its supervisor.
 
-    Linux tells anyone the time of the children that a process has waited for. macOS tells only that process, and
-    psutil gives 0. So we also remember what each process had used when last seen, and the two readers share their
-    latest reading. Each source is a lower bound, so the greatest counts.
+    On Linux, anyone can read the time of the children that a process has waited for. On macOS only that process can,
+    and psutil reports 0. We therefore also remember what each process had used when it was last seen, and the two
+    readers share their latest reading. Each of these sources is a lower bound, so we take the greatest.
     """
 
     def __init__(self) -> None:
@@ -27,12 +27,13 @@ class Clock:
         """The seconds of the processes that have ended."""
 
     def read(self, pids: Iterable[int]) -> float:
-        """The seconds of these living processes, each listed after its parent, and of those that have ended."""
+        """The CPU seconds of these living processes, and of all that have ended. List parents before their children."""
         latest, living, waited_for = self._latest.value, {}, 0.0
         for pid in pids:
             with suppress(psutil.Error, OSError):
                 if pid == os.getpid():
-                    waited_for += _own_children()
+                    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+                    waited_for += usage.ru_utime + usage.ru_stime
                     living[pid] = time.process_time()
                     continue
                 times = psutil.Process(pid).cpu_times()
@@ -45,11 +46,6 @@ class Clock:
         self._latest.value = total = sum(living.values()) + self._ended
         return total
 
-    def read_others(self, pids: Iterable[int]) -> float:
-        """The same without the process that asks, which is among them."""
+    def read_except_self(self, pids: Iterable[int]) -> float:
+        """Like `read`, but without the time of the calling process, which must be in `pids`."""
         return self.read(pids) - self._last_seen[os.getpid()]
-
-
-def _own_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime

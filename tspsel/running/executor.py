@@ -10,9 +10,9 @@ from tspsel.running.jobs import Job, Run
 
 
 class Executor(ABC):
-    """Workers that carry out jobs. Use it in a `with` block.
+    """Runs jobs on a set of workers. Use it in a `with` block.
 
-    Inside the block, Ctrl-C only sets `interrupted`, so that finished runs are never lost half-way to storage.
+    Inside the block, the first Ctrl-C only sets `interrupted`, so that a finished run is not lost while being stored.
     """
 
     interrupted = False
@@ -37,11 +37,11 @@ class Executor(ABC):
 
     @abstractmethod
     def machines(self) -> list[str]:
-        """The machine of each place where a job can run."""
+        """The machine's name for each slot, where a slot runs one job at a time."""
 
     @abstractmethod
     def results(self, next_job: Callable[[str], Job | None]) -> Iterator[tuple[Job, Run]]:
-        """Yields runs as they end. `next_job` is asked, with its machine, whenever a place is free."""
+        """Yields runs as they end. Whenever a slot is free, `next_job` is called with the name of its machine."""
 
     @abstractmethod
     def close(self) -> None:

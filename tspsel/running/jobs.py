@@ -1,4 +1,4 @@
-"""What is asked of a run, and what comes of it."""
+"""A `Job` asks for a solver to be run on a problem, and a `Run` is the result."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -14,13 +14,13 @@ from tspsel.solvers import Guess, Solver
 
 class Status(StrEnum):
     SOLVED = "solved"
-    """Reached its target, or proved its solution optimal."""
+    """The solver reached the target, or proved its solution optimal."""
     FINISHED = "finished"
-    """Stopped by itself without that."""
+    """The solver stopped by itself, without reaching a target or proving optimality."""
     TIMEOUT = "timeout"
     CRASHED = "crashed"
     INVALID = "invalid"
-    """Proposed something that is not a solution, or a bound above one."""
+    """The solver proposed something that is not a solution, or a lower bound above the cost of a solution."""
     NOT_APPLICABLE = "not_applicable"
     INTERRUPTED = "interrupted"
 
@@ -35,7 +35,7 @@ class Status(StrEnum):
 
 
 class Guide(Hashable, Protocol):
-    """Predicts optima. It is sent to the worker."""
+    """Predicts the optimal cost for solvers that use a prediction. It must be picklable, to be sent to the worker."""
 
     def warm_up(self, kind: str) -> None: ...
 
@@ -51,16 +51,16 @@ class Job:
     """CPU seconds."""
     target: float | None = None
     due: float | None = None
-    """For a user who is waiting: the `time.time()` by which to answer, however little CPU was to be had.
+    """The `time.time()` by which a waiting user needs the answer, however little CPU time the solver has had.
 
-    It is infinite if the user watches the progress, but has set no limit.
+    Improvements are reported live only if this is set. It is infinite if the user watches, but has set no limit.
     """
     doubts_target: bool = False
-    """Whether the target is only thought to be the optimum. A run that beats it then goes on, to find a better one."""
+    """Whether the target is only thought to be the optimum. If so, a run that beats the target keeps searching."""
     guide: Guide | None = None
     partners: tuple[Solver, ...] = ()
     plan: Plan = ()
-    """How the solver and its partners share the core. The limit and all times are then theirs together."""
+    """How the solver and its partners share the core. The limit and all times then count their total CPU time."""
 
 
 class Improvement(NamedTuple):
@@ -77,11 +77,11 @@ class Run:
     trace: list[Improvement] = field(default_factory=list)
     bound: float | None = None
     seconds: float = 0.0
-    """CPU time in all, which may be more than the time to the best solution."""
+    """The total CPU time, which may be more than the time to the best solution."""
     effort: int | None = None
     machine: str = ""
     finder: str = ""
-    """The solver whose solution it is."""
+    """The solver that found `solution`."""
 
     @property
     def cost(self) -> float | None:

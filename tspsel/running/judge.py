@@ -1,4 +1,4 @@
-"""Checks and costs what a solver proposes, and decides when its run is over."""
+"""Checks the solutions that solvers propose, computes their costs, and decides when a run is over."""
 
 from collections.abc import Callable
 
@@ -14,48 +14,48 @@ class Judge:
         self.job = job
         self.on_improvement = on_improvement
         self.run = Run(Status.TIMEOUT, machine=machine(), finder=job.solver.spec)
-        self.racing = {solver.spec: solver for solver in (job.solver, *job.partners)}
-        self.decided = False
+        self.active = {solver.spec: solver for solver in (job.solver, *job.partners)}
+        self.has_ended = False
 
-    def is_racing(self, solver: str) -> bool:
-        return not self.decided and solver in self.racing
+    def is_active(self, solver: str) -> bool:
+        return not self.has_ended and solver in self.active
 
     def end(self, status: Status, message: str = "") -> None:
-        if not self.decided:
-            self.decided, self.run.status = True, status
+        if not self.has_ended:
+            self.has_ended, self.run.status = True, status
             self.run.message = f"{self.run.message} {message}".strip()
 
-    def retire(self, solver: str, status: Status, message: str = "") -> None:
-        """A solver drops out. The run ends with the last, and if a partner has left a solution, it has not failed."""
+    def drop_solver(self, solver: str, status: Status, message: str = "") -> None:
+        """Dropping the last solver ends the run. The run has not failed if another solver found the best solution."""
         if message and self.job.partners:
             self.run.message, message = f"{self.run.message} {solver}: {message}".strip(), ""
-        if len(self.racing) > 1:
-            del self.racing[solver]
+        if len(self.active) > 1:
+            del self.active[solver]
         else:
             self.end(Status.FINISHED if self.run.trace and self.run.finder != solver else status, message)
 
-    def spend(self, seconds: float) -> None:
+    def record_time(self, seconds: float) -> None:
         self.run.seconds = min(max(self.run.seconds, seconds), self.job.time_limit)
 
-    def hear(self, solver: str, message: Message) -> None:
+    def handle_message(self, solver: str, message: Message) -> None:
         run = self.run
-        self.spend(message.seconds)
+        self.record_time(message.seconds)
         if message.kind == "disk":
             raise message.value
         if message.seconds > self.job.time_limit:
             self.end(Status.TIMEOUT)
         elif message.kind == "solution":
-            self._consider(solver, message)
+            self._check_solution(solver, message)
         elif message.kind == "bound":
             run.bound = message.value if run.bound is None else max(run.bound, message.value)
         elif message.kind == "effort":
             run.effort = message.value
         elif message.kind in ("error", "invalid"):
-            self.retire(solver, Status.CRASHED if message.kind == "error" else Status.INVALID, message.value)
+            self.drop_solver(solver, Status.CRASHED if message.kind == "error" else Status.INVALID, message.value)
         elif run.trace:
-            self.retire(solver, Status.FINISHED)
+            self.drop_solver(solver, Status.FINISHED)
         else:
-            self.retire(solver, Status.CRASHED, message.value)
+            self.drop_solver(solver, Status.CRASHED, message.value)
         if run.cost is None:
             return
         if run.bound is not None and not reaches(run.bound, run.cost):
@@ -68,12 +68,12 @@ class Judge:
         target = self.job.target
         return target is not None and reaches(cost, target) and (not self.job.doubts_target or reaches(target, cost))
 
-    def _consider(self, solver: str, message: Message) -> None:
+    def _check_solution(self, solver: str, message: Message) -> None:
         run, problem = self.run, self.job.problem
         try:
             cost = problem.cost(message.value)
         except TspselError as error:
-            self.retire(solver, Status.INVALID, str(error))
+            self.drop_solver(solver, Status.INVALID, str(error))
             return
         if run.cost is None or cost < run.cost:
             seconds = max(message.seconds, run.trace[-1].seconds if run.trace else 0.0)

@@ -1,5 +1,6 @@
-"""What decides whether times compare."""
+"""The cores, the name and the speed of this machine. Times from different machines cannot be compared directly."""
 
+import logging
 import os
 import platform
 import time
@@ -9,10 +10,26 @@ from pathlib import Path
 
 import numpy as np
 
+from tspsel.wording import option
+
+log = logging.getLogger(__name__)
+
+
+def cores_for(jobs: int | None) -> int:
+    """Returns `jobs`, or all cores if it is None. More jobs than cores would disturb each other's timing."""
+    if jobs == 1:
+        return 1
+    from joblib import cpu_count  # It respects affinity and container quotas, but is too slow to import for `solve`.
+
+    cores = cpu_count()
+    if jobs and jobs > cores:
+        log.warning("%s is lowered to the %d cores that are available.", option("jobs"), cores)
+    return min(jobs or cores, cores)
+
 
 @cache
 def machine() -> str:
-    """The processor and the system, with no host or user name. `TSPSEL_MACHINE` overrides it."""
+    """Names the system and the processor, but not the host or the user. `TSPSEL_MACHINE` overrides the name."""
     if named := os.environ.get("TSPSEL_MACHINE"):
         return named
     processor = ""

@@ -1,4 +1,4 @@
-"""How solvers share one core."""
+"""Plans, which say how several solvers share one core over time."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Phase:
     shares: dict[str, float]
     """Each solver's part of the core. They add up to 1."""
     seconds: float | None = None
-    """CPU time of all together. The last phase has no end."""
+    """The CPU time of all its solvers together. It is None for the last phase, which has no end."""
 
 
 Plan = tuple[Phase, ...]
@@ -28,10 +28,10 @@ def solvers_of(plan: Plan) -> list[str]:
 
 
 def describe(plan: Plan) -> str:
-    """Such as `lkh for 0.5 s, then eax 80% and lkh 20%`."""
+    """Puts a plan into words, such as `lkh for 0.5 s, then eax 80% and lkh 20%`."""
 
     def words(phase: Phase) -> str:
-        names = [solver + f" {share:.0%}" * (share < 1) for solver, share in phase.shares.items()]
+        names = [f"{solver} {share:.0%}" if share < 1 else solver for solver, share in phase.shares.items()]
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         return listed if phase.seconds is None else f"{listed} for {float(f'{phase.seconds:.2g}'):g} s"
 
@@ -39,7 +39,7 @@ def describe(plan: Plan) -> str:
 
 
 def restricted(plan: Plan, solvers: Collection[str]) -> Plan:
-    """The plan for only these solvers, who take over the shares of the others."""
+    """The plan with only these solvers, which take over the shares of the others."""
     phases = []
     for phase in plan:
         if kept := {solver: share for solver, share in phase.shares.items() if solver in solvers}:
@@ -49,21 +49,21 @@ def restricted(plan: Plan, solvers: Collection[str]) -> Plan:
 
 
 def next_turn(plan: Plan, spent: Mapping[str, float]) -> tuple[str, float]:
-    """The solver that is furthest behind the plan, and the time on its own clock at which its turn ends."""
-    total, start, due = sum(spent.values()), 0.0, dict.fromkeys(spent, 0.0)
+    """The solver that is furthest behind the plan, and the CPU time that it will have spent when its turn ends."""
+    total, start, owed = sum(spent.values()), 0.0, dict.fromkeys(spent, 0.0)
     horizon = total + max(_SHORTEST_ROUND, _ROUND_SHARE * total)
     for phase in plan:
         end = horizon if phase.seconds is None else min(horizon, start + phase.seconds)
         for solver, share in phase.shares.items():
-            due[solver] += share * (end - start)
-        if (start := end) >= total + _SHORTEST_TURN:  # A round ends with its phase, so that slices are exact.
+            owed[solver] += share * (end - start)
+        if (start := end) >= total + _SHORTEST_TURN:  # A round ends with its phase, to keep the phase exact.
             break
-    solver = max(due, key=lambda solver: due[solver] - spent[solver])
-    return solver, max(due[solver], spent[solver] + _SHORTEST_TURN)
+    solver = max(owed, key=lambda solver: owed[solver] - spent[solver])
+    return solver, max(owed[solver], spent[solver] + _SHORTEST_TURN)
 
 
 def across(plan: Plan, cores: int) -> list[Plan]:
-    """A plan for each core. Solvers get whole cores by their lasting shares, and those left over share the last."""
+    """A plan for each core. Solvers get whole cores by their shares in the last phase. The rest share one core."""
     weights = dict.fromkeys(solvers_of(plan), 0.0) | plan[-1].shares
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     if cores < len(ranked):

@@ -20,50 +20,49 @@ from tspsel.running.transport import send_job
 log = logging.getLogger(__name__)
 
 ONE_THREAD = dict.fromkeys(
-    [
-        "OMP_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "NUMBA_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-    ],
-    "1",
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 _GRACE, _LONG_GRACE = 0.5, 60
-"""Seconds for which interrupted workers may hand in what they have: any, and one that has a solution for a user."""
+"""Seconds for a stopped worker to send its run. The longer time applies if it has a solution for a waiting user."""
 
 
-class _Worker:
+class WorkerProcess:
+    """Runs a module in a new interpreter. The module's argument is the file descriptor of its end of `connection`.
+
+    A fork would inherit the caller's threads, and multiprocessing would run the caller's script again. The worker has
+    a separate session, which shields it from Ctrl-C and lets us kill every process that it starts.
+    """
+
+    def __init__(self, module: str, stdin: int, stdout: int | None = None) -> None:
+        self.connection, worker_end = Pipe()
+        path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+        with worker_end:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, str(worker_end.fileno())],
+                env=os.environ | ONE_THREAD | {"PYTHONPATH": path},
+                stdin=stdin,
+                stdout=stdout,
+                pass_fds=[worker_end.fileno()],
+                start_new_session=True,
+            )
+
+    def kill(self) -> None:
+        with self.connection, self.process, suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+
+class _SolverWorker(WorkerProcess):
     def __init__(self) -> None:
-        self.line, theirs = Pipe()
+        super().__init__("tspsel.running.worker", stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         self.has_solution = False
-        # A new interpreter, because a fork would inherit the caller's threads and multiprocessing would run its
-        # script again. Its own session shields it from Ctrl-C, and lets us kill all that it starts.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tspsel.running.worker", str(theirs.fileno())],
-            env=os.environ
-            | ONE_THREAD
-            | {"PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno()],
-            start_new_session=True,
-        )
-        theirs.close()
 
     def send(self, job: Job | None) -> None:
-        with suppress(ConnectionError):  # Its death shows when its line is read.
-            send_job(self.line, job)
+        with suppress(ConnectionError):  # The worker's death is noticed when the connection is read.
+            send_job(self.connection, job)
 
     @property
     def grace(self) -> float:
         return _LONG_GRACE if self.has_solution else _GRACE
-
-    def kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-        self.line.close()
 
 
 class Pool(Executor):
@@ -71,9 +70,9 @@ class Pool(Executor):
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._idle: list[_Worker] = []
-        self._busy: dict[Connection, tuple[_Worker, Job]] = {}
-        self._notes: set[str] = set()
+        self._idle: list[_SolverWorker] = []
+        self._busy: dict[Connection, tuple[_SolverWorker, Job]] = {}
+        self._logged_warnings: set[str] = set()
         self._stopping = False
 
     def machines(self) -> list[str]:
@@ -81,7 +80,7 @@ class Pool(Executor):
 
     def close(self) -> None:
         for worker, _ in self._busy.values():
-            worker.has_solution = False  # Nobody is waiting for it any more.
+            worker.has_solution = False  # Nobody is waiting for the solution any more.
         with suppress(TspselError):
             list(self._stop_busy())
         self._idle += [self._busy.popitem()[1][0] for _ in list(self._busy)]
@@ -93,13 +92,13 @@ class Pool(Executor):
         next_job: Callable[[str], Job | None],
         on_progress: Callable[[Improvement | None], None] = lambda _: None,
     ) -> Iterator[tuple[Job, Run]]:
-        """`on_progress` hears of the improvements of jobs that are due, and gets None as time passes."""
+        """`on_progress` is called with each improvement of a job that has `due` set, and with None as time passes."""
         self._stopping = False
         while not (self.interrupted or self._stopping):
             while len(self._busy) < self.size and (job := next_job(machine())):
                 self._idle = [worker for worker in self._idle if worker.process.poll() is None]
-                worker = self._idle.pop() if self._idle else _Worker()
-                self._busy[worker.line] = (worker, job)
+                worker = self._idle.pop() if self._idle else _SolverWorker()
+                self._busy[worker.connection] = (worker, job)
                 worker.has_solution = False
                 worker.send(job)
             if not self._busy:
@@ -109,7 +108,7 @@ class Pool(Executor):
         yield from self._stop_busy()
 
     def stop(self) -> None:
-        """Has `results` end with what the runs under way have so far."""
+        """Makes `results` interrupt the running jobs, yield what they have found so far, and end."""
         self._stopping = True
 
     def run(self, job: Job) -> Run:
@@ -130,25 +129,25 @@ class Pool(Executor):
 
     def _collect(self, on_improvement: Callable[[Improvement], None]) -> Iterator[tuple[Job, Run]]:
         ready = wait(list(self._busy), 0.1)
-        for line in [line for line in self._busy if line in ready]:
-            worker, job = self._busy[line]
+        for connection in [connection for connection in self._busy if connection in ready]:
+            worker, job = self._busy[connection]
             try:
-                news = line.recv()
+                message = connection.recv()
             except (EOFError, OSError):
-                del self._busy[line]
+                del self._busy[connection]
                 worker.kill()
                 yield job, Run(Status.CRASHED, "its worker process died.", machine=machine())
                 continue
-            if isinstance(news, Run):
-                del self._busy[line]
+            if isinstance(message, Run):
+                del self._busy[connection]
                 self._idle.append(worker)
-                yield job, news
-            elif isinstance(news, TspselError):
-                self._busy.pop(line)[0].kill()
-                raise news
-            elif isinstance(news, Improvement):
+                yield job, message
+            elif isinstance(message, TspselError):
+                self._busy.pop(connection)[0].kill()
+                raise message
+            elif isinstance(message, Improvement):
                 worker.has_solution = True
-                on_improvement(news)
-            elif news not in self._notes:
-                self._notes.add(news)
-                log.warning("%s", news)
+                on_improvement(message)
+            elif message not in self._logged_warnings:
+                self._logged_warnings.add(message)
+                log.warning("%s", message)

@@ -17,57 +17,57 @@ _PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
 def adopt_orphans() -> None:
-    """Keeps processes that lose their parent among our descendants, where the system can."""
+    """Makes this process the new parent of any descendant whose parent dies. Only Linux can do this."""
     if _PRCTL:
         _PRCTL(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def die_with_parent(or_after: float) -> None:
-    """Even while it is paused. Where the system cannot do that, it dies after so many CPU seconds instead."""
+def die_with_parent(fallback_cpu_seconds: float) -> None:
+    """On Linux, this process dies with its parent, even while paused. Elsewhere, it dies after so much CPU time."""
     if _PRCTL:
         _PRCTL(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     else:
-        signal.setitimer(signal.ITIMER_PROF, or_after)  # On Linux this would make the CPU clock coarse.
+        signal.setitimer(signal.ITIMER_PROF, fallback_cpu_seconds)  # On Linux this would coarsen the CPU clock.
 
 
-class Family:
-    """A process and its descendants. Every other process is looked at only once, which keeps this quick."""
+class ProcessTree:
+    """A process and its descendants. Each unrelated process is examined only once, which keeps `pids` fast."""
 
-    def __init__(self, head: int, strangers: Iterable[int]) -> None:
-        self._members, self._strangers = [head], set(strangers)
+    def __init__(self, root: int, unrelated: Iterable[int]) -> None:
+        self._members, self._unrelated = [root], set(unrelated)
 
-    def members(self) -> list[int]:
-        """Each after its parent."""
+    def pids(self) -> list[int]:
+        """The living processes of the tree, each listed after its parent."""
         living, parents = set(psutil.pids()), {}
-        for pid in living.difference(self._members, self._strangers):
+        for pid in living.difference(self._members, self._unrelated):
             with suppress(psutil.Error):
                 parents[pid] = psutil.Process(pid).ppid()
-        for member in self._members:  # The list grows on the way.
+        for member in self._members:  # The loop also visits the children that it appends.
             self._members += [pid for pid, parent in parents.items() if parent == member]
         self._members = [pid for pid in self._members if pid in living]
-        self._strangers = living.difference(self._members)
+        self._unrelated = living.difference(self._members)
         return self._members
 
     def forget(self, pids: list[int]) -> None:
-        """Their numbers may go to other processes."""
+        """Removes processes that have ended, since the system may give their ids to other processes."""
         self._members = [pid for pid in self._members if pid not in pids]
 
     def is_asleep(self) -> bool:
-        """Whether all their threads wait of their own accord: none is stopped, or waits for a core or a disk."""
-        return set(_states(self.members())) <= set("SIZX")
+        """Whether every thread is sleeping by choice, rather than being stopped or waiting for a core or a disk."""
+        return set(_states(self.pids())) <= set("SIZX")
 
-    def send(self, number: signal.Signals) -> None:
-        """Also reaches a child that is born just before its parent stops."""
-        told: set[int] = set()
-        while untold := [pid for pid in self.members() if pid not in told]:
-            for pid in untold:
+    def send_signal(self, number: signal.Signals) -> None:
+        """Repeats until no process is new, in order to reach a child that was forked just before its parent stopped."""
+        signalled: set[int] = set()
+        while remaining := [pid for pid in self.pids() if pid not in signalled]:
+            for pid in remaining:
                 with suppress(ProcessLookupError, PermissionError):
                     os.kill(pid, number)
-            told.update(untold)
+            signalled.update(remaining)
 
 
 def _states(pids: list[int]) -> list[str]:
-    """The system's letters for them. psutil looks only at the first thread, and on macOS calls a sleeper running."""
+    """State letters, as in `ps`. psutil reads only the first thread, and on macOS reports sleeping as running."""
     if not psutil.LINUX:
         command = ["/bin/ps", "-o", "state=", "-p", ",".join(map(str, pids))]
         return [state[0] for state in subprocess.run(command, capture_output=True, text=True).stdout.split()]
@@ -80,7 +80,7 @@ def _states(pids: list[int]) -> list[str]:
 
 
 def has_children() -> bool:
-    """Far quicker than listing them. It may say yes when it cannot tell."""
+    """This is far faster than listing the children. It returns True on a system that cannot tell."""
     try:
         if hasattr(os, "waitid"):
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
@@ -90,17 +90,17 @@ def has_children() -> bool:
 
 
 def kill_descendants() -> None:
-    """Each after its parent, by when it has come to us and can be waited for."""
-    while has_children() and (descendants := _own_family().members()[1:]):
+    """Parents are waited for first. By then this process has adopted their children, and can wait for them too."""
+    while has_children() and (descendants := _own_tree().pids()[1:]):
         for pid in descendants:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
         for pid in descendants:
             with suppress(ChildProcessError):
                 os.waitpid(pid, 0)
-        _own_family().forget(descendants)
+        _own_tree().forget(descendants)
 
 
 @cache
-def _own_family() -> Family:
-    return Family(os.getpid(), ())
+def _own_tree() -> ProcessTree:
+    return ProcessTree(os.getpid(), ())

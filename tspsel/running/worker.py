@@ -15,7 +15,7 @@ from tspsel.running.supervisor import execute
 from tspsel.running.transport import receive_job
 
 
-class _Forward(logging.Handler):
+class _ForwardWarnings(logging.Handler):
     def __init__(self, control: Connection) -> None:
         super().__init__(logging.WARNING)
         self.control = control
@@ -26,13 +26,13 @@ class _Forward(logging.Handler):
 
 
 def serve(control: Connection) -> None:
-    """Takes jobs, and sends back notes (text), improvements, and runs or errors, until the pool is gone."""
+    """Runs jobs until the pool is gone. It sends back warnings as text, improvements, and each job's run or error."""
     adopt_orphans()
-    # A batch system sends SIGTERM to every process. The command then asks for the best solution, which is held here.
+    # A batch system sends SIGTERM to every process. The worker must survive it to hand over the best solution.
     signal.signal(signal.SIGTERM, lambda *_: None)
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
-    gc.set_threshold(100_000)  # Collecting among all that numba imports is a good part of start-up.
-    logging.getLogger("tspsel").addHandler(_Forward(control))
+    gc.set_threshold(100_000)  # Otherwise, garbage collection takes much of the time that numba needs to import.
+    logging.getLogger("tspsel").addHandler(_ForwardWarnings(control))
     with suppress(EOFError, ConnectionError):
         while True:
             if job := receive_job(control):  # None is a request to stop that came after the run had ended.

@@ -11,64 +11,65 @@ import psutil
 from tspsel.running.child import Message, run_child
 from tspsel.running.clock import Clock
 from tspsel.running.jobs import Job
-from tspsel.running.processes import Family
+from tspsel.running.processes import ProcessTree
 from tspsel.solvers import Solver
 
-_KEPT_OUTPUT = 400
-_LONGEST_LOOK = 0.5
-"""More seconds between two looks mean that we were suspended ourselves, and not that the solver was idle."""
+_KEPT_OUTPUT_BYTES = 400
+_MAX_MEASURE_GAP = 0.5
+"""A longer gap between two measurements means that the supervisor was suspended, not that the solver was idle."""
 
 
-class Contestant:
+class SolverProcess:
     def __init__(self, job: Job, solver: Solver, control: Connection, folder: str) -> None:
-        """Forks it, and it begins at once."""
+        """Forks the process, in which the solver starts at once."""
         self.name = solver.spec
-        self.line, child_line = Pipe(duplex=False)
+        self.connection, child_end = Pipe(duplex=False)
         (stdout, child_stdout), (stderr, child_stderr) = os.pipe(), os.pipe()
         self.outputs = {stdout: b"", stderr: b""}
-        """The end of each stream. They are kept apart so that a flood on one does not hide an error on the other."""
+        """The last bytes of each stream. They are separate so that a flood on one cannot hide an error on the other."""
         self._clock = Clock()
         sys.stdout.flush()
-        strangers = psutil.pids()
+        unrelated = psutil.pids()
         self.pid = os.fork()
-        self._family = Family(self.pid or os.getpid(), strangers)
+        self._tree = ProcessTree(self.pid or os.getpid(), unrelated)
         if self.pid == 0:
             control.close()
             self.close()
-            run_child(job, solver, self._family, self._clock, child_line, (child_stdout, child_stderr), folder)
-        child_line.close()
+            run_child(job, solver, self._tree, self._clock, child_end, (child_stdout, child_stderr), folder)
+        child_end.close()
         os.close(child_stdout)
         os.close(child_stderr)
-        self.sources: list[Connection | int] = [self.line, *self.outputs]
+        self.sources: list[Connection | int] = [self.connection, *self.outputs]
         self.spent = 0.0
-        """CPU seconds on its own clock."""
+        """The CPU seconds that are charged to this solver."""
         self._overhead = 0.0
         self._measured_at, self._idle, self._spent_when_active = time.monotonic(), 0.0, 0.0
 
     def close(self) -> None:
-        self.line.close()
+        self.connection.close()
         for output in self.outputs:
             os.close(output)
 
     def pause(self) -> None:
-        self._family.send(signal.SIGSTOP)
+        self._tree.send_signal(signal.SIGSTOP)
 
     def resume(self) -> None:
-        self._family.send(signal.SIGCONT)
+        self._tree.send_signal(signal.SIGCONT)
         self._measured_at = time.monotonic()
 
     def measure(self) -> float:
-        """Brings `spent` up to date, and returns for how many seconds it has slept, using next to no CPU."""
-        self.spent = max(self.spent, self._clock.read(self._family.members()) - self._overhead)
+        """Updates `spent`, and returns for how many seconds the solver has been asleep, using almost no CPU."""
+        self.spent = max(self.spent, self._clock.read(self._tree.pids()) - self._overhead)
         before, self._measured_at = self._measured_at, time.monotonic()
-        idle = self._idle + min(self._measured_at - before, _LONGEST_LOOK)
+        idle = self._idle + min(self._measured_at - before, _MAX_MEASURE_GAP)
         if self.spent - self._spent_when_active > 0.02 * idle:
             self._idle, self._spent_when_active = 0.0, self.spent
-        elif self._family.is_asleep():  # Otherwise it is starved, which says nothing of the solver.
+        elif self._tree.is_asleep():  # Otherwise it is waiting for a core, which is not its fault.
             self._idle = idle
         return self._idle
 
-    def death(self) -> str | None:
+    def exit_reason(self) -> str | None:
+        """None while the process is alive."""
         ended, status = os.waitpid(self.pid, os.WNOHANG)
         if not ended:
             return None
@@ -76,13 +77,13 @@ class Contestant:
         return f"it died: {signal.strsignal(-code)}." if code < 0 else f"it exited with code {code}."
 
     def has_message(self) -> bool:
-        return self.line in self.sources and self.line.poll()
+        return self.connection in self.sources and self.connection.poll()
 
     def read_message(self) -> Message | None:
         try:
-            message: Message = self.line.recv()
+            message: Message = self.connection.recv()
         except (EOFError, OSError):
-            self.sources.remove(self.line)
+            self.sources.remove(self.connection)
             return None
         self.spent = max(self.spent - (message.overhead - self._overhead), message.seconds)
         self._overhead = message.overhead
@@ -92,11 +93,11 @@ class Contestant:
         for output in wait([source for source in self.outputs if source in self.sources], 0):
             assert isinstance(output, int)
             if chunk := os.read(output, 1 << 16):
-                self.outputs[output] = (self.outputs[output] + chunk)[-_KEPT_OUTPUT:]
+                self.outputs[output] = (self.outputs[output] + chunk)[-_KEPT_OUTPUT_BYTES:]
             else:
                 self.sources.remove(output)
 
-    def explained(self, fault: str) -> str:
+    def with_last_output(self, reason: str) -> str:
         self.read_output()
-        words = " ".join(b" ".join(self.outputs.values()).decode(errors="replace").split())
-        return f"{fault} Its last output: {words}" if words else fault
+        output = " ".join(b" ".join(self.outputs.values()).decode(errors="replace").split())
+        return f"{reason} Its last output: {output}" if output else reason
