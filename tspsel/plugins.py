@@ -31,20 +31,20 @@ class Plugin:
 
     @classmethod
     def unavailable(cls) -> str | None:
-        """Why this plugin cannot run here and how to mend that, or None if it can."""
+        """Says why this plugin cannot run here and how to fix that, or returns None if it can run."""
         return None
 
     @property
     def spec(self) -> str:
-        """The one spelling of this configuration: the name, then sorted parameters that are not defaults."""
-        return self._spell(lambda field: getattr(self, field.name) != field.default)
+        """The canonical text for this configuration: the name, then the non-default parameters in sorted order."""
+        return self._format_spec(lambda field: getattr(self, field.name) != field.default)
 
     @property
     def full_spec(self) -> str:
-        """A spelling with every parameter, which keeps its meaning if defaults change."""
-        return self._spell(lambda _: True)
+        """Like `spec`, but with every parameter, so that it keeps its meaning if the defaults change."""
+        return self._format_spec(lambda _: True)
 
-    def _spell(self, shown: Callable[[dataclasses.Field], bool]) -> str:
+    def _format_spec(self, shown: Callable[[dataclasses.Field], bool]) -> str:
         values = {
             field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init and shown(field)
         }
@@ -52,7 +52,12 @@ class Plugin:
         return ":".join([self.name, *(f"{key}={texts[key]}" for key in sorted(texts))])
 
     def require(self, condition: bool, rule: str) -> None:
-        """Refuses parameters that break `rule`. Meant for `__post_init__`."""
+        """Checks the parameters. Call it from `__post_init__`.
+
+        Args:
+            condition: Whether the parameters are valid.
+            rule: The message of the error that is raised if they are not.
+        """
         if not condition:
             raise TspselError(rule)
 
@@ -66,7 +71,11 @@ class Plugin:
 
     @classmethod
     def load(cls, spec: str) -> Self:
-        """The installed plugin that `spec` names, with its parameters set."""
+        """Creates an installed plugin.
+
+        Args:
+            spec: The plugin's name and any parameters, such as `eax` or `eax:population=300`.
+        """
         name, *settings = (part.strip() for part in spec.split(":"))
         name = name.lower() if name.lower() in _installed(cls.role) else name
         plugin = cls._load_class(name)
@@ -115,7 +124,7 @@ class Listing:
     summary: str
     parameters: dict[str, Any]
     reason: str | None
-    """Why it is unavailable."""
+    """Why the plugin is unavailable, or None if it is available."""
 
 
 @cache

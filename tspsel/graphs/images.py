@@ -11,17 +11,17 @@ _NEIGHBOURS = 5
 
 
 def image_of(problem: Tsp, channels: Sequence[str], resolution: int) -> dict[str, np.ndarray]:
-    """A pixel counts the `points`, or the edges of the `mst` or the `knn` graph, that touch it, up to 255."""
-    survey = Geometry(problem)
-    places, cities = in_unit_box(survey.problem.points) * (resolution - 1), np.arange(survey.size)
+    """Each pixel counts, up to 255, the cities (channel `points`) or the edges (`mst` and `knn`) that touch it."""
+    geometry = Geometry(problem)
+    pixels, cities = in_unit_box(geometry.problem.points) * (resolution - 1), np.arange(geometry.size)
 
     def edges(channel: str) -> tuple[np.ndarray, np.ndarray]:
         if channel == "knn":
-            nearest = survey.neighbours[:, :_NEIGHBOURS]
+            nearest = geometry.neighbours[:, :_NEIGHBOURS]
             return cities.repeat(nearest.shape[1]), nearest.ravel()
-        return survey.tree if channel == "mst" else (cities, cities)
+        return geometry.tree if channel == "mst" else (cities, cities)
 
-    layers = [_draw(places[one], places[other], resolution) for one, other in map(edges, channels)]
+    layers = [_draw(pixels[one], pixels[other], resolution) for one, other in map(edges, channels)]
     return {"image": np.minimum(layers, 255).astype(np.uint8), "size": np.array(problem.size)}
 
 

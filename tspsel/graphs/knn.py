@@ -8,27 +8,29 @@ from tspsel.problems.duplicates import distinct_in_matrix, group_duplicates
 from tspsel.problems.neighbours import nearest_in_order, nearest_points
 from tspsel.problems.weights import with_detours
 
-# A neighbour's weight rises from 0 to 1 as its lead over the first one left out grows between these shares of
-# that one's distance. So tied neighbours are treated alike, and rounding noise cannot flip an edge.
-_TIED, _CLEAR = 1e-5, 1e-3
+# A neighbour's margin is how much nearer it is than the nearest city that is left out, as a share of that city's
+# distance. Its weight rises from 0 to 1 between these two margins. Tied neighbours are thus treated alike, and
+# rounding noise cannot add or remove an edge.
+_TIED_MARGIN, _CLEAR_MARGIN = 1e-5, 1e-3
 _SAME_PLACE = 1e-9
 """Points closer than this share of the RMS radius differ by floating-point noise only."""
 
 
 def knn_graph(problem: Tsp, k: int, steps: int) -> dict[str, np.ndarray]:
-    """The graph of the n distinct cities, as a rectangular table.
+    """The k-nearest-neighbour graph of the n distinct cities, as arrays with a row for each city.
 
-    `positions` (n, 3) are centred, in units of the RMS radius over the root of n, so that edges have similar
-    lengths at any size. For a matrix they are zeros. `neighbours`, `weights` and `lengths` are (n, k), and
-    `encoding` is (n, steps).
+    `positions` (n, 3) are centred, in units of the RMS radius over the square root of n, so that edges have
+    similar lengths at any size. For a matrix they are zeros. `neighbours`, `weights` and `lengths` are (n, k),
+    and `encoding` is (n, steps).
     """
-    find = _around_points if problem.has_coordinates else _along_rows
+    find = _neighbours_of_points if problem.has_coordinates else _neighbours_in_matrix
     positions, distances, neighbours = find(problem.points, k + 1)
     size = len(positions)
-    real = neighbours[:, :k] < size  # With k or fewer others, the table is padded with weightless loops.
+    real = neighbours[:, :k] < size  # With too few cities, rows are padded with self-loops of weight 0.
     lengths = np.where(real, distances[:, :k], 0)
-    lead = 1 - lengths / np.maximum(distances[:, k:], 1e-300)
-    weights = (np.clip((lead - _TIED) / (_CLEAR - _TIED), 0, 1) * (real & (distances[:, k:] > 0))).astype(np.float32)
+    margin = 1 - lengths / np.maximum(distances[:, k:], 1e-300)
+    ramp = np.clip((margin - _TIED_MARGIN) / (_CLEAR_MARGIN - _TIED_MARGIN), 0, 1)
+    weights = (ramp * (real & (distances[:, k:] > 0))).astype(np.float32)
     neighbours = np.where(real, neighbours[:, :k], np.arange(size)[:, None]).astype(np.int32)
     return {
         "positions": np.pad(positions, ((0, 0), (0, 3 - positions.shape[1]))),
@@ -39,17 +41,17 @@ def knn_graph(problem: Tsp, k: int, steps: int) -> dict[str, np.ndarray]:
     }
 
 
-def _around_points(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _neighbours_of_points(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     positions = _normalised(points)
     distances, neighbours = nearest_points(positions, count)
     if distances[:, 0].min() < _SAME_PLACE * np.sqrt(len(positions)):
-        positions = _normalised(_without_near_twins(positions, distances, neighbours))
+        positions = _normalised(_without_near_duplicates(positions, distances, neighbours))
         distances, neighbours = nearest_points(positions, count)
     return positions, distances, neighbours
 
 
-def _along_rows(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A city's neighbours are those cheapest to go to. A matrix of distances in the plane gives its points' graph."""
+def _neighbours_in_matrix(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A city's neighbours are the cheapest to travel to. A Euclidean matrix gives the same graph as its points."""
     matrix = with_detours(distinct_in_matrix(matrix))
     size, lowest = len(matrix), matrix.min()
     distances, neighbours = np.full((size, count), np.inf), np.full((size, count), size)
@@ -68,6 +70,6 @@ def _normalised(points: np.ndarray) -> np.ndarray:
     return centred * (len(centred) / (np.sqrt(np.square(centred).sum()) or 1.0))
 
 
-def _without_near_twins(positions: np.ndarray, distances: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+def _without_near_duplicates(positions: np.ndarray, distances: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     near = distances < _SAME_PLACE * np.sqrt(len(positions))
     return positions[~(near & (neighbours < np.arange(len(positions))[:, None])).any(axis=1)]

@@ -1,4 +1,4 @@
-"""Our neighbour tables as a PyTorch Geometric data set."""
+"""Converts the graphs of `knn_graph` to a PyTorch Geometric data set."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
@@ -9,7 +9,7 @@ from torch_geometric.data import Data, InMemoryDataset
 
 
 def to_data(graph: Mapping[str, np.ndarray], dtype: torch.dtype = torch.float32, **extra: Any) -> Any:
-    """Edges run from each neighbour to its node. Those of weight 0 are left out."""
+    """Edges run from each neighbour to its node. Edges of weight 0 are left out."""
     nodes, columns = np.nonzero(graph["weights"])
     return Data(
         x=torch.from_numpy(graph["encoding"]).to(dtype),
@@ -21,6 +21,6 @@ def to_data(graph: Mapping[str, np.ndarray], dtype: torch.dtype = torch.float32,
 
 
 def save_data_set(file: BinaryIO, graphs: Iterable[Any]) -> None:
-    """Only tensors in dictionaries, so `torch.load(weights_only=True)` and `InMemoryDataset.load` both take it."""
+    """Saves only dictionaries of tensors, which `torch.load(weights_only=True)` and `InMemoryDataset.load` read."""
     data, slices = InMemoryDataset.collate(list(graphs))
     torch.save((data.to_dict(), slices and dict(slices)), file)

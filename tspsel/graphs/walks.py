@@ -1,7 +1,7 @@
 """The random-walk positional encoding (Dwivedi et al. 2022), without powers of a matrix.
 
-The chance of being back after a + b steps sums, over all nodes, the chance of being there after a steps and
-that of coming home from there in b. Both halves are short walks, which reach few nodes.
+The probability of being back after a + b steps is a sum over all nodes: the probability of being at the node after
+a steps, times that of returning from it in b steps. Both halves are short walks, which reach few nodes.
 """
 
 from typing import NamedTuple
@@ -16,19 +16,19 @@ class _Edges(NamedTuple):
 
     starts: np.ndarray
     ends: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
 
 
 class _Walk(NamedTuple):
-    """For each number of steps, the chance at every node and the list of nodes reached."""
+    """For each number of steps, the probability at every node and the list of nodes reached."""
 
-    chance: np.ndarray
+    probability: np.ndarray
     reached: np.ndarray
     counts: np.ndarray
 
 
 def return_probabilities(neighbours: np.ndarray, weights: np.ndarray, steps: int) -> np.ndarray:
-    """(n, steps): the chance that a walk along weighted edges is back at its start after 1, 2, ... steps."""
+    """(n, steps): the probability that a walk along weighted edges is back at its start after 1, 2, ... steps."""
     size = len(neighbours)
     encoding = np.zeros((size, steps), np.float32)
     forwards, backwards = (
@@ -36,11 +36,7 @@ def return_probabilities(neighbours: np.ndarray, weights: np.ndarray, steps: int
         for _ in range(2)
     )
     outward, homeward = (
-        _Walk(
-            np.zeros((length + 1, size)),
-            np.empty((length + 1, size + 1), np.uint32),
-            np.zeros(length + 1, np.int64),
-        )
+        _Walk(np.zeros((length + 1, size)), np.empty((length + 1, size + 1), np.uint32), np.zeros(length + 1, np.int64))
         for length in (steps // 2, max(steps - 1, 0) // 2)
     )
     if steps:
@@ -61,10 +57,10 @@ def _encode(
     _list_edges(neighbours, weights, forwards)
     _reverse(forwards, backwards, len(neighbours))
     for node in range(len(neighbours)):
-        _spread(forwards, outward, node)
-        _spread(backwards, homeward, node)
-        for before in range(encoding.shape[1]):
-            encoding[node, before] = _meet(forwards, outward, (before + 1) // 2, homeward, before // 2)
+        _propagate(forwards, outward, node)
+        _propagate(backwards, homeward, node)
+        for column in range(encoding.shape[1]):
+            encoding[node, column] = _return_probability(forwards, outward, (column + 1) // 2, homeward, column // 2)
         _clear(outward)
         _clear(homeward)
 
@@ -78,17 +74,15 @@ def _list_edges(neighbours: np.ndarray, weights: np.ndarray, edges: _Edges) -> N
             total += weight
         for column in range(neighbours.shape[1]):
             if weights[node, column] > 0:
-                edges.ends[count], edges.chances[count] = (
-                    neighbours[node, column],
-                    weights[node, column] / total,
-                )
+                edges.ends[count] = neighbours[node, column]
+                edges.probabilities[count] = weights[node, column] / total
                 count += 1
         edges.starts[node + 1] = count
 
 
 @inline
 def _reverse(edges: _Edges, into: _Edges, size: int) -> None:
-    """A counting sort by end. Starts are counted two places on, and arrive in their own while they are used."""
+    """A counting sort by end node. Counts are stored two places ahead, so that filling leaves `starts` correct."""
     for edge in range(edges.starts[size]):
         into.starts[edges.ends[edge] + 2] += 1
     for node in range(size):
@@ -97,33 +91,33 @@ def _reverse(edges: _Edges, into: _Edges, size: int) -> None:
         for edge in range(edges.starts[node], edges.starts[node + 1]):
             place = into.starts[edges.ends[edge] + 1]
             into.starts[edges.ends[edge] + 1] += 1
-            into.ends[place], into.chances[place] = node, edges.chances[edge]
+            into.ends[place], into.probabilities[place] = node, edges.probabilities[edge]
 
 
 @inline
-def _spread(edges: _Edges, walk: _Walk, start: int) -> None:
-    walk.chance[0, start], walk.reached[0, 0], walk.counts[0] = 1.0, start, 1
+def _propagate(edges: _Edges, walk: _Walk, start: int) -> None:
+    walk.probability[0, start], walk.reached[0, 0], walk.counts[0] = 1.0, start, 1
     for steps in range(1, len(walk.counts)):
-        chance, reached, count = walk.chance[steps], walk.reached[steps], 0
+        probability, reached, count = walk.probability[steps], walk.reached[steps], 0
         for node in walk.reached[steps - 1, : walk.counts[steps - 1]]:
-            here = walk.chance[steps - 1, node]
+            here = walk.probability[steps - 1, node]
             for edge in range(edges.starts[node], edges.starts[node + 1]):
                 end = edges.ends[edge]
                 reached[count] = end
-                count += chance[end] == 0
-                chance[end] += here * edges.chances[edge]
+                count += probability[end] == 0
+                probability[end] += here * edges.probabilities[edge]
         walk.counts[steps] = count
 
 
 @inline
-def _meet(edges: _Edges, outward: _Walk, out: int, homeward: _Walk, home: int) -> float:
-    """The chance of `out` steps away, one more step, and `home` steps back."""
-    total, coming_home = 0.0, homeward.chance[home]
+def _return_probability(edges: _Edges, outward: _Walk, out: int, homeward: _Walk, home: int) -> float:
+    """The probability of returning by a walk of `out` steps, then one more step, then `home` steps."""
+    total, coming_home = 0.0, homeward.probability[home]
     for node in outward.reached[out, : outward.counts[out]]:
         onward = 0.0
         for edge in range(edges.starts[node], edges.starts[node + 1]):
-            onward += edges.chances[edge] * coming_home[edges.ends[edge]]
-        total += outward.chance[out, node] * onward
+            onward += edges.probabilities[edge] * coming_home[edges.ends[edge]]
+        total += outward.probability[out, node] * onward
     return total
 
 
@@ -131,4 +125,4 @@ def _meet(edges: _Edges, outward: _Walk, out: int, homeward: _Walk, home: int) -
 def _clear(walk: _Walk) -> None:
     for steps in range(len(walk.counts)):
         for node in walk.reached[steps, : walk.counts[steps]]:
-            walk.chance[steps, node] = 0.0
+            walk.probability[steps, node] = 0.0

@@ -1,44 +1,47 @@
-"""The inputs of the cost-prediction paper: whole problems, with costs in units of the greatest, the `scale`."""
+"""Whole problems as model inputs, as in the cost-prediction paper. Costs are divided by the greatest, the `scale`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tspsel.problems import JobShop, Problem
+from tspsel.problems import KINDS, JobShop, Problem, Tsp
 
 EIGENVECTORS, WALK_STEPS = 8, 16
 
 
 def matrix_of(problem: Problem) -> dict[str, np.ndarray]:
     """The distances, or a row for each job in which machines and durations alternate."""
-    costs, scale = _costs(problem)
-    if isinstance(problem, JobShop):
-        costs = np.dstack([problem.dense_machines / problem.machine_count, costs]).reshape(len(costs), -1)
-    return {"matrix": costs.astype(np.float32), "scale": np.array(scale), "size": np.array(problem.size)}
+    encoder, costs, shared = _prepare(problem)
+    return {"matrix": encoder.matrix(problem, costs).astype(np.float32)} | shared
 
 
 def graph_of(problem: Problem, encoded: bool) -> dict[str, np.ndarray]:
-    """The complete graph, or the disjunctive one: `nodes` (n, 3), `edges` (2, m), and a number for each in `links`.
+    """The complete or the disjunctive graph: `nodes` (n, 3), `edges` (2, m), and a feature of each edge in `links`.
 
-    If `encoded`, also the nodes' Laplacian `eigenvectors` and their chances of return on random `walks`.
+    If `encoded`, the result also has the Laplacian `eigenvectors` and the return probabilities of random `walks`.
     """
-    costs, scale = _costs(problem)
-    nodes, edges, links = _disjunctive(problem, costs) if isinstance(problem, JobShop) else _complete(costs)
-    graph: dict[str, np.ndarray] = {
-        "nodes": nodes.astype(np.float32),
-        "edges": edges.astype(np.int16),
-        "links": links.astype(np.float32),
-    }
-    graph |= {"scale": np.array(scale), "size": np.array(problem.size)}
-    return graph | _encodings(len(nodes), edges) if encoded else graph
+    encoder, costs, shared = _prepare(problem)
+    nodes, edges, links = encoder.graph(problem, costs)
+    encodings = _encodings(len(nodes), edges) if encoded else {}
+    nodes, edges, links = nodes.astype(np.float32), edges.astype(np.int16), links.astype(np.float32)
+    return {"nodes": nodes, "edges": edges, "links": links} | shared | encodings
 
 
-def _costs(problem: Problem) -> tuple[np.ndarray, float]:
-    costs = problem.durations if isinstance(problem, JobShop) else problem.matrix()
+def _prepare(problem: Problem) -> tuple["_Encoder", np.ndarray, dict[str, np.ndarray]]:
+    """The encoder for the problem's kind, the scaled costs, and the arrays that every input has."""
+    encoder = _ENCODERS[KINDS[problem.kind]]
+    costs = encoder.costs(problem)
     scale = float(np.abs(costs).max()) or 1.0
-    return costs / scale, scale
+    return encoder, costs / scale, {"scale": np.array(scale), "size": np.array(problem.size)}
 
 
-def _complete(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Cities look alike, and edges carry the costs. A lone city is doubled, since batch norms need two nodes."""
+def _interleaved(shop: JobShop, durations: np.ndarray) -> np.ndarray:
+    return np.dstack([shop.dense_machines / shop.machine_count, durations]).reshape(len(durations), -1)
+
+
+def _complete(_: Tsp, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Nodes have no features, and edges carry the costs. A single city is doubled, as batch norm needs two nodes."""
     costs = costs if len(costs) > 1 else np.zeros((2, 2))
     edges = np.array(np.nonzero(~np.eye(len(costs), dtype=bool)))
     return np.zeros((len(costs), 3)), edges, costs[edges[0], edges[1]]
@@ -51,12 +54,28 @@ def _disjunctive(shop: JobShop, durations: np.ndarray) -> tuple[np.ndarray, np.n
     nodes[:size, 0], nodes[size, 1], nodes[size + 1, 2] = durations.ravel(), 1, 1
     chains = np.column_stack([np.full(jobs, size), np.arange(size).reshape(jobs, -1), np.full(jobs, size + 1)])
     precedences = np.array([chains[:, :-1].ravel(), chains[:, 1:].ravel()])
-    rivals = np.array(np.nonzero((machines[:, None] == machines) & ~np.eye(size, dtype=bool)))
-    return nodes, np.hstack([precedences, rivals]), np.repeat([1, 0], [precedences.shape[1], rivals.shape[1]])
+    disjunctions = np.array(np.nonzero((machines[:, None] == machines) & ~np.eye(size, dtype=bool)))
+    return (
+        nodes,
+        np.hstack([precedences, disjunctions]),
+        np.repeat([1, 0], [precedences.shape[1], disjunctions.shape[1]]),
+    )
+
+
+class _Encoder(NamedTuple):
+    costs: Callable[[Any], np.ndarray]
+    matrix: Callable[[Any, np.ndarray], np.ndarray]
+    graph: Callable[[Any, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
+
+
+_ENCODERS = {
+    Tsp: _Encoder(Tsp.matrix, lambda _, costs: costs, _complete),
+    JobShop: _Encoder(lambda shop: shop.durations, _interleaved, _disjunctive),
+}
 
 
 def _encodings(size: int, edges: np.ndarray) -> dict[str, np.ndarray]:
-    """Of the undirected, unweighted graph. The chance of being back after t steps is a sum over the same spectrum."""
+    """Positional encodings of the undirected, unweighted graph. One eigendecomposition gives both of them."""
     adjacency = np.zeros((size, size))
     adjacency[edges[0], edges[1]] = adjacency[edges[1], edges[0]] = 1
     scales = adjacency.sum(axis=1) ** -0.5
