@@ -9,10 +9,9 @@ import numpy as np
 
 from tspsel.models import forests
 from tspsel.models.contract import Arrays, Model, Outputs, Training
-from tspsel.problems import Problem, Tsp
+from tspsel.problems import KINDS, Problem, Tsp
 
 COVERAGE = 0.9
-_KINDS = ("tsp", "atsp", "jssp")
 _LEAST_SPREAD = 1e-4
 
 
@@ -41,7 +40,7 @@ class Bounded(Model):
         from tspsel.features.bounds import estimate
 
         low, high, scale, signs = estimate(problem)
-        frame = np.array([low, high, scale, _KINDS.index(problem.kind), problem.integral], np.float64)
+        frame = np.array([low, high, scale, list(KINDS).index(problem.kind), problem.integral], np.float64)
         return {"features": np.array(list(signs.values())), "frame": frame}
 
     def holds_back(self, training: Training) -> bool:
@@ -51,7 +50,7 @@ class Bounded(Model):
         low, high, scale, kinds, _ = np.array([example["frame"] for example in inputs]).T
         excess = (high - np.clip(targets.values[:, 0], low, high)) / scale
         weights: Arrays = {}
-        for number, kind in enumerate(_KINDS):
+        for number, kind in enumerate(KINDS):
             if (rows := np.flatnonzero((kinds == number) & (low < high))).size:
                 features = np.array([inputs[row]["features"] for row in rows.tolist()])
                 part = self._fit_kind(features, excess[rows], training.validation[rows], training)
@@ -75,7 +74,7 @@ class Bounded(Model):
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
         low, high, scale, kinds, integral = np.array([example["frame"] for example in inputs]).T
         below, margin = (high - low) / 2, np.full(len(inputs), np.inf)
-        for number, kind in enumerate(_KINDS):
+        for number, kind in enumerate(KINDS):
             forest = {name.partition(".")[2]: array for name, array in weights.items() if name.startswith(f"{kind}.")}
             if forest and (rows := np.flatnonzero((kinds == number) & (low < high))).size:
                 mean, spread = _excess(forest, np.array([inputs[row]["features"] for row in rows.tolist()]))

@@ -9,7 +9,8 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.plugins import Plugin
-from tspsel.problems import JobShop, Problem, Tsp
+from tspsel.problems import Problem, Tsp
+from tspsel.wording import option
 
 Arrays = dict[str, np.ndarray]
 TASKS = ("select", "hardness", "cost")
@@ -122,18 +123,21 @@ class Model(Plugin, ABC):
 
     def refusal(self, problem: Problem) -> str | None:
         """As `unsupported`, for any problem. A model that takes job shops overrides this and `input_of`."""
-        return "it does not take job shops" if isinstance(problem, JobShop) else self.unsupported(problem)
+        return self.unsupported(problem) if isinstance(problem, Tsp) else f"it does not take {problem.plural}"
 
     def input_of(self, problem: Problem) -> Arrays:
-        if isinstance(problem, JobShop):
-            raise TspselError(f"{self.name} does not take job shops.")
-        return self.encode(problem)
+        return self.encode(self._require_tsp(problem))
+
+    def _require_tsp(self, problem: Problem) -> Tsp:
+        if not isinstance(problem, Tsp):
+            raise TspselError(f"{self.name} does not take {problem.plural}.")
+        return problem
 
     def for_task(self, task: str) -> "Model":
         """The model that stands behind this name for a task."""
         if task not in self.tasks:
-            other = "bounded" if task == "cost" else "hybrid"
-            raise TspselError(f"{self.name} is for --task {' or '.join(self.tasks)}. For {task}, try --model {other}.")
+            other = option("model", "bounded" if task == "cost" else "hybrid")
+            raise TspselError(f"{self.name} is for the task {' or '.join(self.tasks)}. For {task}, try {other}.")
         return self
 
     def holds_back(self, training: Training) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from tspsel.models import forests
 from tspsel.models.contract import Arrays, Model, Outputs, Training
 from tspsel.models.hybrid import Hybrid
-from tspsel.problems import Problem, Tsp
+from tspsel.problems import Problem
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,10 @@ class Glance(Hybrid):
     def refusal(self, problem: Problem) -> str | None:
         return Model.refusal(self, problem)
 
-    def input_of(self, problem: Problem) -> Arrays:
-        return Model.input_of(self, problem)
-
-    def encode(self, problem: Tsp) -> Arrays:
+    def _features(self, problem: Problem) -> dict[str, float]:
         from tspsel.features.glance import glance_features
 
-        return {
-            "features": np.array(list(glance_features(problem).values()), np.float32),
-            "size": np.array(problem.size),
-        }
+        return glance_features(self._require_tsp(problem))
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         table = forests.tabulate(inputs)[0]

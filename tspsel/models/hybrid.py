@@ -9,8 +9,7 @@ import numpy as np
 
 from tspsel.models import forests, sparse
 from tspsel.models.contract import Arrays, Model, Outputs, Training
-from tspsel.problems import JobShop, Problem, Tsp
-
+from tspsel.problems import JobShop, Problem, Tsp, example_problem
 _SHARES = np.linspace(0, 1, 5)
 _TRIAL_TREES = 40
 _FEWEST_TO_BLEND = 20
@@ -40,10 +39,17 @@ class Hybrid(Model):
         return self.input_of(problem)
 
     def input_of(self, problem: Problem) -> Arrays:
+        features = np.array(list(self._features(problem).values()), np.float32)
+        return {"features": features, "size": np.array(problem.size)}
+
+    def feature_names(self, kind: str) -> list[str]:
+        """The names of the columns of the `features` input, for a kind of problem such as `tsp` or `jssp`."""
+        return list(self._features(example_problem(kind)))
+
+    def _features(self, problem: Problem) -> dict[str, float]:
         from tspsel.features.probing import probing_features, shop_features
 
-        signals = shop_features(problem) if isinstance(problem, JobShop) else probing_features(problem)
-        return {"features": np.array(list(signals.values()), np.float32), "size": np.array(problem.size)}
+        return shop_features(problem) if isinstance(problem, JobShop) else probing_features(self._require_tsp(problem))
 
     def holds_back(self, training: Training) -> bool:
         return training.holds_back

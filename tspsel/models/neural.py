@@ -40,9 +40,10 @@ class NeuralModel(Model):
         return training.holds_back or (training.epochs is None and training.validation.sum() >= _FEWEST_TO_STOP_EARLY)
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
-        from tspsel.models.training import fit
+        from tspsel.models.training import FitConfig, fit
 
-        return fit(self, inputs, targets, training)
+        config = FitConfig(self.rate, self.decay == "cosine", self.batch, self.threaded, self.holds_back(training))
+        return fit(self.network, config, inputs, targets, training)
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
         from tspsel.models.network import Predictor

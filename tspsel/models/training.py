@@ -1,7 +1,7 @@
 """The training loop of every network."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,8 +10,7 @@ import torch
 
 from tspsel.errors import TspselError
 from tspsel.models.contract import Arrays, Outputs, Training
-from tspsel.models.network import Predictor
-from tspsel.models.neural import NeuralModel
+from tspsel.models.network import Network, Predictor
 
 MOST_EPOCHS = 150
 _PATIENCE = 40
@@ -19,32 +18,44 @@ _EPOCHS_ON_FEW = 40
 """For a set too small to stop early on. After more, a network has learned its noise by heart."""
 
 
-def fit(model: NeuralModel, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
+@dataclass(frozen=True)
+class FitConfig:
+    """What the loop needs to know of a `NeuralModel`."""
+
+    rate: float
+    cosine_decay: bool
+    batch: int
+    threaded: bool
+    holds_back: bool
+
+
+def fit(
+    build: Callable[[int], Network], config: FitConfig, inputs: Sequence[Arrays], targets: Outputs, training: Training
+) -> Arrays:
     """Keeps the epoch that does best on the validation examples, or if none are held back, the last."""
     device = _usable_device(training.device)
-    validating = model.holds_back(training)
-    validation = np.flatnonzero(training.validation & validating).tolist()
-    rows = np.flatnonzero(~(training.validation & validating))
+    held_back = training.validation & config.holds_back
+    validation, rows = np.flatnonzero(held_back).tolist(), np.flatnonzero(~held_back)
     rng = np.random.default_rng(training.seed)
-    with _isolated(training.seed, training.jobs if model.threaded else 1, device):
+    with _isolated(training.seed, training.jobs if config.threaded else 1, device):
         shape = targets.classes.shape[1], targets.values.shape[1], targets.cut_off is not None
-        predictor = Predictor(model.network, *shape).to(device)
+        predictor = Predictor(build, *shape).to(device)
         predictor.fit_baseline(inputs, targets)
         counts = np.maximum(targets.classes[rows].sum(axis=0), 1)
         tilt = torch.from_numpy(np.log(counts.max(initial=1) / counts) * training.oversample)
-        optimiser = torch.optim.Adam(predictor.parameters(), lr=model.rate, fused=True)
+        optimiser = torch.optim.Adam(predictor.parameters(), lr=config.rate, fused=True)
         state = _State(predictor, optimiser, rng, device, predictor.weights())
-        epochs = training.epochs or (MOST_EPOCHS if validating else _EPOCHS_ON_FEW)
+        epochs = training.epochs or (MOST_EPOCHS if config.holds_back else _EPOCHS_ON_FEW)
         if training.checkpoint and (saved := training.checkpoint.load()):
             state.restore(saved)
         for _ in range(state.epoch):
             training.on_epoch()
-        stops_early = validating and not training.epochs
+        stops_early = config.holds_back and not training.epochs
         while state.epoch < epochs and not (stops_early and state.epoch > state.best_epoch + _PATIENCE):
-            if model.decay == "cosine":
-                optimiser.param_groups[0]["lr"] = model.rate * (1 + np.cos(np.pi * state.epoch / epochs)) / 2
+            if config.cosine_decay:
+                optimiser.param_groups[0]["lr"] = config.rate * (1 + np.cos(np.pi * state.epoch / epochs)) / 2
             predictor.tilt.copy_(tilt)
-            train_epoch(predictor, optimiser, inputs, targets, training.draw(rows, targets, rng).tolist(), model.batch)
+            train_epoch(predictor, optimiser, inputs, targets, training.draw(rows, targets, rng).tolist(), config.batch)
             predictor.tilt.zero_()
             training.on_epoch()
             state.end_epoch(_validation_loss(predictor, inputs, targets, validation))

@@ -67,7 +67,11 @@ class KnnModel(NeuralModel):
     def network(self, outputs: int) -> "Network":
         from tspsel.models.knn.network import KnnNetwork
 
-        return KnnNetwork(self, outputs)
+        source, inputs = self.first_features
+        first = self.hidden if self.keeps_width else inputs
+        layers = [self.layer(self.hidden if depth else first, depth) for depth in range(self.layers)]
+        embedded = inputs if self.keeps_width else None
+        return KnnNetwork(source, embedded, layers, self.hidden, self.readout == "full", self.dropout, outputs)
 
 
 @dataclass(frozen=True)

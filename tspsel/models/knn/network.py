@@ -7,20 +7,22 @@ from torch import Tensor, nn
 
 from tspsel.models import ops
 from tspsel.models.contract import Arrays
-from tspsel.models.knn import KnnModel
+from tspsel.models.knn.layers import Layer
 from tspsel.models.network import Network, small_head
 from tspsel.models.ops import Graphs
 
 
 class KnnNetwork(Network):
-    def __init__(self, model: KnnModel, outputs: int) -> None:
+    def __init__(
+        self, source: str, inputs: int | None, layers: list[Layer], width: int, full: bool, dropout: float, outputs: int
+    ) -> None:
+        """`source` names the input features. If `inputs` gives their width, a linear layer maps them to `width`."""
         super().__init__()
-        (self.source, inputs), width, self.full = model.first_features, model.hidden, model.readout == "full"
-        layers = [model.layer(width if depth or model.keeps_width else inputs, depth) for depth in range(model.layers)]
-        self.embedding = nn.Linear(inputs, width) if model.keeps_width else nn.Identity()
+        self.source, self.full = source, full
+        self.embedding = nn.Identity() if inputs is None else nn.Linear(inputs, width)
         self.layers = nn.ModuleList(layers)
         readings = 1 + len(layers) * (2 * width + 1 if self.full else width)
-        self.head = small_head(readings, width, outputs, model.dropout)
+        self.head = small_head(readings, width, outputs, dropout)
 
     def size(self, example: Arrays) -> int:
         return len(example["neighbours"])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from tspsel.models.contract import TASKS, Arrays
 from tspsel.models.neural import NeuralModel
-from tspsel.problems import JobShop, Problem, Tsp
+from tspsel.problems import Problem, Tsp
 
 if TYPE_CHECKING:
     from tspsel.models.network import Network
@@ -26,8 +26,8 @@ class WholeModel(NeuralModel):
         self.require(1 <= self.layers <= 16, "layers must be from 1 to 16.")
 
     def refusal(self, problem: Problem) -> str | None:
-        parts, most = "operations" if isinstance(problem, JobShop) else "cities", _MOST[problem.kind]
-        return f"it looks at all pairs of {parts}, and takes at most {most:,}" if problem.size > most else None
+        most = _MOST[problem.kind]
+        return f"it looks at all pairs of {problem.parts}, and takes at most {most:,}" if problem.size > most else None
 
     def encode(self, problem: Tsp) -> Arrays:
         return self.input_of(problem)
@@ -55,6 +55,7 @@ class MatrixCnn(WholeModel):
 @dataclass(frozen=True)
 class GraphModel(WholeModel):
     convolution: ClassVar[str]
+    global_attention: ClassVar[bool] = False
 
     @property
     def layer_kind(self) -> str:
@@ -80,7 +81,9 @@ class GraphModel(WholeModel):
     def network(self, outputs: int) -> "Network":
         from tspsel.models.whole.graph import GraphNetwork
 
-        return GraphNetwork(self, outputs)
+        return GraphNetwork(
+            self.layer_kind, self.hidden, self.layers, self.head_count, self.encodings, self.global_attention, outputs
+        )
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,8 @@ class GatV2(Gat):
 @dataclass(frozen=True)
 class Gps(Gat):
     """GraphGPS: a graph layer beside attention between all nodes, on the complete or the disjunctive graph."""
+
+    global_attention: ClassVar[bool] = True
 
     local: Literal["gine", "gcn", "gin", "sage", "gat", "gatv2"] = "gine"
     encoding: Literal["none", "lappe", "rwse", "lappe+rwse"] = "none"

@@ -10,15 +10,13 @@ from torch_geometric import nn as pyg
 from tspsel.graphs.whole import EIGENVECTORS, WALK_STEPS
 from tspsel.models.contract import Arrays
 from tspsel.models.network import Network, small_head
-from tspsel.models.whole import Gps, GraphModel
 
 _EDGES_A_NODE = 15
 _NORM_FLOOR = 0.05
 """To a layer that is blind to edges all cities look alike, and batch norm would blow up the least drift."""
 
 
-def _convolution(model: GraphModel) -> nn.Module:
-    kind, width, heads = model.layer_kind, model.hidden, model.head_count
+def _convolution(kind: str, width: int, heads: int) -> nn.Module:
     if kind in ("gin", "gine"):
         mlp = nn.Sequential(
             nn.Linear(width, width), nn.BatchNorm1d(width, _NORM_FLOOR), nn.ReLU(), nn.Linear(width, width)
@@ -44,17 +42,18 @@ class _Residual(nn.Module):
 
 
 class GraphNetwork(Network):
-    def __init__(self, model: GraphModel, outputs: int) -> None:
+    def __init__(
+        self, kind: str, width: int, layers: int, heads: int, encodings: list[str], global_attention: bool, outputs: int
+    ) -> None:
         super().__init__()
-        width, heads = model.hidden, model.head_count
         self.nodes = nn.Linear(3, width)
-        self.links = nn.Linear(2, width) if model.layer_kind == "gine" else None
-        self.eigenvectors = nn.Linear(EIGENVECTORS, width) if "lappe" in model.encodings else None
-        self.walks = nn.Linear(WALK_STEPS, width) if "rwse" in model.encodings else None
-        convolutions = [_convolution(model) for _ in range(model.layers)]
+        self.links = nn.Linear(2, width) if kind == "gine" else None
+        self.eigenvectors = nn.Linear(EIGENVECTORS, width) if "lappe" in encodings else None
+        self.walks = nn.Linear(WALK_STEPS, width) if "rwse" in encodings else None
+        convolutions = [_convolution(kind, width, heads) for _ in range(layers)]
         self.layers = nn.ModuleList(
             pyg.GPSConv(width, local, heads, norm="layer_norm", norm_kwargs={"mode": "node"})
-            if isinstance(model, Gps)
+            if global_attention
             else _Residual(local, width)
             for local in convolutions
         )
