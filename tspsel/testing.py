@@ -1,6 +1,6 @@
-"""The contract checks that every built-in plugin passes. Call them from the tests of your own.
+"""The contract checks that every built-in plugin passes. Call them from the tests of your own plugin.
 
-Each takes an installed plugin's spec, such as `eax:population=50`, and raises AssertionError at the first breach.
+Each check takes the spec of an installed plugin, such as `eax:population=50`, and raises AssertionError if it fails.
 """
 
 import itertools
@@ -50,7 +50,7 @@ def awkward_problems() -> dict[str, Tsp]:
 
 
 def true_optimum(problem: Tsp) -> float:
-    """By dynamic programming over subsets, which shares nothing with any solver."""
+    """The optimal tour's cost, by dynamic programming over subsets. It shares no code with any solver."""
     distance = problem.matrix().tolist()
     others = range(1, problem.size)
     paths = {(frozenset([city]), city): distance[0][city] for city in others}
@@ -78,7 +78,7 @@ def awkward_shops() -> dict[str, JobShop]:
 
 
 def true_makespan(shop: JobShop) -> int:
-    """By trying every order in which the jobs can take turns."""
+    """The optimal makespan, found by trying every order in which the jobs can take turns."""
     machines, durations = shop.machines.tolist(), shop.durations.tolist()
 
     def least(done: list[int], ready: list[int], free: dict[int, int]) -> int:
@@ -94,36 +94,43 @@ def true_makespan(shop: JobShop) -> int:
 
 
 def check_solver(spec: str, *, optimal: bool = True, seeded: bool = True, time_limit: float = 5.0) -> None:
-    """Valid solutions and true bounds on every awkward problem that the solver says it applies to.
+    """Checks that a solver gives valid solutions and true bounds on every awkward problem that it accepts.
 
-    With `optimal` it must find each optimum. With `seeded`, one seed must give one search.
+    Args:
+        spec: The solver's name, with any parameters.
+        optimal: Whether the solver must also find the optimum of each problem.
+        seeded: Whether two runs with the same seed must find the same sequence of costs.
+        time_limit: The seconds allowed for each problem.
     """
     solver = Solver.load(spec)
     with Pool(1) as pool:
         for name, problem in _all_awkward().items():
             optimum = true_makespan(problem) if isinstance(problem, JobShop) else true_optimum(problem)
             result = pool.run(Job(problem, solver, 1, time_limit, optimum if optimal else math.inf))
+            case = f"{spec} on {name}"
             if result.status is Status.NOT_APPLICABLE:
-                _expect(solver.refusal(problem), f"{spec} on {name}: `unsupported` must give one answer")
+                _expect(solver.refusal(problem), f"{case}: `unsupported` must give the same answer every time")
                 continue
-            _expect(
-                result.status is Status.SOLVED,
-                f"{spec} on {name}: {result.status} at {result.cost}, not {optimum}. {result.message}",
-            )
-            _expect(
-                result.bound is None or result.bound <= optimum + 1e-9,
-                f"{spec} on {name}: the bound {result.bound} is false",
-            )
+            outcome = f"{result.status} at {result.cost}, not {optimum}. {result.message}"
+            _expect(result.status is Status.SOLVED, f"{case}: {outcome}")
+            bound = result.bound
+            _expect(bound is None or bound <= optimum + 1e-9, f"{case}: the bound {bound} is false")
         rng = np.random.default_rng(1)
         larger = Tsp(rng.integers(10_000, size=(40, 2)), "EUC_2D"), _random_shop(8, rng)
         for problem in (problem for problem in larger if seeded and not solver.refusal(problem)):
             first, second = ([point.cost for point in pool.run(Job(problem, solver, 1, 0.3)).trace] for _ in range(2))
             common = min(len(first), len(second))
-            _expect(first[:common] == second[:common], f"{spec} searched in two ways from one seed")
+            _expect(first[:common] == second[:common], f"{spec} searched differently in two runs with the same seed")
 
 
 def check_model(spec: str, *, epochs: int = 30, tasks: Sequence[str] = ()) -> None:
-    """The model learns an easy form of its tasks, or these, survives storage, and answers each input on its own."""
+    """Checks that a model learns easy tasks, works from stored weights, and predicts each input independently.
+
+    Args:
+        spec: The model's name, with any parameters.
+        epochs: The number of epochs in each fit.
+        tasks: The tasks to check. By default, these are all of the model's `tasks`.
+    """
     model = Model.load(spec)
     if {"select", "hardness"} & set(tasks or model.tasks):
         _check_classes(model, epochs)
@@ -132,7 +139,7 @@ def check_model(spec: str, *, epochs: int = 30, tasks: Sequence[str] = ()) -> No
 
 
 def _check_classes(model: Model, epochs: int) -> None:
-    """It tells clustered from uniform cities. Some models of cost are blind to edges, so those get job shops."""
+    """The model must tell clustered from uniform cities. Cost models may ignore edge costs, so they get job shops."""
     rng, labels = np.random.default_rng(0), np.arange(60) % 2
     problems: list[Problem] = [
         Tsp.from_array(rng.random((size, 2)) + label * 30 * rng.integers(2, size=(size, 2)))
@@ -151,7 +158,7 @@ def _check_classes(model: Model, epochs: int) -> None:
 
 
 def _check_costs(model: Model, epochs: int) -> None:
-    """It follows the scale of an instance."""
+    """The predicted cost must follow the scale of an instance."""
     rng = np.random.default_rng(0)
     shapes = [rng.integers(90, 100, (9, 9)) for _ in range(6)]
     costs = np.array([true_optimum(Tsp(shape, "EXPLICIT")) for shape in shapes] * 10) * (scales := np.arange(1, 61))
@@ -161,7 +168,7 @@ def _check_costs(model: Model, epochs: int) -> None:
 
 
 def _fit_and_predict(model: Model, problems: Sequence[Problem], targets: Outputs, epochs: int) -> Outputs:
-    """Learns from the first 40, and answers for the rest."""
+    """Fits the model to the first 40 problems, and returns its predictions for the rest."""
     inputs = list(map(model.input_of, problems))
     weights = _stored(model.fit(inputs[:40], targets[list(range(40))], Training(np.arange(40) < 8, epochs=epochs)))
 
@@ -183,7 +190,7 @@ def _stored(weights: Arrays) -> Arrays:
         return read_arrays(Path(folder, "model.npz"))[0]
 
 
-def _all_awkward() -> dict[str, Problem]:
+def _all_awkward() -> dict[str, Tsp | JobShop]:
     return {**awkward_problems(), **awkward_shops()}
 
 
@@ -192,16 +199,18 @@ def _random_shop(size: int, rng: np.random.Generator, least: int = 1) -> JobShop
 
 
 def check_generator(spec: str) -> None:
-    """The count and sizes asked for, distinct instances, and the same ones from the same seed."""
+    """Checks that a generator gives distinct instances of the requested count and sizes, and repeats them for a seed.
+
+    Args:
+        spec: The generator's name, with any parameters.
+    """
     generator = Generator.load(spec)
 
     def digests(count: int, seed: int) -> list[str]:
         made = [item.instance for item in generator.generate(Order(count, Sizes(20, 30), seed))]
-        _expect(all(20 <= _extent(instance.problem) <= 30 for instance in made), f"{spec} ignores the sizes")
-        _expect(
-            len({instance.name for instance in made}) == len(made) == count,
-            f"{spec} must give {count} distinct names",
-        )
+        _expect(all(20 <= _requested_size(instance.problem) <= 30 for instance in made), f"{spec} ignores the sizes")
+        names = {instance.name for instance in made}
+        _expect(len(names) == len(made) == count, f"{spec} must give {count} distinct names")
         return [instance.problem.digest for instance in made]
 
     first = digests(4, seed=1)
@@ -209,10 +218,11 @@ def check_generator(spec: str) -> None:
     _expect(len({*first, *digests(4, seed=2)}) == 8, f"{spec} repeats instances")
 
 
-def _extent(problem: Problem) -> int:
-    return problem.size if isinstance(problem, Tsp) else len(problem.machines)
+def _requested_size(problem: Problem) -> int:
+    """`Sizes` counts a job shop's jobs, whereas its `size` counts operations."""
+    return len(problem.machines) if isinstance(problem, JobShop) else problem.size
 
 
-def _expect(condition: object, breach: str) -> None:
+def _expect(condition: object, message: str) -> None:
     if not condition:
-        raise AssertionError(breach)
+        raise AssertionError(message)

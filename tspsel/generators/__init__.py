@@ -1,5 +1,5 @@
 """The generator contract and the built-in generators."""
 
-from tspsel.generators.contract import Generated, Generator, Order, Sampler, Sizes
+from tspsel.generators.contract import FitnessEvaluator, Generated, Generator, Order, Sampler, Sizes
 
-__all__ = ["Generated", "Generator", "Order", "Sampler", "Sizes"]
+__all__ = ["FitnessEvaluator", "Generated", "Generator", "Order", "Sampler", "Sizes"]

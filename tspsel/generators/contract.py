@@ -17,12 +17,15 @@ from tspsel.plugins import Plugin
 from tspsel.problems import Problem, Tsp
 from tspsel.problems.cities import check_size
 from tspsel.problems.metrics import Metric
+from tspsel.wording import option
 
 SIDE = 1_000_000
 
 
 @dataclass(frozen=True)
 class Sizes:
+    """A range of sizes that includes both ends. It counts cities, or the jobs of a job shop."""
+
     smallest: int
     largest: int
 
@@ -31,34 +34,37 @@ class Sizes:
         match = re.fullmatch(r"\s*(\d{1,18})\s*(?:(?:-|\.\.|:)\s*(\d{1,18})\s*)?", text)
         if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
             raise TspselError(
-                f"--size must be a number of cities such as 200, or a range such as 100-500, not {text!r}."
+                f"{option('size')} must be a number of cities such as 200, or a range such as 100-500, not {text!r}."
             )
         check_size(int(match[2] or match[1]), matrix=False)
         return cls(int(match[1]), int(match[2] or match[1]))
 
     def draw(self, rng: np.random.Generator) -> int:
-        """Even on a log scale, since running times grow by factors."""
+        """Draws a size uniformly on a log scale, since running times grow by factors."""
         size = math.exp(rng.uniform(math.log(self.smallest), math.log(self.largest + 1)))
         return min(max(int(size), self.smallest), self.largest)
 
 
-class Arena(Protocol):
-    """The fitness function and checkpoint of a generator that breeds instances."""
+class FitnessEvaluator(Protocol):
+    """The fitness function and the checkpoint of a generator that evolves instances."""
 
     name: str
+    """Names the solvers that are measured, for use in the names of instances."""
     two_sided: bool
-    """Whether there is both a solver to be easy for and one to be hard for."""
+    """Whether instances should be both easy for one solver and hard for another."""
 
     def costs(self, problems: Sequence[Tsp], seeds: Sequence[int], *, thorough: bool = False) -> np.ndarray:
-        """(problems, 2): the mean penalised cost for the easy and the hard solver; 1 for none, NaN after a crash.
+        """The (problems, 2) mean penalised costs of the easy and the hard solver, with one run for each seed.
 
-        With `thorough`, more time is spent on making sure that the runs' target is the optimum.
+        A cost is 1 if there is no such solver, and NaN after a crash. With `thorough`, more time is spent on making
+        sure that the target of the runs is the optimum.
         """
 
-    def show(self, done: float, ratio: float) -> None: ...
+    def show(self, done: float, ratio: float) -> None:
+        """Reports the share of the work that is done, and the current ratio of hard to easy cost."""
 
     def load(self) -> dict[str, np.ndarray] | None:
-        """What was last saved for the same order."""
+        """The state that `save` last stored for the same order, or None."""
 
     def save(self, state: dict[str, np.ndarray]) -> None: ...
 
@@ -71,42 +77,50 @@ class Order:
     sizes: Sizes | None = None
     seed: int = 0
     path: Path | None = None
-    arena: Arena | None = None
+    """The file or folder to read, for a generator that sets `takes_path`."""
+    arena: FitnessEvaluator | None = None
+    """Measures solvers on candidate instances, for a generator that sets `takes_arena`."""
 
 
 class Generated(NamedTuple):
     instance: Instance
     family: str | None = None
-    """Shared by related instances, which then stay in one fold."""
+    """The name of a group of related instances, which cross-validation keeps in one fold."""
     optimum: float | None = None
+    """The optimal cost, if it is known."""
     ratio: float | None = None
-    """What breeding achieved."""
+    """For an evolved instance, the ratio of hard to easy cost. With one solver, it is relative to the first parent."""
 
 
 @dataclass(frozen=True)
 class Generator(Plugin, ABC):
+    """A source of instances. Subclass it as a frozen dataclass, and define `generate`."""
+
     role: ClassVar[str] = "generator"
     takes_path: ClassVar[bool] = False
+    """Whether the user must name a file or folder, which arrives as `Order.path`."""
     takes_arena: ClassVar[bool] = False
+    """Whether the user must name an easy or a hard solver, which `Order.arena` then measures."""
 
     @abstractmethod
     def generate(self, order: Order) -> Iterator[Generated]:
-        """The instances of an order. The same order gives the same instances."""
+        """Yields the instances, each with a different name. The same order must give the same instances."""
 
     def rng(self, order: Order, index: int) -> np.random.Generator:
-        """Each instance has its own stream, so that a larger count only adds to a smaller one."""
+        """The random stream of the instance at `index`. With one stream each, a larger count only adds instances."""
         return np.random.default_rng([order.seed, index, zlib.crc32(self.name.encode())])
 
 
 @dataclass(frozen=True)
 class Sampler(Generator):
-    """A generator of independent instances."""
+    """A generator of independent instances. A subclass defines only `draw`, and `generate` does the rest."""
 
     default_sizes: ClassVar[Sizes] = Sizes(50, 500)
+    """The sizes to draw from if the user gives none."""
 
     @abstractmethod
     def draw(self, size: int, rng: np.random.Generator) -> Problem:
-        """One instance, with all chance taken from `rng`."""
+        """One problem with `size` cities or jobs. All random numbers must come from `rng`."""
 
     def generate(self, order: Order) -> Iterator[Generated]:
         for index in range(order.count or 100):
@@ -117,5 +131,5 @@ class Sampler(Generator):
 
 
 def from_unit_square(points: np.ndarray) -> Tsp:
-    """Whole coordinates on a fine grid, which every TSPLIB reader takes alike."""
+    """Scales points to whole coordinates on a fine grid, so that all TSPLIB readers find the same distances."""
     return Tsp(np.rint(points * SIDE), Metric.EUC_2D)

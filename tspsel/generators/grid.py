@@ -12,7 +12,7 @@ class Grid(Sampler):
     """Cities on or near some of the points of a lattice, where many distances tie or nearly do."""
 
     fill: float = 0.0
-    """The share of lattice points taken. 0 draws one from 0.3 to 0.9."""
+    """The share of lattice points that hold a city. With 0, it is drawn between 0.3 and 0.9."""
     jitter: float = 0.0
     """The standard deviation of a city's offset from its point, as a share of the lattice's step."""
     dimensions: int = 2

@@ -14,7 +14,7 @@ class Mutated(Sampler):
 
     steps: int = 30
     operators: str = "all"
-    """Names joined by `+`."""
+    """The names of the mutation operators to use, joined by `+`."""
 
     def __post_init__(self) -> None:
         self.require(1 <= self.steps <= 100_000, "steps must be from 1 to 100000.")

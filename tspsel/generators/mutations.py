@@ -19,7 +19,7 @@ def _direction(rng: Rng) -> np.ndarray:
     return np.array([math.cos(angle), math.sin(angle)])
 
 
-def _turned(points: np.ndarray, centre: np.ndarray, rng: Rng) -> np.ndarray:
+def _rotated(points: np.ndarray, centre: np.ndarray, rng: Rng) -> np.ndarray:
     cos, sin = _direction(rng)
     return centre + (points - centre) @ np.array([[cos, sin], [-sin, cos]])
 
@@ -33,14 +33,14 @@ def _from_line(points: np.ndarray, rng: Rng) -> np.ndarray:
     return np.outer(_from_point(points, rng) @ normal, normal)
 
 
-def _push_out(points: np.ndarray, offsets: np.ndarray, reach: float, rng: Rng) -> None:
+def _push_out(points: np.ndarray, offsets: np.ndarray, radius: float, rng: Rng) -> None:
     lengths = np.linalg.norm(offsets, axis=1)
-    near = np.flatnonzero((lengths < reach) & (lengths > 0))
-    points[near] += offsets[near] * ((reach + rng.exponential(0.1, len(near))) / lengths[near] - 1)[:, None]
+    near = np.flatnonzero((lengths < radius) & (lengths > 0))
+    points[near] += offsets[near] * ((radius + rng.exponential(0.1, len(near))) / lengths[near] - 1)[:, None]
 
 
-def _pull_in(points: np.ndarray, offsets: np.ndarray, reach: float, rng: Rng) -> None:
-    near = np.flatnonzero(np.linalg.norm(offsets, axis=1) < reach)
+def _pull_in(points: np.ndarray, offsets: np.ndarray, radius: float, rng: Rng) -> None:
+    near = np.flatnonzero(np.linalg.norm(offsets, axis=1) < radius)
     points[near] -= offsets[near] * np.minimum(np.abs(rng.normal(size=(len(near), 1))), 1)
 
 
@@ -77,7 +77,7 @@ def cluster(points: np.ndarray, rng: Rng) -> None:
 
 def rotation(points: np.ndarray, rng: Rng) -> None:
     chosen = _subset(points, rng)
-    points[chosen] = _turned(points[chosen], np.full(2, 0.5), rng) + rng.uniform(-0.5, 0.5, 2)
+    points[chosen] = _rotated(points[chosen], np.full(2, 0.5), rng) + rng.uniform(-0.5, 0.5, 2)
 
 
 def axis(points: np.ndarray, rng: Rng) -> None:
@@ -95,7 +95,7 @@ def grid(points: np.ndarray, rng: Rng) -> None:
     inside = np.flatnonzero(((points >= corner) & (points <= corner + sides)).all(axis=1))
     columns = max(math.ceil(math.sqrt(len(inside))), 1)
     lattice = corner + sides * (np.column_stack(np.divmod(np.arange(len(inside)), columns)) + 0.5) / columns
-    points[inside] = _turned(lattice, corner + sides / 2, rng) if rng.random() < 0.5 else lattice
+    points[inside] = _rotated(lattice, corner + sides / 2, rng) if rng.random() < 0.5 else lattice
 
 
 OPERATORS: dict[str, Callable[[np.ndarray, Rng], None]] = {
@@ -117,13 +117,13 @@ OPERATORS: dict[str, Callable[[np.ndarray, Rng], None]] = {
 
 
 def mutate(points: np.ndarray, rng: Rng, names: tuple[str, ...] = tuple(OPERATORS)) -> np.ndarray:
-    """A copy changed by one operator at random. Cities that leave the square or land on another are redrawn."""
+    """Applies a random operator to a copy. Cities that leave the square or land on another are redrawn."""
     points = points.copy()
     OPERATORS[names[rng.integers(len(names))]](points, rng)
     while True:
         order, rank = group_duplicates(np.rint(points * SIDE))
-        lost = np.asarray(((points < 0) | (points > 1)).any(axis=1))
-        lost[order[rank > 0]] = True
-        if not lost.any():
+        invalid = np.asarray(((points < 0) | (points > 1)).any(axis=1))
+        invalid[order[rank > 0]] = True
+        if not invalid.any():
             return points
-        points[lost] = rng.random((lost.sum(), 2))
+        points[invalid] = rng.random((invalid.sum(), 2))

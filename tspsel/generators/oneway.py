@@ -12,12 +12,12 @@ from tspsel.problems.cities import check_size
 
 @dataclass(frozen=True)
 class OneWay(Sampler):
-    """Asymmetric distances as on roads: those between uniform or clustered cities, each with its own detour."""
+    """Asymmetric distances as on roads: straight lines between uniform or clustered cities, plus random detours."""
 
     default_sizes: ClassVar[Sizes] = Sizes(20, 200)
 
     detour: float = 0.0
-    """The most that a way is longer than the straight line, as a multiple of it. 0 draws one from 0.05 to 5."""
+    """The longest detour, as a multiple of the straight distance. With 0, it is drawn between 0.05 and 5."""
 
     def __post_init__(self) -> None:
         self.require(0 <= self.detour <= 1000, "detour must be from 0 to 1000.")

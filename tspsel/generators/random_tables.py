@@ -25,7 +25,7 @@ class _Table(Sampler):
 
 @dataclass(frozen=True)
 class Atsp(_Table):
-    """Asymmetric distances drawn evenly from `low` to `high`."""
+    """Asymmetric distances drawn uniformly from `low` to `high`."""
 
     default_sizes: ClassVar[Sizes] = Sizes(30, 30)
 
@@ -36,12 +36,12 @@ class Atsp(_Table):
 
 @dataclass(frozen=True)
 class Jssp(_Table):
-    """Job shops of --size jobs, each visiting every machine once in random order."""
+    """Job shops in which each job visits every machine once, in random order. The size is the number of jobs."""
 
     default_sizes: ClassVar[Sizes] = Sizes(10, 10)
 
     machines: int = 0
-    """0 means as many as jobs."""
+    """The number of machines. With 0, there are as many machines as jobs."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
