@@ -24,7 +24,7 @@ def test_the_contract(spec):
 
 
 @pytest.mark.parametrize("spec", ["gcn", "gine"])
-def test_a_name_from_both_papers_means_this_ones_network(spec):
+def test_a_name_from_both_papers_means_the_cost_papers_network(spec):
     check_model(spec, epochs=3, tasks=["cost"])
     with pytest.raises(tspsel.TspselError, match="cost has no k"):
         check_model(f"{spec}:k=3", tasks=["cost"])

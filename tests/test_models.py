@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -5,11 +8,13 @@ from pyg_reference import Reference, outputs_and_gradients
 from sklearn.ensemble import ExtraTreesRegressor
 from torch_geometric.data import Batch
 
+from tspsel.errors import TspselError
+from tspsel.generators import Generator, Order, Sizes
 from tspsel.graphs.pyg import to_data
 from tspsel.models import Model, Outputs, Training, forests, ops
 from tspsel.models.network import Predictor
 from tspsel.models.ops import plain
-from tspsel.problems import Tsp
+from tspsel.problems import Tsp, example_problem
 from tspsel.testing import check_model
 
 SMALL_CNN = "cnn:hidden=8:resolution=16"
@@ -39,7 +44,7 @@ VARIANTS = [
 
 
 def untrained(spec, outputs=3):
-    """With strong moves, so that errors in them show."""
+    """The gates are enlarged, so that the cities move far enough for errors in the moves to show."""
     torch.manual_seed(0)
     network = Model.load(spec).network(outputs)
     for name, parameter in network.named_parameters():
@@ -65,7 +70,7 @@ def test_the_contract(spec):
 @pytest.mark.parametrize("form", ["fused", "plain"])
 def test_outputs_and_gradients_equal_those_of_message_passing(spec, form, monkeypatch):
     if form == "plain":
-        for name in ("exchange", "move", "settle", "nearest"):
+        for name in ("propagate", "move", "relu_pairnorm", "nearest"):
             monkeypatch.setattr(ops, name, getattr(plain, name))
     network, rng = untrained(spec).double(), np.random.default_rng(1)
     graphs = [Model.load(spec).encode(Tsp.from_array(rng.random((size, 2)))) for size in (40, 7, 90)]
@@ -87,7 +92,7 @@ def test_the_plain_form_stays_on_its_device(spec):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("spec", GEOMETRIC + VARIANTS[1:4])
-def test_one_answer_under_any_motion_order_and_company(spec, shape):
+def test_one_answer_under_any_motion_order_and_batch(spec, shape):
     model, points, weights = Model.load(spec), SHAPES[shape], untrained_weights(spec)
     inputs = [model.encode(Tsp(variant, "EXACT_2D")) for variant in (RNG.random((500, 2)), *variants_of(points))]
     alone, together = model.predict(weights, [model.encode(Tsp(points, "EXACT_2D"))]), model.predict(weights, inputs)
@@ -129,6 +134,25 @@ def test_hybrid_sees_the_same_in_a_reordered_matrix(matrix):
     assert np.array_equal(model.encode(problem)["features"], model.encode(other)["features"])
 
 
+@pytest.mark.parametrize(
+    ("spec", "kind"), [("hybrid", "tsp"), ("hybrid", "atsp"), ("hybrid", "jssp"), ("glance", "tsp"), ("glance", "atsp")]
+)
+def test_every_feature_of_a_larger_instance_has_a_name(spec, kind):
+    model = Model.load(spec)
+    [larger] = Generator.load("uniform" if kind == "tsp" else kind).generate(Order(1, Sizes(40, 40)))
+    assert len(model.feature_names(kind)) == len(model.input_of(larger.instance.problem)["features"])
+
+
+def test_glance_refuses_job_shops():
+    with pytest.raises(TspselError, match="glance does not take job shops"):
+        Model.load("glance").input_of(example_problem("jssp"))
+
+
+def test_a_plugin_can_import_the_base_of_networks_without_torch():
+    code = "import sys; from tspsel.models import NeuralModel; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 @pytest.mark.parametrize(("spec", "part"), [("gine-gi", "lengths"), ("hybrid", "features")])
 def test_missing_roads_do_not_wipe_out_the_others(spec, part):
     roads, missing = RNG.integers(1, 99, (40, 40)), RNG.random((40, 40)) < 0.6
@@ -146,14 +170,14 @@ def test_a_forest_in_arrays_answers_as_scikit_learn_does():
     features = RNG.normal(size=(300, 6))
     classes = np.eye(2)[(features[:, 0] + RNG.normal(size=300) > 0).astype(int)]
     estimator, sizes = ExtraTreesRegressor(20, min_samples_leaf=3, random_state=0), np.full(200, 10)
-    forest = forests.grow(estimator, features[:200], sizes, Outputs(classes[:200], classes[:200, :0]), np.arange(200))
-    assert forests.consult(forest, features[200:], sizes[:100]).classes == pytest.approx(
+    forest = forests.fit(estimator, features[:200], sizes, Outputs(classes[:200], classes[:200, :0]), np.arange(200))
+    assert forests.predict(forest, features[200:], sizes[:100]).classes == pytest.approx(
         estimator.predict(features[200:]), abs=1e-6
     )
 
 
 @pytest.mark.parametrize("spec", ["mp-ge", "rf", "hybrid"])
-def test_oversampling_leaves_chances_true(spec):
+def test_oversampling_does_not_bias_the_probabilities(spec):
     model, shown = Model.load(spec), np.eye(2)[[0] * 45 + [1] * 5]
     inputs, targets = [model.encode(Tsp.from_array(SHAPES["random"]))] * 50, Outputs(shown, shown[:, :0])
     training = Training(np.zeros(50, bool), epochs=30, oversample=True)
@@ -173,7 +197,7 @@ def test_places_on_earth_look_the_same_across_the_date_line():
     assert first == pytest.approx(second, abs=1e-7)
 
 
-def test_the_pick_weighs_rare_disasters_and_a_seed_fixes_it():
+def test_predicted_costs_include_rare_slow_runs_and_repeat_for_a_seed():
     model, epochs = Model.load("mp-ge"), []
     inputs = [model.encode(Tsp.from_array(SHAPES["random"]))] * 40
     costs = np.array([[1.0, 2.0]] * 36 + [[100.0, 2.0]] * 4)

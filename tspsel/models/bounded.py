@@ -1,4 +1,4 @@
-"""Predicts the optimum by learning only what bounds and a short search leave open."""
+"""Predicts the optimal cost by learning where it lies between a lower bound and the result of a short search."""
 
 import math
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from tspsel.models.contract import Arrays, Model, Outputs, Training
 from tspsel.problems import KINDS, Problem, Tsp
 
 COVERAGE = 0.9
-_LEAST_SPREAD = 1e-4
+_MIN_SPREAD = 1e-4
 
 
 @dataclass(frozen=True)
 class Bounded(Model):
-    """The optimal cost, between proven bounds and with a 90% interval. It answers without torch or scikit-learn."""
+    """The optimal cost, between proven bounds and with a 90% interval. It predicts without torch or scikit-learn."""
 
     tasks: ClassVar[tuple[str, ...]] = ("cost",)
 
@@ -39,9 +39,9 @@ class Bounded(Model):
     def input_of(self, problem: Problem) -> Arrays:
         from tspsel.features.bounds import estimate
 
-        low, high, scale, signs = estimate(problem)
+        low, high, scale, features = estimate(problem)
         frame = np.array([low, high, scale, list(KINDS).index(problem.kind), problem.integral], np.float64)
-        return {"features": np.array(list(signs.values())), "frame": frame}
+        return {"features": np.array(list(features.values())), "frame": frame}
 
     def holds_back(self, training: Training) -> bool:
         return True
@@ -58,7 +58,7 @@ class Bounded(Model):
         return weights
 
     def _fit_kind(self, features: np.ndarray, excess: np.ndarray, held: np.ndarray, training: Training) -> Arrays:
-        """A forest for the excess and its spread. Errors on the held-back instances set the interval's width."""
+        """Fits a forest to the upper bound's excess over the optimum. Held-back errors set the interval's width."""
         from sklearn.ensemble import ExtraTreesRegressor
 
         held = held & ~held.all()
@@ -67,7 +67,7 @@ class Bounded(Model):
         estimator.set_params(random_state=training.seed % 2**32).fit(features[~held], excess[~held])
         forest = forests.as_arrays(estimator, features[~held], np.column_stack([excess, excess**2])[~held])
         mean, spread = _excess(forest, features[held])
-        # Split conformal prediction. With too few instances it leaves the interval as wide as the bounds.
+        # Split conformal prediction. With too few instances, the interval stays as wide as the bounds.
         errors = np.append(np.sort(np.abs(excess[held] - mean) / spread), np.inf)
         return forest | {"reach": np.array(errors[math.ceil(COVERAGE * len(errors)) - 1])}
 
@@ -81,13 +81,13 @@ class Bounded(Model):
                 below[rows], margin[rows] = scale[rows] * mean, scale[rows] * spread * forest["reach"]
         cost = np.clip(high - below, low, high)
         ends = np.clip([cost - margin, cost + margin], low, high)
-        # Whole costs lose no coverage when the ends move in to whole numbers, as far as the estimate lets them.
+        # If costs are whole numbers, rounding the ends inwards loses no coverage. They must still enclose the estimate.
         whole = np.minimum(np.ceil(ends[0]), np.floor(cost)), np.maximum(np.floor(ends[1]), np.ceil(cost))
         intervals, bounds = np.where(integral, whole, ends).T, np.column_stack([low, high])
         return Outputs(np.empty((len(inputs), 0)), cost[:, None], intervals=intervals, bounds=bounds)
 
 
 def _excess(forest: Arrays, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the standard deviation among similar training instances."""
+    """The mean and the standard deviation of the excess among similar training instances."""
     mean, square = forests.leaf_means(forest, features).T
-    return mean, np.sqrt(np.maximum(square - mean**2, 0)) + _LEAST_SPREAD
+    return mean, np.sqrt(np.maximum(square - mean**2, 0)) + _MIN_SPREAD

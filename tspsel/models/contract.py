@@ -20,26 +20,24 @@ MISFIT = "the stored weights do not fit the model. Train it again."
 
 @dataclass(frozen=True)
 class Outputs:
-    """What is learned, or predicted, for n instances."""
+    """The targets that `Model.fit` is given, or the predictions that `Model.predict` returns, for n instances."""
 
     classes: np.ndarray
-    """(n, classes) probabilities. In selection, that each solver is the best. For cost there are none."""
+    """(n, classes) probabilities that each solver is best, or of easy and hard. The cost task has no columns."""
     values: np.ndarray
-    """(n, values) positive numbers whose mean is wanted. In selection, each solver's cost.
+    """(n, values) positive numbers whose mean is to be predicted: each solver's cost, or the optimal cost.
 
-    It has no columns where there are only labels. A model that learns only classes may also predict none.
+    There are no columns if the data has only labels. A model that learns only classes may predict no columns too.
     """
     cut_off: np.ndarray | None = None
-    """(n, values) shares of runs that a limit cut off. Only a model that `censors` gets them, and only if any was.
-
-    Values are then what runs spent within their limits, without a penalty.
-    """
+    """(n, values) shares of runs that were censored by a time limit. Only a model that sets `censors` is given
+    them, and only if some run was censored. `values` then holds what the runs spent, without a penalty."""
     intervals: np.ndarray | None = None
-    """(n, 2). A predicted cost may come with ends that hold the optimum nine times in ten."""
+    """(n, 2). Optional in a prediction of cost: the low and high end of a 90% prediction interval for the optimum."""
     bounds: np.ndarray | None = None
-    """(n, 2). Or with ends that always do."""
+    """(n, 2). Optional in a prediction of cost: a proven lower and upper bound on the optimum."""
     strange: np.ndarray | None = None
-    """(n,). A model may mark the instances that are unlike all that it learned from."""
+    """(n,) booleans. Optional in a prediction: whether each instance is out of distribution."""
 
     def __getitem__(self, rows: np.ndarray | list[int]) -> "Outputs":
         return Outputs(**{name: part[rows] for name, part in vars(self).items() if part is not None})
@@ -51,37 +49,44 @@ class Outputs:
 
 
 def _nothing() -> None:
-    """Unlike a lambda, it can be sent to another process."""
+    """The default callback. Unlike a lambda, it can be sent to another process."""
 
 
 class Checkpoint(Protocol):
     def load(self) -> Arrays | None:
-        """What an earlier fit on the same terms last saved."""
+        """The state that an interrupted fit with the same data and settings last saved, or None."""
 
     def save(self, state: Callable[[], Arrays]) -> None:
-        """Call it whenever the fit could carry on from here. It asks for the state only now and then."""
+        """Call this at every point from which the fit could resume. It calls `state` only when a save is due."""
 
 
 @dataclass(frozen=True)
 class Training:
+    """The settings of one call of `Model.fit`, for n examples. A model may ignore those that do not apply to it."""
+
     validation: np.ndarray
-    """Marks examples that a model may hold back to tune itself. Related instances are on one side of it."""
+    """(n,) booleans that mark the examples that a model may hold back for tuning. A group is never split."""
     seed: int = 0
+    """The seed for all random choices of the fit."""
     epochs: int | None = None
-    """Exactly this many, or None for the model to decide."""
+    """The exact number of epochs, or None to let the model decide."""
     jobs: int = 1
+    """The number of cores that the fit may use."""
     device: str = "cpu"
+    """The torch device to train on, such as `cuda`."""
     on_epoch: Callable[[], object] = _nothing
+    """Call this after each epoch. It reports progress, and may raise an exception to stop the fit."""
     oversample: bool = False
-    """Whether the classes are labels, of which the rarer should be shown as often as the commonest."""
+    """Whether the classes are plain labels, and each should be drawn as often as the commonest. See `draw`."""
     holds_back: bool = False
-    """Whether the validation examples must not be learned from, even when the epochs are given."""
+    """Whether the model must not learn from the validation examples, even if `epochs` is given. See `learnable`."""
     folds: np.ndarray | None = None
-    """Numbers inner folds, for a model that tunes itself on several. Related instances are in one."""
+    """(n,) numbers of inner folds, for a model that tunes itself by cross-validation. A group stays in one fold."""
     checkpoint: Checkpoint | None = None
+    """Where a long fit can save its state, and load it again after an interruption."""
 
     def learnable(self, inputs: Sequence[Arrays], targets: Outputs) -> tuple[Sequence[Arrays], Outputs, "Training"]:
-        """For a model with no use for validation examples: all examples, or those that are not held back."""
+        """The examples that a model without a validation step should learn from: all that are not held back."""
         if not self.holds_back:
             return inputs, targets, self
         rows = np.flatnonzero(~self.validation).tolist()
@@ -91,7 +96,7 @@ class Training:
         return replace(self, validation=self.validation[rows], folds=None if self.folds is None else self.folds[rows])
 
     def draw(self, rows: np.ndarray, targets: Outputs, rng: np.random.Generator) -> np.ndarray:
-        """These rows in random order, with repeats if they are to be oversampled."""
+        """Shuffles the rows. With `oversample`, rows of the rarer classes are repeated to balance the classes."""
         if self.oversample:
             labels = targets.classes[rows].argmax(axis=1)
             counts = np.bincount(labels)
@@ -102,30 +107,35 @@ class Training:
 
 @dataclass(frozen=True)
 class Model(Plugin, ABC):
-    """Inputs and weights are plain arrays, which tspsel caches and stores. Import heavy libraries in methods."""
+    """A learner. Subclass it as a frozen dataclass, and define `encode`, `fit` and `predict`.
+
+    Inputs and weights are dictionaries of NumPy arrays, which tspsel caches and stores. Import heavy libraries inside
+    methods, so that listing the models stays quick. For a torch network, subclass `NeuralModel` instead.
+    """
 
     role: ClassVar[str] = "model"
     version: ClassVar[str] = "1"
-    """Change it when stored weights or cached inputs lose their meaning."""
+    """Change this whenever `encode`, `fit` or the weights' meaning changes, since inputs and fits are cached."""
     tasks: ClassVar[tuple[str, ...]] = ("select", "hardness")
-    """Add `cost` only if the inputs show the scale of the distances."""
+    """The tasks that the model can learn. Add `cost` only if its inputs show the scale of the distances."""
     censors: ClassVar[bool] = False
-    """Whether it learns and predicts `Outputs.cut_off`. If not, its values count a timeout as ten limits."""
+    """Whether the model learns and predicts `Outputs.cut_off`. If not, a timeout counts as ten limits (PAR10)."""
 
     @property
     def input_key(self) -> str:
-        """Names all that `encode` depends on. Models with the same text share cached inputs."""
+        """A text that names everything that `encode` depends on. Models with the same key share cached inputs."""
         return f"{self.full_spec} {self.version}"
 
     def unsupported(self, problem: Tsp) -> str | None:
-        """Why this model cannot take a TSP, or None if it can."""
+        """The reason why the model cannot take this TSP, such as "it needs coordinates", or None if it can."""
         return None
 
     def refusal(self, problem: Problem) -> str | None:
-        """As `unsupported`, for any problem. A model that takes job shops overrides this and `input_of`."""
+        """Like `unsupported`, but for any kind of problem. To take job shops, override this and `input_of`."""
         return self.unsupported(problem) if isinstance(problem, Tsp) else f"it does not take {problem.plural}"
 
     def input_of(self, problem: Problem) -> Arrays:
+        """Like `encode`, but for any kind of problem that `refusal` accepts."""
         return self.encode(self._require_tsp(problem))
 
     def _require_tsp(self, problem: Problem) -> Tsp:
@@ -134,24 +144,30 @@ class Model(Plugin, ABC):
         return problem
 
     def for_task(self, task: str) -> "Model":
-        """The model that stands behind this name for a task."""
+        """The model to use for a task. Override this if one name stands for different models in different tasks."""
         if task not in self.tasks:
             other = option("model", "bounded" if task == "cost" else "hybrid")
             raise TspselError(f"{self.name} is for the task {' or '.join(self.tasks)}. For {task}, try {other}.")
         return self
 
     def holds_back(self, training: Training) -> bool:
-        """Whether `fit` leaves the validation examples unlearned. If so, they can stand in for a further fit."""
+        """Whether `fit` never learns from the validation examples. Calibration can then use them, and save a fit."""
         return False
 
     @abstractmethod
     def encode(self, problem: Tsp) -> Arrays:
-        """The model's input for one problem."""
+        """The model's input for one TSP that `unsupported` accepts."""
 
     @abstractmethod
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
-        """Learns, and returns all that `predict` needs."""
+        """Learns from the examples, and returns the weights, which hold everything that `predict` needs.
+
+        Args:
+            inputs: What `encode` returned for each example. Each access may read from the disk.
+            targets: What to learn, with a row for each input.
+            training: The seed, the validation examples and other settings.
+        """
 
     @abstractmethod
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
-        """An answer for each input that does not depend on the others."""
+        """Uses the weights from `fit` to predict a row for each input. No row may depend on the other inputs."""

@@ -1,4 +1,4 @@
-"""Forests that scikit-learn grows and plain arrays hold, so that asking one needs only NumPy."""
+"""Forests that are fitted by scikit-learn and stored as plain arrays, so that prediction needs only NumPy."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,31 +10,31 @@ from tspsel.models.trend import fit_trend, trend_at
 
 
 def tabulate(inputs: Sequence[Arrays], width: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The table of inputs that hold `features` and a `size`, and those sizes. Short rows end in NaN."""
+    """Stacks the inputs' `features` into a table, with NaN after short rows. Also returns each input's `size`."""
     table = np.full((len(inputs), width or max(len(example["features"]) for example in inputs)), np.nan)
     for row, example in zip(table, inputs, strict=True):
         row[: len(example["features"])] = example["features"][: len(row)]
     return table, np.array([example["size"] for example in inputs])
 
 
-def grow(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outputs, rows: np.ndarray) -> Arrays:
+def fit(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outputs, rows: np.ndarray) -> Arrays:
     """Fits a forest regressor to all targets at once, on `rows`, which may repeat.
 
-    Splits look at the logs of values, so that no one slow run decides them. Leaves then hold the plain means of
-    the examples that fall into them, each counted once, which is what an expected cost needs.
+    Splits are chosen on the logs of the values, so that a single slow run cannot decide them. An expected cost needs
+    plain means, however, so each leaf then stores the mean of its examples, with each example counted once.
     """
     trend = fit_trend(sizes, targets.values)
     relative = targets.values / trend_at(trend, sizes)
     shares = [targets.classes, *([] if targets.cut_off is None else [targets.cut_off])]
     logs = np.log(relative)
-    scaled = logs / (np.sqrt(2 * logs.var(axis=0).sum()) or 1.0)  # As much variance as two even classes have.
+    scaled = logs / (np.sqrt(2 * logs.var(axis=0).sum()) or 1.0)  # The variance of two balanced classes.
     estimator.fit(features[rows], np.hstack([*shares, scaled])[rows])
     forest = as_arrays(estimator, features, np.hstack([targets.classes, relative, *shares[1:]]))
     return forest | {"trend": trend, "classes": np.array(targets.classes.shape[1])}
 
 
 def as_arrays(estimator: Any, features: np.ndarray, columns: np.ndarray) -> Arrays:
-    """A fitted forest, whose leaves hold the means of these examples' columns."""
+    """Converts a fitted forest to arrays. Each leaf stores the means of `columns` over the examples that reach it."""
     trees = [member.tree_ for member in estimator.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees)])
     children = np.concatenate([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
@@ -54,14 +54,14 @@ def leaf_means(forest: Arrays, features: np.ndarray) -> np.ndarray:
     return forest["means"][_leaves(forest, features)].mean(axis=1, dtype=np.float64)
 
 
-def consult(forest: Arrays, features: np.ndarray, sizes: np.ndarray) -> Outputs:
+def predict(forest: Arrays, features: np.ndarray, sizes: np.ndarray) -> Outputs:
     means = leaf_means(forest, features)
-    classes, relative, cut_off = np.split(means, np.cumsum([forest["classes"], forest["trend"].shape[1]]), axis=1)
-    return Outputs(classes, relative * trend_at(forest["trend"], sizes), cut_off if cut_off.size else None)
+    classes, relative, censored = np.split(means, np.cumsum([forest["classes"], forest["trend"].shape[1]]), axis=1)
+    return Outputs(classes, relative * trend_at(forest["trend"], sizes), censored if censored.size else None)
 
 
 def _leaves(forest: Arrays, features: np.ndarray) -> np.ndarray:
-    """(examples, trees). Trees compare in single precision, as they did when they were grown."""
+    """The (examples, trees) leaves that are reached. Features are compared in single precision, as in fitting."""
     nodes, features = np.tile(forest["roots"], (len(features), 1)), features.astype(np.float32)
     while (inner := np.nonzero(forest["children"][nodes, 0] >= 0))[0].size:
         here = nodes[inner]

@@ -1,4 +1,4 @@
-"""The model that ships for selection and hardness, where the answer must cost less than it saves."""
+"""The model that is shipped for selection and hardness, where a prediction must take less time than it saves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from tspsel.problems import Problem
 class Glance(Hybrid):
     """The learners of `hybrid` on features that take milliseconds, and need neither numba nor SciPy."""
 
-    most_leaves: ClassVar[int] = 250
+    max_leaves: ClassVar[int] = 250
 
     trees: int = 60
 
@@ -37,7 +37,7 @@ class Glance(Hybrid):
         return super().fit(inputs, targets, training) | {"range": np.nanpercentile(table, [0, 100], axis=0)}
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
-        """An instance is strange if a feature other than its size is far outside the range that was seen."""
+        """An instance is out of distribution if a feature other than its size is far outside the training range."""
         (low, high), table = weights["range"], forests.tabulate(inputs, len(weights["usual"]))[0]
         beyond = np.maximum(low - table, table - high) > np.maximum(high - low, 0.5)
         return replace(super().predict(weights, inputs), strange=beyond[:, 1:].any(axis=1))

@@ -1,4 +1,4 @@
-"""Our own best: what bounds and short searches reveal, read by two learners that err in different places."""
+"""Our most accurate model: extra trees and a logistic regression, whose errors differ, on probing features."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -7,21 +7,22 @@ from typing import ClassVar
 
 import numpy as np
 
-from tspsel.models import forests, sparse
+from tspsel.models import forests, logistic
 from tspsel.models.contract import Arrays, Model, Outputs, Training
 from tspsel.problems import JobShop, Problem, Tsp, example_problem
-_SHARES = np.linspace(0, 1, 5)
-_TRIAL_TREES = 40
-_FEWEST_TO_BLEND = 20
+
+_BLEND_WEIGHTS = np.linspace(0, 1, 5)
+_TUNING_TREES = 40
+_MIN_TO_BLEND = 20
 
 
 @dataclass(frozen=True)
 class Hybrid(Model):
-    """Spanning trees, Held-Karp and short searches, for any instance. It answers without torch or scikit-learn."""
+    """Spanning trees, Held-Karp and short searches, for any instance. It predicts without torch or scikit-learn."""
 
     censors: ClassVar[bool] = True
-    most_leaves: ClassVar[int] = 2000
-    """Leaves grow with the data, so that a model stays at a few megabytes."""
+    max_leaves: ClassVar[int] = 2000
+    """Roughly the most leaves in a tree. With more data the leaves get larger, so a model stays at a few megabytes."""
 
     trees: int = 300
 
@@ -57,49 +58,49 @@ class Hybrid(Model):
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         inputs, targets, training = training.learnable(inputs, targets)
         table, sizes = forests.tabulate(inputs)
-        usual = np.nanmedian(table, axis=0)
-        features = np.where(np.isnan(table), usual, table)
-        trial = partial(self._forest, training, min(self.trees, _TRIAL_TREES))
+        medians = np.nanmedian(table, axis=0)
+        features = np.where(np.isnan(table), medians, table)
+        trial = partial(self._forest, training, min(self.trees, _TUNING_TREES))
         share, penalty = _choose_blend(features, sizes, targets, training, trial)
         weights = self._forest(training, self.trees, features, sizes, targets)
-        weights |= {"usual": usual, "share": np.array(share)}
-        return weights | sparse.fit(features, targets.classes, penalty) if share else weights
+        weights |= {"usual": medians, "share": np.array(share)}
+        return weights | logistic.fit(features, targets.classes, penalty) if share else weights
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
         table, sizes = forests.tabulate(inputs, len(weights["usual"]))
         features, share = np.where(np.isnan(table), weights["usual"], table), weights["share"]
-        outputs = forests.consult(weights, features, sizes)
+        outputs = forests.predict(weights, features, sizes)
         if not share:
             return outputs
-        return replace(outputs, classes=(1 - share) * outputs.classes + share * sparse.predict(weights, features))
+        return replace(outputs, classes=(1 - share) * outputs.classes + share * logistic.predict(weights, features))
 
     def _forest(
         self, training: Training, trees: int, features: np.ndarray, sizes: np.ndarray, targets: Outputs
     ) -> Arrays:
         from sklearn.ensemble import ExtraTreesRegressor
 
-        leaf = len(features) // self.most_leaves + 1
+        leaf = len(features) // self.max_leaves + 1
         estimator = ExtraTreesRegressor(trees, min_samples_leaf=leaf, max_features="sqrt")
         estimator.set_params(random_state=training.seed % 2**32, n_jobs=training.jobs)
         rows = training.draw(np.arange(len(features)), targets, np.random.default_rng(training.seed))
-        return forests.grow(estimator, features, sizes, targets, rows)
+        return forests.fit(estimator, features, sizes, targets, rows)
 
 
 def _choose_blend(
-    features: np.ndarray, sizes: np.ndarray, targets: Outputs, training: Training, grow: Callable[..., Arrays]
+    features: np.ndarray, sizes: np.ndarray, targets: Outputs, training: Training, fit_forest: Callable[..., Arrays]
 ) -> tuple[float, float]:
-    """The linear learner's share of the vote and its penalty: those with the least squared error on inner folds."""
+    """The logistic regression's weight in the blend, and its penalty, that minimise squared error on inner folds."""
     folds = training.validation if training.folds is None else training.folds
-    if len(features) < _FEWEST_TO_BLEND or len(np.unique(folds)) < 2:
+    if len(features) < _MIN_TO_BLEND or len(np.unique(folds)) < 2:
         return 0.0, 0.0
-    errors = np.zeros((len(_SHARES), len(sparse.PENALTIES)))
+    errors = np.zeros((len(_BLEND_WEIGHTS), len(logistic.PENALTIES)))
     for fold in np.unique(folds):
-        known, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        forest = grow(features[known], sizes[known], targets[known])
-        voted = forests.consult(forest, features[held], sizes[held]).classes
-        for column, penalty in enumerate(sparse.PENALTIES):
-            linear = sparse.predict(sparse.fit(features[known], targets.classes[known], penalty), features[held])
-            blends = voted + _SHARES[:, None, None] * (linear - voted)
-            errors[:, column] += np.square(blends - targets.classes[held]).sum(axis=(1, 2))
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        forest = fit_forest(features[train], sizes[train], targets[train])
+        votes = forests.predict(forest, features[test], sizes[test]).classes
+        for column, penalty in enumerate(logistic.PENALTIES):
+            linear = logistic.predict(logistic.fit(features[train], targets.classes[train], penalty), features[test])
+            blends = votes + _BLEND_WEIGHTS[:, None, None] * (linear - votes)
+            errors[:, column] += np.square(blends - targets.classes[test]).sum(axis=(1, 2))
     row, column = divmod(int(errors.argmin()), errors.shape[1])
-    return float(_SHARES[row]), sparse.PENALTIES[column]
+    return float(_BLEND_WEIGHTS[row]), logistic.PENALTIES[column]

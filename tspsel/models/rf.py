@@ -13,7 +13,7 @@ from tspsel.problems import Tsp
 
 _TOP = 15
 _MISSING = -1e30
-"""Below all real values, so that one split sets apart the instances that lack a feature."""
+"""Stands for a missing feature. It is below all real values, so one split separates the instances that lack it."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class RandomForest(Model):
     censors: ClassVar[bool] = True
 
     features: Literal["all", "top15", "mst", "knn"] = "all"
-    """`top15` are those that set the classes of the training instances apart best, by a rank test."""
+    """`top15` means the 15 features that best separate the classes of the training instances, by a rank test."""
     trees: int = 100
     depth: int = 5
 
@@ -61,12 +61,12 @@ class RandomForest(Model):
             self.trees, max_depth=self.depth, max_features="sqrt", random_state=training.seed % 2**32
         )
         rows = training.draw(np.arange(len(inputs)), targets, np.random.default_rng(training.seed))
-        forest = forests.grow(estimator.set_params(n_jobs=training.jobs), features[:, columns], sizes, targets, rows)
+        forest = forests.fit(estimator.set_params(n_jobs=training.jobs), features[:, columns], sizes, targets, rows)
         return forest | {"columns": columns, "importances": estimator.feature_importances_}
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
         features, sizes = forests.tabulate(inputs)
-        return forests.consult(weights, features[:, weights["columns"]], sizes)
+        return forests.predict(weights, features[:, weights["columns"]], sizes)
 
     @cached_property
     def _names(self) -> list[str]:
@@ -86,7 +86,7 @@ class RandomForest(Model):
 
 
 def _separation(features: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Kruskal and Wallis's statistic for each feature, up to a factor. For two classes it ranks as Wilcoxon's does."""
+    """The Kruskal-Wallis statistic of each feature, up to a factor. With two classes it ranks as Wilcoxon's does."""
     from scipy.stats import rankdata
 
     ranks = rankdata(features, axis=0) - (len(features) + 1) / 2

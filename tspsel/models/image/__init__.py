@@ -18,7 +18,7 @@ class Cnn(NeuralModel):
     rate: float = 0.001
     channels: Literal["points", "points+mst", "points+mst+knn"] = "points+mst+knn"
     resolution: int = 64
-    """Pixels a side. Seiler et al. use 512, which needs a GPU."""
+    """The width and height of the image in pixels. Seiler et al. use 512, which needs a GPU."""
     hidden: int = 32
     """Channels of the first convolution. The last has eight times as many."""
 

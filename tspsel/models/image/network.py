@@ -8,8 +8,8 @@ from tspsel.models.contract import Arrays
 from tspsel.models.network import Network
 
 _CONVOLUTIONS = ((1, 1, 1), (1, 1, 2), (2, 2, 1), (2, 2, 2), (4, 3, 1), (4, 3, 2), (8, 3, 1), (8, 1, 1))
-"""Each one's channels as a multiple of the first's, its dilation, and its stride."""
-_PIXELS_A_NODE = 16
+"""For each convolution: its channels as a multiple of the first one's, its dilation, and its stride."""
+_PIXELS_PER_NODE = 16
 
 
 class ImageNetwork(Network):
@@ -24,17 +24,17 @@ class ImageNetwork(Network):
     def size(self, example: Arrays) -> int:
         return int(example["size"])
 
-    def bulk(self, example: Arrays) -> int:
-        return example["image"][0].size // _PIXELS_A_NODE
+    def memory_in_nodes(self, example: Arrays) -> int:
+        return example["image"][0].size // _PIXELS_PER_NODE
 
     def embed(self, examples: Sequence[Arrays]) -> Tensor:
         images = [example["image"] for example in examples]
         if self.training:
-            images = list(map(_turned, images, torch.randint(8, (len(images),)).tolist()))
+            images = list(map(_transformed, images, torch.randint(8, (len(images),)).tolist()))
         counts = torch.from_numpy(np.stack(images)).to(next(self.parameters()), memory_format=torch.channels_last)
         return self.body(counts.log1p()).mean(dim=(2, 3))
 
 
-def _turned(image: np.ndarray, symmetry: int) -> np.ndarray:
+def _transformed(image: np.ndarray, symmetry: int) -> np.ndarray:
     """One of the eight flips and quarter turns of a square."""
     return np.rot90(image[:, ::-1] if symmetry >= 4 else image, symmetry, axes=(1, 2))

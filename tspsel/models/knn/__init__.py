@@ -13,24 +13,24 @@ if TYPE_CHECKING:
     from tspsel.models.knn.layers import Layer
     from tspsel.models.network import Network
 
-_MOST_DYNAMIC_CITIES = 10_000
+_MAX_DGCNN_CITIES = 10_000
 
 
 @dataclass(frozen=True)
 class KnnModel(NeuralModel):
-    """One architecture, in which subclasses choose the layers and the nodes' first features."""
+    """The architecture that these models share. Subclasses choose the layers and the nodes' input features."""
 
     threaded: ClassVar[bool] = False
     takes_matrices: ClassVar[bool] = False
     keeps_width: ClassVar[bool] = False
-    """Whether its layers add their input to their messages, so that the first features must be embedded."""
+    """Whether the layers add their input to their messages. The input features must then be mapped to `hidden`."""
 
     hidden: int = 32
     layers: int = 2
     k: int = 10
     """Neighbours of each city."""
     readout: Literal["max", "full"] = "max"
-    """The maxima after PairNorm, as in the paper, or those before it with the means and the scale that it removes."""
+    """`max` pools after PairNorm, as in the paper. `full` pools before it, and adds the means and scale it removes."""
     dropout: float = 0.2
 
     def __post_init__(self) -> None:
@@ -40,8 +40,8 @@ class KnnModel(NeuralModel):
         self.require(0 <= self.dropout < 1, "dropout must be at least 0 and below 1.")
 
     @property
-    def first_features(self) -> tuple[str, int]:
-        """What the nodes begin with, and its width."""
+    def input_features(self) -> tuple[str, int]:
+        """The name and the width of the features that the nodes start with."""
         return "coordinates", 3
 
     @property
@@ -67,7 +67,7 @@ class KnnModel(NeuralModel):
     def network(self, outputs: int) -> "Network":
         from tspsel.models.knn.network import KnnNetwork
 
-        source, inputs = self.first_features
+        source, inputs = self.input_features
         first = self.hidden if self.keeps_width else inputs
         layers = [self.layer(self.hidden if depth else first, depth) for depth in range(self.layers)]
         embedded = inputs if self.keeps_width else None
@@ -76,12 +76,12 @@ class KnnModel(NeuralModel):
 
 @dataclass(frozen=True)
 class Geometric(KnnModel):
-    """Nodes carry only what no motion of the cities changes."""
+    """A model whose node features do not change when the cities are rotated, reflected or translated."""
 
     encoding: Literal["rwpe", "none"] = "rwpe"
-    """The chances that random walks return, or zeros."""
+    """The nodes' input features: the return probabilities of random walks, or zeros."""
     steps: int = 5
-    """Length of those walks."""
+    """The length of the random walks."""
     aggregation: Literal["sum", "max"] = "sum"
 
     def __post_init__(self) -> None:
@@ -89,7 +89,7 @@ class Geometric(KnnModel):
         self.require(1 <= self.steps <= 32, "steps must be from 1 to 32.")
 
     @property
-    def first_features(self) -> tuple[str, int]:
+    def input_features(self) -> tuple[str, int]:
         return self.encoding, self.steps
 
     @property
@@ -97,7 +97,7 @@ class Geometric(KnnModel):
         return self.steps
 
     def moves_at(self, depth: int) -> bool:
-        """Nothing reads the positions after the last layer."""
+        """Whether the layer at this depth moves the cities. The last does not, since nothing would read the result."""
         return depth < self.layers - 1
 
 
@@ -133,7 +133,7 @@ class MpGi(Geometric):
     takes_matrices: ClassVar[bool] = True
 
     messages: Literal["concat", "mlp"] = "concat"
-    """Plain concatenations, as the paper's Eq. 3 has them, or those of `mp-ge`."""
+    """Messages are plain concatenations, as in the paper's Eq. 3, or come from an MLP, as in `mp-ge`."""
 
     def layer(self, inputs: int, depth: int) -> "Layer":
         from tspsel.models.knn.layers import ConcatLayer, MpLayer
@@ -154,8 +154,8 @@ class MpGe(Geometric):
 
 
 @dataclass(frozen=True)
-class InBothPapers(KnnModel):
-    """For cost, the name means the second paper's network, which has fewer parameters to set."""
+class KnnOrWholeModel(KnnModel):
+    """A name in both papers. In the cost task it means the cost-prediction paper's network, with fewer parameters."""
 
     for_cost: ClassVar[type[whole.GraphModel]]
 
@@ -168,7 +168,7 @@ class InBothPapers(KnnModel):
 
 
 @dataclass(frozen=True)
-class Gcn(InBothPapers):
+class Gcn(KnnOrWholeModel):
     """Baseline: graph convolutions, with coordinates as features. For cost, on the whole problem's graph."""
 
     for_cost: ClassVar[type[whole.GraphModel]] = whole.Gcn
@@ -180,7 +180,7 @@ class Gcn(InBothPapers):
 
 
 @dataclass(frozen=True)
-class Gine(InBothPapers):
+class Gine(KnnOrWholeModel):
     """Baseline: GINE, with coordinates as features. For cost, on the whole problem's graph."""
 
     for_cost: ClassVar[type[whole.GraphModel]] = whole.Gine
@@ -204,15 +204,15 @@ class PointNet(KnnModel):
 
 @dataclass(frozen=True)
 class Dgcnn(KnnModel):
-    """Baseline: edge convolutions, each on the nearest neighbours by the features so far."""
+    """Baseline: edge convolutions, each over the nearest neighbours in the current feature space."""
 
     def unsupported(self, problem: Tsp) -> str | None:
-        if problem.size > _MOST_DYNAMIC_CITIES:
-            return f"it compares all pairs of cities, and takes at most {_MOST_DYNAMIC_CITIES:,}"
+        if problem.size > _MAX_DGCNN_CITIES:
+            return f"it compares all pairs of cities, and takes at most {_MAX_DGCNN_CITIES:,}"
         return super().unsupported(problem)
 
     def layer(self, inputs: int, depth: int) -> "Layer":
         from tspsel.models.knn.layers import EdgeLayer
 
-        # The first features are the coordinates, whose neighbours are known.
+        # The first layer's features are the coordinates, whose nearest neighbours the graph already holds.
         return EdgeLayer(inputs, self.hidden, rewires=depth > 0)

@@ -1,27 +1,28 @@
-"""The layers, by the equations of the geometric GNN paper. Each MLP has one layer.
+"""The layers, with the equation numbers of the geometric GNN paper. Each MLP has one layer.
 
-A linear map of an edge's concatenated ends is a sum of maps of each end, and those are made once a node.
+A linear map of the concatenated features of an edge's two ends equals the sum of one map of each end. We compute
+those maps once per node instead of once per edge. The parameters' names are keys of stored weights.
 """
 
 import torch
 from torch import Tensor, nn
 
 from tspsel.models import ops
-from tspsel.models.ops import Graphs, Rule
+from tspsel.models.ops import GraphBatch, MessageRule
 
 
 def _uniform(*shape: int, inputs: int) -> nn.Parameter:
-    """Part of a linear layer with this many inputs, initialised as torch would the whole."""
+    """A block of the weights of a linear layer with `inputs` inputs, initialised as torch would that whole layer."""
     return nn.Parameter((2 * torch.rand(shape) - 1) / inputs**0.5)
 
 
 def _gate(width: int, moves: bool) -> nn.Parameter | None:
-    """Small at first, as in EGNN, so that early steps do not scatter the cities."""
+    """Weights that turn a message into a shift. They start small, as in EGNN, so that cities do not scatter."""
     return _uniform(width + 1, inputs=10_000 * width) if moves else None
 
 
 class Layer(nn.Module):
-    """Returns new (nodes, width) features before their `bias`, ReLU and PairNorm, and the graphs, perhaps moved."""
+    """Returns new (nodes, width) features, before `bias`, ReLU and PairNorm, and the graphs, whose nodes may move."""
 
     bias: nn.Parameter
 
@@ -31,7 +32,7 @@ class MpLayer(Layer):
 
     def __init__(self, inputs: int, width: int, aggregation: str, moves: bool) -> None:
         super().__init__()
-        self.rule = Rule(greatest=aggregation == "max")
+        self.rule = MessageRule(greatest=aggregation == "max")
         self.pair = _uniform(inputs, 2 * width, inputs=2 * inputs + 1)
         self.edge = _uniform(2, width, inputs=2 * inputs + 1)
         self.gate = _gate(width, moves)
@@ -39,46 +40,46 @@ class MpLayer(Layer):
         self.take = _uniform(width, width, inputs=inputs + width)
         self.bias = _uniform(width, inputs=inputs + width)
 
-    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
-        received, pulls = ops.exchange(features @ self.pair, self.edge, self.gate, graphs, self.rule)
+    def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, GraphBatch]:
+        received, shifts = ops.propagate(features @ self.pair, self.edge, self.gate, graphs, self.rule)
         features = (features @ self.keep).addmm_(received, self.take)
-        return features, graphs if pulls is None else ops.move(pulls, graphs)
+        return features, graphs if shifts is None else ops.move(shifts, graphs)
 
 
 class GineLayer(Layer):
-    """Eq. 2, or with moves Eq. 8 to 11. As in GINE, a linear map spreads the distance over the channels."""
+    """Eq. 2, or Eq. 8 to 11 with `moves`. As in GINE, a linear map spreads the distance over the channels."""
 
     def __init__(self, width: int, aggregation: str, moves: bool, weighs_self: bool) -> None:
         super().__init__()
-        self.rule = Rule(greatest=aggregation == "max")
+        self.rule = MessageRule(greatest=aggregation == "max")
         self.edge = _uniform(2, width, inputs=1)
         self.gate = _gate(width, moves)
         self.epsilon = nn.Parameter(torch.zeros(())) if weighs_self else None
         self.mix = _uniform(width, width, inputs=width)
         self.bias = _uniform(width, inputs=width)
 
-    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
-        received, pulls = ops.exchange(features, self.edge, self.gate, graphs, self.rule)
+    def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, GraphBatch]:
+        received, shifts = ops.propagate(features, self.edge, self.gate, graphs, self.rule)
         summed = received + features if self.epsilon is None else received.addcmul(features, 1 + self.epsilon)
-        return summed @ self.mix, graphs if pulls is None else ops.move(pulls, graphs)
+        return summed @ self.mix, graphs if shifts is None else ops.move(shifts, graphs)
 
 
 class ConcatLayer(Layer):
-    """Eq. 3, whose messages are [s_i, s_j, distance] as they are."""
+    """Eq. 3, whose messages are [s_i, s_j, distance] without an MLP."""
 
     def __init__(self, inputs: int, width: int, aggregation: str) -> None:
         super().__init__()
-        self.rule = Rule(greatest=aggregation == "max", rectified=False)
+        self.rule = MessageRule(greatest=aggregation == "max", rectified=False)
         self.keep, self.echo, self.take = (_uniform(inputs, width, inputs=3 * inputs + 1) for _ in range(3))
         self.span = _uniform(1, width, inputs=3 * inputs + 1)
         self.bias = _uniform(width, inputs=3 * inputs + 1)
 
-    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
-        others, _ = ops.exchange(features, features.new_zeros(2, features.shape[1]), None, graphs, self.rule)
+    def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, GraphBatch]:
+        others, _ = ops.propagate(features, features.new_zeros(2, features.shape[1]), None, graphs, self.rule)
         reduce = torch.amax if self.rule.greatest else torch.sum
-        reach, spans = (reduce(table, 1, True) for table in (graphs.weights, graphs.weights * graphs.lengths))
-        own = reach * (features.relu() if self.rule.greatest else features)
-        mapped = (features @ self.keep).addmm_(own, self.echo).addmm_(others, self.take).addmm_(spans, self.span)
+        degrees, lengths = (reduce(table, 1, True) for table in (graphs.weights, graphs.weights * graphs.lengths))
+        own = degrees * (features.relu() if self.rule.greatest else features)
+        mapped = (features @ self.keep).addmm_(own, self.echo).addmm_(others, self.take).addmm_(lengths, self.span)
         return mapped, graphs
 
 
@@ -90,15 +91,16 @@ class GcnLayer(Layer):
         self.mix = _uniform(inputs, width, inputs=inputs)
         self.bias = _uniform(width, inputs=inputs)
 
-    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+    def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, GraphBatch]:
         scales = (1 + graphs.weights.sum(dim=1, keepdim=True)).rsqrt()
         sent = (features @ self.mix) * scales
-        received, _ = ops.exchange(sent, sent.new_zeros(2, sent.shape[1]), None, graphs, Rule(False, rectified=False))
+        rule = MessageRule(greatest=False, rectified=False)
+        received, _ = ops.propagate(sent, sent.new_zeros(2, sent.shape[1]), None, graphs, rule)
         return (received + sent) * scales, graphs
 
 
 class _PointCloudLayer(Layer):
-    """Messages of [features, an offset], of which a node maps the greatest."""
+    """Each message is an MLP of [features, an offset]. A node applies a linear map to the maximum of its messages."""
 
     def __init__(self, inputs: int, offsets: int, width: int) -> None:
         super().__init__()
@@ -108,9 +110,9 @@ class _PointCloudLayer(Layer):
         self.mix = _uniform(width, width, inputs=width)
         self.bias = _uniform(width, inputs=width)
 
-    def gather(self, terms: Tensor, graphs: Graphs) -> Tensor:
+    def gather(self, terms: Tensor, graphs: GraphBatch) -> Tensor:
         edge = torch.stack([torch.zeros_like(self.message_bias), self.message_bias])
-        return ops.exchange(terms, edge, None, graphs, Rule(greatest=True))[0] @ self.mix
+        return ops.propagate(terms, edge, None, graphs, MessageRule(greatest=True))[0] @ self.mix
 
 
 class PointNetLayer(_PointCloudLayer):
@@ -119,7 +121,7 @@ class PointNetLayer(_PointCloudLayer):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__(inputs, 3, width)
 
-    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+    def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, GraphBatch]:
         placed = graphs.positions @ self.offset
         return self.gather(torch.cat([-placed, placed.addmm(features, self.feature)], dim=1), graphs), graphs
 
@@ -131,7 +133,7 @@ class EdgeLayer(_PointCloudLayer):
         super().__init__(inputs, inputs, width)
         self.rewires = rewires
 
-    def forward(self, features: Tensor, graphs: Graphs) -> tuple[Tensor, Graphs]:
+    def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, GraphBatch]:
         if self.rewires:
             graphs = graphs._replace(neighbours=ops.nearest(features, graphs), weights=torch.ones_like(graphs.weights))
         return self.gather(features @ torch.cat([self.feature - self.offset, self.offset], dim=1), graphs), graphs

@@ -1,4 +1,4 @@
-"""Figure 1 of the geometric GNN paper: layers with PairNorm, the maxima of each, and a head."""
+"""Figure 1 of the geometric GNN paper: layers with PairNorm, max pooling after each, and a head."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from tspsel.models import ops
 from tspsel.models.contract import Arrays
 from tspsel.models.knn.layers import Layer
 from tspsel.models.network import Network, small_head
-from tspsel.models.ops import Graphs
+from tspsel.models.ops import GraphBatch
 
 
 class KnnNetwork(Network):
@@ -21,13 +21,13 @@ class KnnNetwork(Network):
         self.source, self.full = source, full
         self.embedding = nn.Identity() if inputs is None else nn.Linear(inputs, width)
         self.layers = nn.ModuleList(layers)
-        readings = 1 + len(layers) * (2 * width + 1 if self.full else width)
-        self.head = small_head(readings, width, outputs, dropout)
+        pooled_width = 1 + len(layers) * (2 * width + 1 if self.full else width)
+        self.head = small_head(pooled_width, width, outputs, dropout)
 
     def size(self, example: Arrays) -> int:
         return len(example["neighbours"])
 
-    def first_features(self, graphs: Graphs) -> Tensor:
+    def input_features(self, graphs: GraphBatch) -> Tensor:
         if self.source == "coordinates":  # In units of the RMS radius, whatever the size.
             sizes = graphs.starts.diff()
             return graphs.positions / sizes.repeat_interleave(sizes, output_size=len(graphs.positions)).sqrt()[:, None]
@@ -35,12 +35,12 @@ class KnnNetwork(Network):
 
     def embed(self, examples: Sequence[Arrays]) -> Tensor:
         like = next(self.parameters())
-        graphs = Graphs.stack(examples, like)
-        features = self.embedding(self.first_features(graphs))
+        graphs = GraphBatch.stack(examples, like)
+        features = self.embedding(self.input_features(graphs))
         # Pooled features do not show a graph's size, on which running times depend most.
-        readings = [(graphs.starts.diff().to(like.dtype)[:, None] / 200).log()]
+        pooled = [(graphs.starts.diff().to(like.dtype)[:, None] / 200).log()]
         for layer in self.layers:
             features, graphs = layer(features, graphs)
-            features, maxima, means, scales = ops.settle(features, layer.get_parameter("bias"), graphs)
-            readings += [maxima / scales[:, None] + means, means, scales[:, None].log()] if self.full else [maxima]
-        return torch.cat(readings, dim=1)
+            features, maxima, means, scales = ops.relu_pairnorm(features, layer.get_parameter("bias"), graphs)
+            pooled += [maxima / scales[:, None] + means, means, scales[:, None].log()] if self.full else [maxima]
+        return torch.cat(pooled, dim=1)

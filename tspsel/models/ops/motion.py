@@ -3,15 +3,15 @@
 import numpy as np
 
 from tspsel.jit import float32, kernel, uint32
-from tspsel.models.ops.graphs import SOFTENING
-from tspsel.models.ops.lanes import Width, accumulate, load, store, total, zeros_like
+from tspsel.models.ops.graphs import DISTANCE_EPSILON
+from tspsel.models.ops.simd import Width, accumulate, load, store, total, zeros_like
 
 
 @kernel
 def move(
     axes: Width,
     positions: np.ndarray,
-    pulls: np.ndarray,
+    shifts: np.ndarray,
     neighbours: np.ndarray,
     moved: np.ndarray,
     lengths: np.ndarray,
@@ -19,29 +19,29 @@ def move(
     for node in range(len(neighbours)):
         here = place = load(positions, node, axes)
         for column in range(neighbours.shape[1]):
-            place += pulls[node, column] * (load(positions, uint32(neighbours[node, column]), axes) - here)
+            place += shifts[node, column] * (load(positions, uint32(neighbours[node, column]), axes) - here)
         store(moved, node, place)
     for node in range(len(neighbours)):
         here = load(moved, node, axes)
         for column in range(neighbours.shape[1]):
             offset = load(moved, uint32(neighbours[node, column]), axes) - here
-            lengths[node, column] = np.sqrt(total(offset * offset) + float32(SOFTENING))
+            lengths[node, column] = np.sqrt(total(offset * offset) + float32(DISTANCE_EPSILON))
 
 
 @kernel
 def move_gradients(
     axes: Width,
     positions: np.ndarray,
-    pulls: np.ndarray,
+    shifts: np.ndarray,
     neighbours: np.ndarray,
     moved: np.ndarray,
     lengths: np.ndarray,
     d_moved: np.ndarray,
     d_lengths: np.ndarray,
     d_positions: np.ndarray | None,
-    d_pulls: np.ndarray,
+    d_shifts: np.ndarray,
 ) -> None:
-    """Adds what comes through the lengths to `d_moved`. `d_positions` is None if it is not wanted."""
+    """Adds the gradient that flows through the lengths to `d_moved`. `d_positions` is None if it is not needed."""
     for node in range(len(neighbours)):
         here = load(moved, node, axes)
         d_here = zeros_like(here)
@@ -58,7 +58,7 @@ def move_gradients(
         here, d_place = load(positions, node, axes), load(d_moved, node, axes)
         for column in range(neighbours.shape[1]):
             other = uint32(neighbours[node, column])
-            d_pulls[node, column] = total(d_place * (load(positions, other, axes) - here))
+            d_shifts[node, column] = total(d_place * (load(positions, other, axes) - here))
             if d_positions is not None:
-                accumulate(d_positions, other, pulls[node, column] * d_place, axes)
-                accumulate(d_positions, node, -pulls[node, column] * d_place, axes)
+                accumulate(d_positions, other, shifts[node, column] * d_place, axes)
+                accumulate(d_positions, node, -shifts[node, column] * d_place, axes)

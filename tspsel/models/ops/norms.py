@@ -1,14 +1,14 @@
-"""`plain.settle` and its gradient, as kernels."""
+"""`plain.relu_pairnorm` and its gradient, as kernels."""
 
 import numpy as np
 
 from tspsel.jit import kernel
-from tspsel.models.ops.graphs import NORM_FLOOR
-from tspsel.models.ops.lanes import Width, load, relu, store, total, where_above, zeros_like
+from tspsel.models.ops.graphs import NORM_EPSILON
+from tspsel.models.ops.simd import Width, load, relu, store, total, where_above, zeros_like
 
 
 @kernel
-def settle(
+def relu_pairnorm(
     width: Width,
     features: np.ndarray,
     biases: np.ndarray,
@@ -29,7 +29,7 @@ def settle(
         for node in range(first, end):
             centred = relu(load(features, node, width) + bias) - mean
             squares += centred * centred
-        scales[graph] = 1 / np.sqrt(total(squares) / (end - first) + NORM_FLOOR)
+        scales[graph] = 1 / np.sqrt(total(squares) / (end - first) + NORM_EPSILON)
         greatest = zeros_like(bias) - np.inf
         for node in range(first, end):
             row = (relu(load(features, node, width) + bias) - mean) * scales[graph]
@@ -39,7 +39,7 @@ def settle(
 
 
 @kernel
-def settle_gradients(
+def relu_pairnorm_gradients(
     width: Width,
     features: np.ndarray,
     biases: np.ndarray,

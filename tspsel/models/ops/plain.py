@@ -3,17 +3,19 @@
 import torch
 from torch import Tensor
 
-from tspsel.models.ops.graphs import NORM_FLOOR, SOFTENING, Graphs, Rule
+from tspsel.models.ops.graphs import DISTANCE_EPSILON, NORM_EPSILON, GraphBatch, MessageRule
 
 
-def exchange(
-    terms: Tensor, edge: Tensor, gate: Tensor | None, graphs: Graphs, rule: Rule
+def propagate(
+    terms: Tensor, edge: Tensor, gate: Tensor | None, graphs: GraphBatch, rule: MessageRule
 ) -> tuple[Tensor, Tensor | None]:
-    """Sends a message along each edge. Returns what each node receives, and (nodes, k) pulls along its edges.
+    """Sends a message along each edge. Returns each node's aggregated messages, and the shifts for `move`.
 
-    `terms` is (nodes, width), a node's term in the messages that it sends, or (nodes, 2 * width), with its term in
-    those that it receives first. `edge` is (2, width): the slope in the distance, and the bias. `gate` is
-    (width + 1): the weights and bias that turn a message into a pull, or None for no pulls.
+    Args:
+        terms: (nodes, width), what each node adds to the messages that it sends. With (nodes, 2 * width), that is
+            the second half, and the first half is what it adds to the messages that it receives.
+        edge: (2, width), the weights of an edge's length, and the bias.
+        gate: (width + 1,), the weights and bias that turn a message into a shift, or None for no shifts.
     """
     width, weights = edge.shape[1], graphs.weights
     messages = terms[:, -width:][graphs.neighbours] + graphs.lengths[:, :, None] * edge[0] + edge[1]
@@ -26,19 +28,19 @@ def exchange(
     return received, None if gate is None else weights * (messages @ gate[:-1] + gate[-1])
 
 
-def move(pulls: Tensor, graphs: Graphs) -> Graphs:
-    """Moves each node along its edges, by one scalar for each, and measures the edges again."""
+def move(shifts: Tensor, graphs: GraphBatch) -> GraphBatch:
+    """Moves each node along its edges by the (nodes, k) shares in `shifts`, and measures the edges again."""
 
     def offsets(positions: Tensor) -> Tensor:
         return positions[graphs.neighbours] - positions[:, None]  # (nodes, k, 3)
 
-    moved = graphs.positions + (pulls[:, :, None] * offsets(graphs.positions)).sum(dim=1)
-    return graphs._replace(positions=moved, lengths=(offsets(moved).square().sum(dim=2) + SOFTENING).sqrt())
+    moved = graphs.positions + (shifts[:, :, None] * offsets(graphs.positions)).sum(dim=1)
+    return graphs._replace(positions=moved, lengths=(offsets(moved).square().sum(dim=2) + DISTANCE_EPSILON).sqrt())
 
 
 @torch.no_grad()
-def nearest(features: Tensor, graphs: Graphs) -> Tensor:
-    """A table of each node's nearest in its own graph by features, itself first and again if the graph is small."""
+def nearest(features: Tensor, graphs: GraphBatch) -> Tensor:
+    """Each node's k nearest nodes of its graph in feature space. The node itself comes first, and pads short rows."""
     count, tables, start = graphs.neighbours.shape[1], [], 0
     for rows in features.split(graphs.sizes):
         found = torch.cdist(rows, rows).topk(min(count, len(rows)), largest=False).indices + start
@@ -47,10 +49,10 @@ def nearest(features: Tensor, graphs: Graphs) -> Tensor:
     return torch.cat(tables)
 
 
-def settle(features: Tensor, bias: Tensor, graphs: Graphs) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Bias, ReLU, and PairNorm within each graph.
+def relu_pairnorm(features: Tensor, bias: Tensor, graphs: GraphBatch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Adds the bias, and applies ReLU and then PairNorm within each graph.
 
-    Also returns each graph's greatest value in each channel, and the means and the one scale that PairNorm took out.
+    Returns the new features, each graph's maximum in each channel, and the means and the scale that PairNorm removed.
     """
     sizes = graphs.starts.diff()
     graph = torch.repeat_interleave(sizes, output_size=len(features))
@@ -61,7 +63,7 @@ def settle(features: Tensor, bias: Tensor, graphs: Graphs) -> tuple[Tensor, Tens
     active = (features + bias).relu()
     means = mean(active)
     centred = active - means[graph]
-    scales = (mean(centred.square().sum(dim=1, keepdim=True)) + NORM_FLOOR).rsqrt()
+    scales = (mean(centred.square().sum(dim=1, keepdim=True)) + NORM_EPSILON).rsqrt()
     normalised = centred * scales[graph]
     lowest = torch.full_like(means, -torch.inf)
     maxima = lowest.scatter_reduce(0, graph[:, None].expand_as(features), normalised, "amax")

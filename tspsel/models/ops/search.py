@@ -3,23 +3,23 @@
 import numpy as np
 
 from tspsel.jit import kernel
-from tspsel.models.ops.lanes import Width, load, total
+from tspsel.models.ops.simd import Width, load, total
 
 
 @kernel
-def nearest(width: Width, features: np.ndarray, starts: np.ndarray, gaps: np.ndarray, table: np.ndarray) -> None:
-    """`gaps` is scratch for the squared distances of one row of the table."""
-    last = len(gaps) - 1
+def nearest(width: Width, features: np.ndarray, starts: np.ndarray, distances: np.ndarray, table: np.ndarray) -> None:
+    """`distances` is scratch space for the squared distances of one row of the table."""
+    last = len(distances) - 1
     for graph in range(len(starts) - 1):
         for node in range(starts[graph], starts[graph + 1]):
             here = load(features, node, width)
-            gaps[:], table[node] = np.inf, node
+            distances[:], table[node] = np.inf, node
             for other in range(starts[graph], starts[graph + 1]):
                 offset = load(features, other, width) - here
-                gap = total(offset * offset)
-                if gap < gaps[last]:
+                distance = total(offset * offset)
+                if distance < distances[last]:
                     place = last
-                    while place > 0 and gaps[place - 1] > gap:
-                        gaps[place], table[node, place] = gaps[place - 1], table[node, place - 1]
+                    while place > 0 and distances[place - 1] > distance:
+                        distances[place], table[node, place] = distances[place - 1], table[node, place - 1]
                         place -= 1
-                    gaps[place], table[node, place] = gap, other
+                    distances[place], table[node, place] = distance, other

@@ -10,7 +10,7 @@ from tspsel.problems import Problem, Tsp
 if TYPE_CHECKING:
     from tspsel.models.network import Network
 
-_MOST = {"tsp": 500, "atsp": 500, "jssp": 2000}
+_MAX_SIZE = {"tsp": 500, "atsp": 500, "jssp": 2000}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class WholeModel(NeuralModel):
         self.require(1 <= self.layers <= 16, "layers must be from 1 to 16.")
 
     def refusal(self, problem: Problem) -> str | None:
-        most = _MOST[problem.kind]
+        most = _MAX_SIZE[problem.kind]
         return f"it looks at all pairs of {problem.parts}, and takes at most {most:,}" if problem.size > most else None
 
     def encode(self, problem: Tsp) -> Arrays:
@@ -88,35 +88,35 @@ class GraphModel(WholeModel):
 
 @dataclass(frozen=True)
 class Gcn(GraphModel):
-    """What `gcn` is for --task cost."""
+    """The network that `gcn` means in the cost task."""
 
     convolution: ClassVar[str] = "gcn"
 
 
 @dataclass(frozen=True)
 class Gine(GraphModel):
-    """What `gine` is for --task cost."""
+    """The network that `gine` means in the cost task."""
 
     convolution: ClassVar[str] = "gine"
 
 
 @dataclass(frozen=True)
 class Gin(GraphModel):
-    """Graph isomorphism network on the complete or the disjunctive graph. It is blind to edge costs."""
+    """Graph isomorphism network on the complete or the disjunctive graph. It ignores edge costs."""
 
     convolution: ClassVar[str] = "gin"
 
 
 @dataclass(frozen=True)
 class Sage(GraphModel):
-    """GraphSAGE on the complete or the disjunctive graph. It is blind to edge costs."""
+    """GraphSAGE on the complete or the disjunctive graph. It ignores edge costs."""
 
     convolution: ClassVar[str] = "sage"
 
 
 @dataclass(frozen=True)
 class Gat(GraphModel):
-    """Graph attention on the complete or the disjunctive graph. It is blind to edge costs."""
+    """Graph attention on the complete or the disjunctive graph. It ignores edge costs."""
 
     convolution: ClassVar[str] = "gat"
 
@@ -133,7 +133,7 @@ class Gat(GraphModel):
 
 @dataclass(frozen=True)
 class GatV2(Gat):
-    """Dynamic graph attention on the complete or the disjunctive graph. It is blind to edge costs."""
+    """Dynamic graph attention on the complete or the disjunctive graph. It ignores edge costs."""
 
     convolution: ClassVar[str] = "gatv2"
 

@@ -11,15 +11,15 @@ from tspsel.graphs.whole import EIGENVECTORS, WALK_STEPS
 from tspsel.models.contract import Arrays
 from tspsel.models.network import Network, small_head
 
-_EDGES_A_NODE = 15
-_NORM_FLOOR = 0.05
-"""To a layer that is blind to edges all cities look alike, and batch norm would blow up the least drift."""
+_EDGES_PER_NODE = 15
+_NORM_EPSILON = 0.05
+"""All cities look alike to a layer that ignores edge costs. A smaller value lets batch norm magnify tiny changes."""
 
 
 def _convolution(kind: str, width: int, heads: int) -> nn.Module:
     if kind in ("gin", "gine"):
         mlp = nn.Sequential(
-            nn.Linear(width, width), nn.BatchNorm1d(width, _NORM_FLOOR), nn.ReLU(), nn.Linear(width, width)
+            nn.Linear(width, width), nn.BatchNorm1d(width, _NORM_EPSILON), nn.ReLU(), nn.Linear(width, width)
         )
         return pyg.GINConv(mlp) if kind == "gin" else pyg.GINEConv(mlp)
     if kind in ("gat", "gatv2"):
@@ -28,14 +28,14 @@ def _convolution(kind: str, width: int, heads: int) -> nn.Module:
 
 
 def _on_two_scales(costs: Tensor) -> Tensor:
-    """(edges, 2). Tours use the cheapest few edges, which only a logarithmic scale tells apart."""
+    """(edges, 2) costs on a linear and a log scale. Only the latter separates the few cheap edges that tours use."""
     return torch.stack([4 * costs - 2, 2 * (64 * costs).asinh() - 7.7], dim=1)
 
 
 class _Residual(nn.Module):
     def __init__(self, convolution: nn.Module, width: int) -> None:
         super().__init__()
-        self.convolution, self.norm = convolution, nn.BatchNorm1d(width, _NORM_FLOOR)
+        self.convolution, self.norm = convolution, nn.BatchNorm1d(width, _NORM_EPSILON)
 
     def forward(self, features: Tensor, edges: Tensor, _: Tensor, **links: Tensor) -> Tensor:
         return features + self.norm(self.convolution(features, edges, **links)).relu()
@@ -62,8 +62,8 @@ class GraphNetwork(Network):
     def size(self, example: Arrays) -> int:
         return int(example["size"])
 
-    def bulk(self, example: Arrays) -> int:
-        return max(len(example["nodes"]), len(example["links"]) // _EDGES_A_NODE)
+    def memory_in_nodes(self, example: Arrays) -> int:
+        return max(len(example["nodes"]), len(example["links"]) // _EDGES_PER_NODE)
 
     def embed(self, examples: Sequence[Arrays]) -> Tensor:
         like, sizes = self.nodes.weight, [len(example["nodes"]) for example in examples]
@@ -79,7 +79,7 @@ class GraphNetwork(Network):
         links = {} if self.links is None else {"edge_attr": self.links(_on_two_scales(stacked("links")))}
         if self.eigenvectors is not None:
             signs = torch.randn(len(sizes), EIGENVECTORS).sign().to(like)[graph] if self.training else 1
-            features = features + self.eigenvectors(stacked("eigenvectors") * signs)  # A sign means nothing.
+            features = features + self.eigenvectors(stacked("eigenvectors") * signs)  # The signs are arbitrary.
         if self.walks is not None:
             features = features + self.walks(10 * stacked("walks"))
         for layer in self.layers:

@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from tspsel.models.contract import Arrays
 from tspsel.models.network import Network, small_head
 
-_CELLS_A_NODE = 16
+_CELLS_PER_NODE = 16
 
 
 class MatrixNetwork(Network):
-    """A mean over the cells takes the place of flattening, so that one network takes any size."""
+    """It averages over the cells instead of flattening them, so that one network takes matrices of any size."""
 
     def __init__(self, width: int, layers: int, outputs: int) -> None:
         super().__init__()
@@ -24,8 +24,8 @@ class MatrixNetwork(Network):
     def size(self, example: Arrays) -> int:
         return int(example["size"])
 
-    def bulk(self, example: Arrays) -> int:
-        return example["matrix"].size // _CELLS_A_NODE + 1
+    def memory_in_nodes(self, example: Arrays) -> int:
+        return example["matrix"].size // _CELLS_PER_NODE + 1
 
     def embed(self, examples: Sequence[Arrays]) -> Tensor:
         like = next(self.parameters())
