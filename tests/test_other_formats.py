@@ -13,7 +13,7 @@ from tspsel import JobShop, TspselError, read
 from tspsel.formats import files, read_instances
 from tspsel.formats.jobshop import format_jobshop
 from tspsel.formats.tours import read_tour
-from tspsel.formats.writing import write_tour
+from tspsel.formats.writing import write_solution
 
 POINTS = [[1.5, 20], [300, 4.25], [-50, 6], [7, 8], [9, 10.5]]
 MATRIX = [[0, 1.5, 2, 3], [1.5, 0, 4, 5], [2, 4, 0, 6], [3, 5, 6, 0]]
@@ -165,14 +165,14 @@ def test_job_shops_in_both_forms(reads, content):
         (",c1,c2,c3,other\n" + rows("c{n},{},{},{},{}", MATRIX), "line 5: the row 'c4' has no column"),
         ("50\n" + rows("{} {}"), "announces 50 rows"),
         ("5 2\n" + rows("{} {}"), "the table's shape"),
-        ("id,east,north,demand,service\n" + rows("{n},{},{},3,10"), "--xy X,Y"),
+        ("id,east,north,demand,service\n" + rows("{n},{},{},3,10"), "xy='X,Y'"),
         ("lat (rad),lon (rad)\n0.5,0.2\n", "not in degrees"),
         ("1 oops\n3 4\n5 6\n", "line 1: 'oops'"),
         ("1,2\n3,NaN\n5,6\n", "line 2: 'NaN'"),
         ("6\n" + rows("{} {}"), "announces 6 rows"),
-        ("x,y,lat,lon\n1,2,3,4\n", "Choose with --xy or --latlon"),
+        ("x,y,lat,lon\n1,2,3,4\n", "Choose with `xy` or `latlon`"),
         ("lat,lon\n120,40\n", "line 2: latitude 120"),
-        ("east,north\n1,2\n3,4\n5,6\n", "--xy X,Y"),
+        ("east,north\n1,2\n3,4\n5,6\n", "xy='X,Y'"),
         ("7 1 2\n3 4 5\n90 6 7\n8 8 8\n", "`id x y` or `x y z`"),
         ("0,1\n" + "0.5,0.25\n" * 4, "numbers of the columns"),
         (rows("{},{},{},{}", MATRIX[:3]), "a row may be missing"),
@@ -187,12 +187,12 @@ def test_job_shops_in_both_forms(reads, content):
         ("name,x,y\n#1,,\n" + rows("s{n},{},{}"), "line 2: a number is missing"),
         ("x (km),y (m)\n" + rows("{},{}"), "km and m"),
         ("lat,lon\nrad,rad\n0.5,0.2\n", "not in degrees"),
-        ("from_lat,from_lon,to_lat,to_lon\n1,2,3,4\n", "Choose with --latlon"),
-        ('name,place\na,"1.5, 2.5"\nb,"3.5, 4.5"\n', "--latlon 2 or --xy 2"),
+        ("from_lat,from_lon,to_lat,to_lon\n1,2,3,4\n", "Choose with latlon='LAT,LON'"),
+        ('name,place\na,"1.5, 2.5"\nb,"3.5, 4.5"\n', "latlon='2' or xy='2'"),
         ("lat,lon\n10 E,59 N\n", "line 2: a latitude is N or S"),
         ("lat,lon\n59°70'N,10°E\n", "line 2: .* below 60"),
         ("lat,lon,EW\n59,-10,E\n", "line 2: -10 is negative"),
-        ("from,to,km,minutes\na,b,1,2\n", "--key: km, minutes"),
+        ("from,to,km,minutes\na,b,1,2\n", "`key`: km, minutes"),
         ("from,to,km\na,b,1\nb,c,2\na,b,3\n", "line 2: the road from a to b is listed again"),
         ("from,to,km\na,b,1\nb,,2\n", "line 3: an end of the road"),
         (OR_LIBRARY[:-12], "line 4: the data ends after 2 of 3 rows"),
@@ -211,7 +211,7 @@ def test_job_shops_in_both_forms(reads, content):
         (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "cut short"),
         (saved(np.save, POINTS)[:-9], "cut short"),
         (saved(np.save, np.array([[print, 2]])), "not object"),
-        (saved(np.savez, a=POINTS, b=MATRIX), "--key: a, b"),
+        (saved(np.savez, a=POINTS, b=MATRIX), "`key`: a, b"),
     ],
 )
 def test_doubt_and_faults_are_named(reads, content, message):
@@ -309,19 +309,19 @@ def test_limits_are_refused_from_the_header_or_a_count(reads, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_random_tables_survive_reading_and_writing(reads, tmp_path, seed):
-    rng, chance = np.random.default_rng(seed), random.Random(seed)
+    rng, picker = np.random.default_rng(seed), random.Random(seed)
     points = rng.normal(size=(rng.integers(1, 30), 2)) * 10.0 ** rng.integers(-6, 9)
-    separator = chance.choice(",;\t|")
+    separator = picker.choice(",;\t|")
     table = [["name", "X", "note", "y"]]
     table += [
-        [f"00{n}", repr(x), chance.choice(['"a,;\t|""b"', "", "Zoë", "=1+1"]), repr(y)]
+        [f"00{n}", repr(x), picker.choice(['"a,;\t|""b"', "", "Zoë", "=1+1"]), repr(y)]
         for n, (x, y) in enumerate(points.tolist())
     ]
     text = "\n".join(map(separator.join, table))
     instance = reads(text.replace(".", ",") if separator == ";" else text)
     assert instance.problem.data.tolist() == points.tolist()
     tour = rng.permutation(len(points))
-    write_tour(tmp_path / "route.csv", instance, tour, 0)
+    write_solution(tmp_path / "route.csv", instance, tour, 0)
     written = read(tmp_path / "route.csv").table
     for column in range(4):
         assert written.texts(column) == [instance.table.texts(column)[city] for city in tour]
@@ -350,11 +350,11 @@ def test_job_shops_of_any_shape_survive_writing(reads, shape):
     ids=lambda text: text[:20],
 )
 def test_damage_never_gives_another_kind_of_error(reads, text):
-    chance, refused = random.Random(0), 0
+    picker, refused = random.Random(0), 0
     for _ in range(200):
         letters = list(text)
-        for _ in range(chance.randint(1, 4)):
-            letters[chance.randrange(len(letters))] = chance.choice(
+        for _ in range(picker.randint(1, 4)):
+            letters[picker.randrange(len(letters))] = picker.choice(
                 ["", "", *'\n\n ,;"#-.e0x²', "99999999999999999999"]
             )
         try:

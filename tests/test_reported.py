@@ -1,5 +1,6 @@
 """Small files that were once misread or refused. Each right cost is checked by trying every tour."""
 
+import re
 from itertools import pairwise, permutations
 
 import pytest
@@ -62,7 +63,7 @@ def test_distances_keep_their_names(name):
         ("name-with-space-first.txt", "line 1: the row has 4 values"),
         ("name-with-comma-first.csv", "line 1: the row has 4 values"),
         ("geo-out-of-range.tsp", "line 6: latitude 1200"),
-        ("no-road-zero.csv", "--no-road 0"),
+        ("no-road-zero.csv", "no_road=0"),
     ],
 )
 def test_refusals_name_the_cause(name, message):
@@ -70,9 +71,31 @@ def test_refusals_name_the_cause(name, message):
         read(REPORTED / name)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        (REPORTED / "no-road-zero.csv").read_text(),
+        "7 1 2\n3 4 5\n90 6 7\n8 8 8\n",
+        'name,place\na,"1.5, 2.5"\nb,"3.5, 4.5"\n',
+    ],
+)
+def test_the_arguments_that_an_error_suggests_work_as_typed(cli, text):
+    path = cli.write("file", text)
+    with pytest.raises(TspselError) as error:
+        read(path)
+    first, second = re.findall(r"\w+=\S+?(?=\.?(?: |$))", str(error.value))
+    for argument in (first, second):
+        assert eval(f"read(path, {argument})", {"read": read, "path": path}).problem.size > 1
+
+
+def test_the_command_line_suggests_flags(cli):
+    assert re.search(r"add --no-road 0\..* add --no-road inf\.", cli.error("inspect", REPORTED / "no-road-zero.csv"))
+    assert "--latlon 2,3" in cli("inspect", REPORTED / "degrees-no-header.csv").err
+
+
 @pytest.mark.parametrize(("name", "columns"), [("degrees-no-header.csv", "2,3"), ("degrees-as-xy.csv", "2,1")])
-def test_what_could_be_degrees_is_said_to(cli, name, columns):
-    assert f"--latlon {columns}" in cli("inspect", REPORTED / name).err
+def test_coordinates_that_could_be_degrees_are_noted(name, columns):
+    assert f"latlon='{columns}'" in read(REPORTED / name).notes[0]
     assert optimum(read(REPORTED / name, latlon=columns)) == pytest.approx(1263.3, abs=0.05)
 
 

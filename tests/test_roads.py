@@ -43,12 +43,12 @@ def test_missing_roads_in_arrays():
     for source in (np.ma.array(zeros, mask=gaps), np.where(gaps, np.nan, MATRIX), np.where(gaps, None, zeros).tolist()):
         assert tspsel.read(source).problem.digest == digest
     assert tspsel.read(zeros, no_road=0).problem.digest == digest
-    assert "--no-road 0" in tspsel.read(zeros).notes[0]
-    assert "--no-road -1" in tspsel.read(np.where(gaps, -1, MATRIX)).notes[0]
+    assert "no_road=0" in tspsel.read(zeros).notes[0]
+    assert "no_road=-1" in tspsel.read(np.where(gaps, -1, MATRIX)).notes[0]
 
 
 def test_two_stops_at_one_address_are_no_missing_road(cli):
-    assert tspsel.read(cli.write("twins.csv", "0,0,5,6\n0,0,5,6\n5,5,0,7\n6,6,7,0\n")).notes == ()
+    assert tspsel.read(cli.write("duplicates.csv", "0,0,5,6\n0,0,5,6\n5,5,0,7\n6,6,7,0\n")).notes == ()
 
 
 def test_roads_listed_in_both_directions_are_one_way(cli):

@@ -16,7 +16,7 @@ from tspsel import TspselError, read
 from tspsel.formats.files import replacing, write_text
 from tspsel.formats.tours import read_tour
 from tspsel.formats.tsplib import format_tsplib
-from tspsel.formats.writing import check_tour_path, write_schedule, write_tour
+from tspsel.formats.writing import check_tour_path, write_solution
 
 NAMES = ["=1+1", "<b>&amp;", "@home, sweet", "#4", "-Umeå"]
 TOUR = np.array([2, 0, 4, 1, 3])
@@ -33,14 +33,14 @@ def stops(cli):
 @pytest.mark.parametrize("closed", [True, False])
 def test_a_route_reads_back_as_stops_and_as_a_tour(tmp_path, stops, suffix, closed):
     for _ in range(2):
-        write_tour(path := tmp_path / f"route{suffix}", stops, TOUR, 1.5, closed=closed)
+        write_solution(path := tmp_path / f"route{suffix}", stops, TOUR, 1.5, closed=closed)
     assert read(path).ids == [NAMES[city] for city in TOUR]
     assert read(path).problem.data.tolist() == stops.problem.data[TOUR].tolist()
     assert read_tour(path, stops).tolist() == TOUR.tolist()
 
 
 def test_text_stays_text_and_numbers_stay_numbers(tmp_path, stops):
-    write_tour(tmp_path / "route.csv", stops, np.arange(5), 0)
+    write_solution(tmp_path / "route.csv", stops, np.arange(5), 0)
     rows = list(csv.reader((tmp_path / "route.csv").read_text().splitlines()))
     assert [row[0] for row in rows[1:]] == ["'=1+1", "<b>&amp;", "'@home, sweet", "#4", "'-Umeå"]
     assert rows[1][1] == "-0.5"
@@ -48,13 +48,13 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path, stops):
 
 def test_the_route_of_a_matrix_reads_back(cli):
     instance = read(cli.write("roads.csv", "from,to,km\n" + "".join(f'"{a}","{b}",1\n' for a in NAMES for b in NAMES)))
-    write_tour(cli.folder / "route.csv", instance, TOUR, 5)
+    write_solution(cli.folder / "route.csv", instance, TOUR, 5)
     assert read_tour(cli.folder / "route.csv", instance).tolist() == TOUR.tolist()
 
 
 def test_a_schedule_reads_back(cli):
     shop = REPORTED / "two-machine-shop.txt"
-    write_schedule(cli.folder / "plan.csv", read(shop).problem, np.array([[0, 3], [0, 3], [7, 12]]))
+    write_solution(cli.folder / "plan.csv", read(shop), np.array([[0, 3], [0, 3], [7, 12]]), 13)
     assert cli.json("inspect", shop, "--tour", "plan.csv")["tour_cost"] == 13
     short = cli.write("short.csv", "job,operation,start\n0,0,0\n")
     assert "one row for each operation" in cli.error("inspect", shop, "--tour", short)
@@ -63,7 +63,7 @@ def test_a_schedule_reads_back(cli):
 def test_maps_hold_the_line_in_their_own_axis_order(tmp_path, stops):
     line = stops.problem.data[[*TOUR, TOUR[0]], ::-1].tolist()
     for suffix in ("geojson", "gpx", "kml"):
-        write_tour(tmp_path / f"route.{suffix}", stops, TOUR, 0)
+        write_solution(tmp_path / f"route.{suffix}", stops, TOUR, 0)
     features = json.loads((tmp_path / "route.geojson").read_text())["features"]
     assert features[-1]["geometry"] == {"type": "LineString", "coordinates": line}
     assert features[1]["properties"] == {"name": "=1+1", "id": "=1+1", "order": 2}
@@ -81,12 +81,12 @@ def test_a_tour_never_replaces_an_instance(cli):
         other = cli.write(name, content)
         assert "would overwrite the instance" in cli.error("solve", REPORTED / "square.csv", "--out", name)
         assert other.read_text() == content
-    matrix, shop = read(REPORTED / "matrix-ragged.csv"), read(REPORTED / "two-machine-shop.txt").problem
+    matrix, shop = read(REPORTED / "matrix-ragged.csv"), read(REPORTED / "two-machine-shop.txt")
     with pytest.raises(TspselError, match="would overwrite the instance"):
-        write_tour(cli.write("other.csv", "x,y\n1,2\n"), matrix, np.arange(6), 0)
+        write_solution(cli.write("other.csv", "x,y\n1,2\n"), matrix, np.arange(6), 0)
     for cost in (1, 2):
-        write_tour(cli.folder / "result.tsp", matrix, np.arange(6), cost)
-        write_schedule(cli.folder / "schedule.csv", shop, shop.first_solution().reshape(3, 2))
+        write_solution(cli.folder / "result.tsp", matrix, np.arange(6), cost)
+        write_solution(cli.folder / "schedule.csv", shop, shop.problem.first_solution().reshape(3, 2), cost)
     assert "Length = 2" in (cli.folder / "result.tsp").read_text()
 
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from tspsel.formats.files import FormatError
+from tspsel.wording import option
 
 HEMISPHERES = ({"n": 1, "north": 1, "s": -1, "south": -1}, {"e": 1, "east": 1, "w": -1, "west": -1})
-"""The sign of each, for latitudes and then for longitudes."""
+"""The sign that each hemisphere gives to a coordinate, first for latitudes and then for longitudes."""
 
 _PART = r"\d{1,3}(?:[.,]\d+)?"
 _SECONDS = rf"(?P<seconds>{_PART}) ?(?:[\"\u2033\u201d]|['\u2032\u2019]{{2}}|(?-i:s))?"
@@ -21,7 +22,7 @@ _ANGLE = re.compile(
 
 
 def is_angle(cell: str) -> bool:
-    """Whether a degree sign, or a hemisphere with a fraction, marks the cell as one. `N1` is more likely a name."""
+    """Whether the cell has a degree sign, or a hemisphere and a fraction or minutes. `N1` is more likely a name."""
     match = _ANGLE.fullmatch(cell.strip())
     if not match:
         return False
@@ -30,14 +31,14 @@ def is_angle(cell: str) -> bool:
 
 
 def axis_of(cell: str) -> int | None:
-    """0 if the cell's hemisphere makes it a latitude, and 1 if a longitude."""
+    """0 if the cell's hemisphere makes it a latitude, 1 if a longitude, and None if it names no hemisphere."""
     match = _ANGLE.fullmatch(cell.strip())
     hemisphere = match and (match["before"] or match["after"])
     return int(hemisphere.lower() in HEMISPHERES[1]) if hemisphere else None
 
 
 def parse_angle(cell: str, axis: int, line: int) -> float:
-    """Decimal degrees, north and east being positive."""
+    """The angle in decimal degrees. North and east are positive."""
     match, name = _ANGLE.fullmatch(" ".join(cell.split())), ("latitude", "longitude")[axis]
     if not match:
         fault = f"{cell[:40]!r} is not a {name}" if cell else f"the {name} is missing"
@@ -56,21 +57,23 @@ def in_hemisphere(degrees: float, hemisphere: str, axis: int, line: int) -> floa
     sign = HEMISPHERES[axis].get(hemisphere.lower())
     if sign is None:
         expected = ("a latitude is N or S", "a longitude is E or W")[axis]
-        raise FormatError(f"{expected}, not {hemisphere!r}. Correct it, or swap the columns with --latlon.", line)
+        raise FormatError(
+            f"{expected}, not {hemisphere!r}. Correct it, or swap the axes with {option('latlon')}.", line
+        )
     if degrees < 0 < sign:
         raise FormatError(f"{degrees:g} is negative, but marked {hemisphere}. Keep the sign or the letter.", line)
     return sign * abs(degrees)
 
 
 def check_on_earth(points: np.ndarray, line_of: Callable[[int], int], advice: str) -> None:
-    if (stray := (np.abs(points) > (90, 360)).any(axis=1)).any():
-        city = int(stray.argmax())
+    if (out_of_range := (np.abs(points) > (90, 360)).any(axis=1)).any():
+        city = int(out_of_range.argmax())
         latitude, longitude = points[city]
         raise FormatError(f"latitude {latitude:g}, longitude {longitude:g} is not on Earth. {advice}", line_of(city))
 
 
 def could_be_degrees(points: np.ndarray) -> bool:
-    """Whether points are fractions within the range of degrees. Those drawn in a plane usually reach the origin."""
+    """Whether the points have decimals, fit the range of degrees and lie away from the origin, unlike most planes."""
     if points.shape[1] != 2 or len(points) < 3 or (np.sort(np.abs(points).max(axis=0)) > (90, 180)).any():
         return False
     away = np.abs(points).min(axis=0) > np.maximum(np.ptp(points, axis=0) / 2, 1)

@@ -1,6 +1,6 @@
-"""Finds the table in delimited text, with any common separator, a title, comments, units and totals.
+"""Finds the table in delimited text, which may use any common separator and have a title, comments, units or totals.
 
-One rule holds throughout: a row that could be data is used, named in a note, or refused by its line.
+No row that could be data is dropped silently. It is used, mentioned in a note, or refused with its line number.
 """
 
 import csv
@@ -23,7 +23,7 @@ SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|avg|me
 _SEPARATORS = "\t;,| "
 _TOP_LINES = 50
 _TOP_CHARACTERS = 1 << 21
-_CELLS_SEEN = 40
+_SAMPLE_CELLS = 40
 _UNITS = re.compile(
     r"(?i)[(\[]?((decimal )?deg(rees?)?([ _](north|east|south|west|[nsew]))?|° ?[nsew]?|dd|rad(ians)?|[kcm]?m|mi(les)?|"
     r"ft|feet|in|px|(kilo)?met(er|re)s?|m?s|sec(onds?|s)?|milliseconds|min(utes)?|h(ours)?|units?)[)\]]?"
@@ -33,7 +33,7 @@ _PAIR = re.compile(r"(?i)(?:point ?z? ?)?[(\[]? ?(.+?)(?: ?[;/] ?|, |(?<=[NS]) |
 Row: TypeAlias = tuple[int, list[str]]
 """A line's number and its cells."""
 
-csv.field_size_limit(MAX_BYTES)  # A tour or a trace is one cell.
+csv.field_size_limit(MAX_BYTES)  # A whole tour or trace is stored in one cell.
 
 
 def parse_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
@@ -44,7 +44,7 @@ def parse_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | No
         for place, (line, header) in enumerate(rows):
             below = next((row for _, row in rows[place + 1 :] if not _is_comment(row, separator, len(header))), header)
             header = header[1:] if separator == " " and header[0] == "#" else header
-            # A title or a comment may mention the names, but then the row below is no row of its table.
+            # A title or comment may mention the column names too, but the row below it then has another shape.
             fits = len(below) == len(header) or (separator != " " and len(below) > 1 and header[0][:1] != "#")
             if fits and not _is_mostly_numbers(header) and is_header([column_key(title) for title in header]):
                 for number, row in rows:
@@ -56,22 +56,22 @@ def parse_table(text: str, is_header: Callable[[list[str]], bool]) -> Table | No
     return None
 
 
-def parse_untitled(text: str, most_columns: int) -> Table | None:
-    """The table that begins at the first row that could be data. The row above it is its header if it is as wide."""
+def parse_untitled(text: str, max_columns: int) -> Table | None:
+    """The table that begins at the first row that could be data. The row above is the header if it is equally wide."""
     samples = _samples(text)
-    separator = max(samples, key=lambda separator: _fit(samples[separator], separator))
+    separator = max(samples, key=lambda separator: _separator_score(samples[separator], separator))
     rows = samples[separator]
     data = [place for place, (_, row) in enumerate(rows) if _could_be_data(row, separator)]
     if not data or _is_prose([row for _, row in rows[data[0] :]], len(data)):
         return None
     width, ragged = _width(text, separator, [len(rows[place][1]) for place in data])
-    if width > most_columns:
+    if width > max_columns:
         raise FormatError(
-            f"rows of {width:,} values are too long: a matrix may have at most {most_columns - 2:,} cities."
+            f"rows of {width:,} values are too long: a matrix may have at most {max_columns - 2:,} cities."
         )
     first = _first_row([row for _, row in rows], data[0], width)
     line, above = rows[first - 1] if first else (0, [])
-    # pandas and R number unnamed columns, and leave the corner empty or out.
+    # pandas and R number the columns that have no names, and leave the corner cell empty or omit it.
     top_row = [""] * (width - len(rows[first][1])) + rows[first][1]
     if len(data) > 1 and not ragged and width > 2 and not top_row[0].strip() and counts_up(top_row[1:]):
         line, above, first = rows[first][0], top_row, first + 1
@@ -80,20 +80,20 @@ def parse_untitled(text: str, most_columns: int) -> Table | None:
     titles = {number for number, _ in rows[:first]}
     for other, sample in samples.items():
         for number in (number for number, row in sample if number in titles and _could_be_data(row, other)):
-            raise FormatError("the row looks like data, but is separated otherwise. Correct or remove it.", number)
+            raise FormatError("the row looks like data, but has another separator. Correct or remove it.", number)
     table = _table(text, separator, rows[first][0], [], width, ragged=ragged)
     count = "".join(above).strip()
     if count.isdecimal() and len(table.rows) + ragged < int(count[:18]):
         raise FormatError(
             f"this line announces {count} rows, but {len(table.rows)} follow. Correct or remove it.", line
         )
-    if len(above) == width and not _is_value(table.rows[0][0]):  # It could be a name with no coordinates.
+    if len(above) == width and not _is_value(table.rows[0][0]):  # The line could be a city with no coordinates.
         return replace(table, notes=(*table.notes, f"line {line} is read as a title."))
     return table
 
 
 def parse_named_pairs(text: str) -> Table | None:
-    """Rows of two names and a number, as roads are listed."""
+    """A table whose rows hold two names and a number, as in an edge list, or None."""
     for separator, rows in _samples(text).items():
         if len(rows) > 2 and all(len(row) == 3 for _, row in rows) and all(_is_value(row[2]) for _, row in rows[1:]):
             header = [] if _is_value(rows[0][1][2]) else rows[0][1]
@@ -102,7 +102,7 @@ def parse_named_pairs(text: str) -> Table | None:
 
 
 def parse_r_triangle(text: str) -> Table | None:
-    """A lower triangle as R prints a `dist`, in which the top lacks the last city and the side lacks the first."""
+    """Reads R's printed `dist`: a lower triangle with no column for the last city and no row for the first."""
 
     def filled(rows: Iterable[Row]) -> list[Row]:
         return [(line, [cell.strip() for cell in row if cell.strip()]) for line, row in rows]
@@ -125,7 +125,7 @@ def parse_r_triangle(text: str) -> Table | None:
 
 
 def split_rows(text: str, separator: str) -> Iterator[Row]:
-    """Each row that is not empty."""
+    """The rows that are not empty."""
     lines: Iterator[str] = io.StringIO(text)
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
@@ -144,14 +144,14 @@ def split_pair(cell: str) -> tuple[str, str] | None:
 
 
 def _top(text: str) -> str:
-    """The first lines, whole."""
+    """The first lines of the text. A line that the limit on characters would cut is left out."""
     lines = text[:_TOP_CHARACTERS].lstrip("\n").split("\n", _TOP_LINES)
     complete = len(lines) <= _TOP_LINES and len(text) <= _TOP_CHARACTERS
     return text[: len(text) - len(text.lstrip("\n"))] + "\n".join(lines if complete or len(lines) == 1 else lines[:-1])
 
 
 def _samples(text: str) -> dict[str, list[Row]]:
-    """The first rows that are not comments, by each separator."""
+    """For each separator, the first rows that it gives, without comments."""
     top = _top(text)
     return {
         separator: [row for row in split_rows(top, separator) if not _is_comment(row[1], separator)]
@@ -160,12 +160,12 @@ def _samples(text: str) -> dict[str, list[Row]]:
 
 
 def _is_prose(rows: list[list[str]], data_rows: int) -> bool:
-    """A README may have two numbers in a line too."""
+    """Whether the rows are mostly prose. Even a README may have a few lines with two numbers in them."""
     return data_rows <= max(len(rows) / 2, 1) and not any(map(_is_mostly_numbers, rows))
 
 
 def _width(text: str, separator: str, widths: list[int]) -> tuple[int, bool]:
-    """The table's width by that of its first rows, and whether they are a triangle's."""
+    """The table's width, given the widths of its first rows, and whether those rows form a triangle."""
     if max(widths) < 3 or set(np.diff(widths)) not in ({1}, {-1}):
         return max(Counter(widths).items(), key=lambda pair: pair[::-1])[0], False
     ending = "\n".join(text[-_TOP_CHARACTERS:].rsplit("\n", 10)[1:])
@@ -177,12 +177,12 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_mostly_numbers(row: list[str]) -> bool:
-    return sum(map(is_number, row[:_CELLS_SEEN])) > len(row[:_CELLS_SEEN]) / 2
+    return sum(map(is_number, row[:_SAMPLE_CELLS])) > len(row[:_SAMPLE_CELLS]) / 2
 
 
 def _could_be_data(row: list[str], separator: str) -> bool:
-    """Whether a row holds two numbers. Between spaces they must be neighbours, as they seldom are in a title."""
-    cells = row[:_CELLS_SEEN] if separator == " " else list(itertools.islice(filter(None, row), _CELLS_SEEN))
+    """Whether a row holds two numbers. If spaces separate the cells, they must be adjacent, which is rare in titles."""
+    cells = row[:_SAMPLE_CELLS] if separator == " " else list(itertools.islice(filter(None, row), _SAMPLE_CELLS))
     values = list(map(_is_value, cells))
     if separator == " ":
         return any(map(all, itertools.pairwise(values)))
@@ -191,7 +191,7 @@ def _could_be_data(row: list[str], separator: str) -> bool:
 
 
 def _is_comment(row: list[str], separator: str, width: int | None = None) -> bool:
-    """An id may start with `#` too, so a row that could be data, or that fills the table's columns, is no comment."""
+    """Whether a row is a `#` comment. Ids may start with `#` too, so a row of data or of full width usually is not."""
     if row[0] == "#" and separator == " ":
         return True
     if not row[0].startswith("#") or _could_be_data(row, separator):
@@ -199,15 +199,15 @@ def _is_comment(row: list[str], separator: str, width: int | None = None) -> boo
     return separator == " " or len(row) != width or bool(re.match(r"#+(\s|$)", row[0]))
 
 
-def _fit(rows: list[Row], separator: str) -> tuple[int, int, int]:
-    """The right separator gives the most rows of data, then the most of one width, then the fewest cells of text."""
+def _separator_score(rows: list[Row], separator: str) -> tuple[int, int, int]:
+    """Ranks separators by most rows of data, then by most rows of equal width, then by fewest cells of text."""
     data = [row for _, row in rows if _could_be_data(row, separator)]
-    texts = sum(bool(cell) and not _is_value(cell) for row in data for cell in row[:_CELLS_SEEN])
+    texts = sum(bool(cell) and not _is_value(cell) for row in data for cell in row[:_SAMPLE_CELLS])
     return len(data), max(Counter(map(len, data)).values(), default=0), -texts
 
 
 def _first_row(rows: list[list[str]], first: int, width: int) -> int:
-    """Goes up from the first row with two numbers, over rows with a fault in them and the tip of a triangle."""
+    """Where the data starts. Rows above `first` belong to it if they are faulty data or the tip of a triangle."""
 
     def filled(place: int) -> int:
         return max(column for column, cell in enumerate(rows[place]) if cell.strip()) + 1
@@ -248,12 +248,12 @@ def _table(text: str, separator: str, first_line: int, header: list[str], width:
     if not rows:
         raise FormatError("there are no rows under the header.", first_line - 1)
     header = [from_text_cell(title.strip()) for title in header]
-    table = Table(header, rows, lines, separator, _on_marked_rows(marked, lines), tuple(short_lines))
+    table = Table(header, rows, lines, separator, _notes_on_hash_rows(marked, lines), tuple(short_lines))
     return _without_totals(_without_units(_without_margins(table)))
 
 
-def _on_marked_rows(marked: list[int], used: list[int]) -> tuple[str, ...]:
-    """Notes on the lines that start with `#` and could be data, unless all rows start so."""
+def _notes_on_hash_rows(marked: list[int], used: list[int]) -> tuple[str, ...]:
+    """Says how the lines that start with `#` but could be data were read, unless every row starts with `#`."""
     as_data, notes = sorted(set(marked).intersection(used)), []
     if 0 < len(as_data) < len(used):
         notes.append(f"rows that start with # are read as data, as on line {as_data[0]}. Delete any that are comments.")
@@ -275,7 +275,7 @@ def _without_margins(table: Table) -> Table:
     start, end = 0, len(table.rows[0])
     while end - start > 2 and is_empty(start):
         start += 1
-    # In `id x y` with no y, the last separator is not one too many.
+    # In rows of `id,x,` the empty last column is a missing y, and must stay so that it is reported.
     while end - start > 2 and is_empty(end - 1):
         if end - start == 3 and not table.header and counts_up(table.texts(start)):
             break
@@ -292,7 +292,7 @@ def _without_units(table: Table) -> Table:
     if not table.header or len(table.rows) < 2 or any(map(_is_value, cells)):
         return table
     has_units = any(unit and _is_value(cell) for unit, cell in zip(units, table.rows[1], strict=True))
-    # Dashes say that there are no units, except as the first row of a triangle.
+    # A row of dashes means that the columns have no units, unless it is the first row of a triangular matrix.
     has_dashes = set(cells) <= {"", "-"} and (len(table.rows) != len(cells) or _is_value(table.rows[1][-1]))
     if not ((has_units and any(units[1:])) or has_dashes):
         return table
@@ -302,23 +302,25 @@ def _without_units(table: Table) -> Table:
 
 
 def _without_totals(table: Table) -> Table:
-    """Drops last rows that are called a total or a mean, or alone have no name, if each of their numbers is one."""
+    """Drops summary rows from the end of the table.
+
+    A summary row is labelled as a total or a mean, or is the only row without a name. Each of its numbers must also be
+    the sum, mean or count of its column.
+    """
     rows, end = table.rows, len(table.rows)
     while end > 2 and any(SUMMARY.fullmatch(cell.strip()) for cell in rows[end - 1]):
         end -= 1
-    called = range(end, len(rows))
-    if not called and end > 3 and not rows[-1][0].strip() and all(row[0].strip() for row in rows[:-1]):
+    labelled = range(end, len(rows))
+    if not labelled and end > 3 and not rows[-1][0].strip() and all(row[0].strip() for row in rows[:-1]):
         end -= 1
-    while end < len(rows) and not _sums_up(rows[end], rows[:end]):
+    while end < len(rows) and not _is_summary_row(rows[end], rows[:end]):
         end += 1
-    notes = [f"line {table.lines[row]} is read as data, since it is no total or mean." for row in called if row < end]
+    notes = [f"line {table.lines[row]} is read as data, not as a total or mean." for row in labelled if row < end]
     notes += (f"the summary on line {line} is left out." for line in table.lines[end:])
-    return (
-        replace(table, rows=rows[:end], lines=table.lines[:end], notes=(*table.notes, *notes[-3:])) if notes else table
-    )
+    return replace(table, rows=rows[:end], lines=table.lines[:end], notes=(*table.notes, *notes[-3:]))
 
 
-def _sums_up(last: list[str], rows: list[list[str]]) -> bool:
+def _is_summary_row(last: list[str], rows: list[list[str]]) -> bool:
     columns = [[row[column].strip() for row in (*rows, last)] for column, cell in enumerate(last) if is_number(cell)]
     columns = [list(filter(is_number, cells)) for cells in columns]
     try:

@@ -1,4 +1,4 @@
-"""Reading text, and writing files so that a reader never sees half of one."""
+"""Reads text, and writes files atomically, so that no other process ever sees half of one."""
 
 import fcntl
 import gzip
@@ -21,7 +21,7 @@ MAX_BYTES = 10**9
 
 
 class FormatError(TspselError):
-    """A fault in a file's content. `about` adds the file's name."""
+    """An error in a file's content. `about` adds the file's name to the message."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
@@ -29,16 +29,16 @@ class FormatError(TspselError):
 
 
 class UnknownFormatError(FormatError):
-    """The content is not even the beginning of an instance."""
+    """The content is in no known format, as opposed to a known format with an error in it."""
 
 
 class _LocatedError(TspselError):
-    """Its message already names the file."""
+    """An error whose message already names the file."""
 
 
 @contextmanager
 def about(path: Path | str) -> Iterator[None]:
-    """Puts the file's name, and the line where known, before errors raised inside."""
+    """Starts the message of any error raised in the block with the file's name, and with the line if it is known."""
     try:
         yield
     except (_LocatedError, BrokenPipeError):
@@ -54,7 +54,7 @@ def about(path: Path | str) -> Iterator[None]:
 
 @contextmanager
 def on_line(line: int) -> Iterator[None]:
-    """Gives errors raised inside this line number."""
+    """Adds this line number to any error raised in the block."""
     try:
         yield
     except TspselError as error:
@@ -63,26 +63,26 @@ def on_line(line: int) -> Iterator[None]:
 
 def check_bytes(count: int) -> None:
     if count > MAX_BYTES:
-        raise FormatError(f"it is too large: a file may hold at most {MAX_BYTES // 10**9} GB once decompressed.")
+        raise FormatError(f"the file is too large. It may hold at most {MAX_BYTES // 10**9} GB once decompressed.")
 
 
 def read_bytes(path: Path) -> bytes:
     """A file's content, or that of standard input for `-`, decompressed if it is gzip."""
     if str(path) == "-":
-        return unpacked(io.BytesIO(_read_up_to_limit(sys.stdin.buffer)))
+        return decompress(io.BytesIO(_read_up_to_limit(sys.stdin.buffer)))
     check_bytes(path.stat().st_size)
     with path.open("rb") as file:
-        return unpacked(file if path.is_file() else io.BytesIO(_read_up_to_limit(file)))
+        return decompress(file if path.is_file() else io.BytesIO(_read_up_to_limit(file)))
 
 
-def unpacked(file: BinaryIO) -> bytes:
+def decompress(file: BinaryIO) -> bytes:
     is_gzip = file.read(2) == b"\x1f\x8b"
     file.seek(0)
     if not is_gzip:
         return file.read()
     try:
         with gzip.GzipFile(fileobj=file) as stream:
-            check_bytes(stream.seek(MAX_BYTES + 1))  # Measured first, so that nothing too large is ever held.
+            check_bytes(stream.seek(MAX_BYTES + 1))  # Seeking measures the size without holding the content.
             stream.seek(0)
             return stream.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -98,7 +98,7 @@ def _read_up_to_limit(stream: BinaryIO) -> bytes:
 
 
 def decode(content: bytes) -> tuple[str, tuple[str, ...]]:
-    """The text, and a note if its encoding had to be assumed."""
+    """Returns the text, and a note for the user if its encoding had to be assumed."""
     from bs4.dammit import UnicodeDammit
 
     # A few names among numbers are too little to guess an encoding from, so these are tried in order after any BOM.
@@ -124,7 +124,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def check_writable(path: Path, keeping: Path) -> None:
-    """Fails before the work, rather than after it, if its result could not be written."""
+    """Raises an error if `path` is not writable or is the input file `keeping`. Call this before any long work."""
     if path.exists() and keeping.exists() and path.samefile(keeping):
         raise TspselError(f"writing to {path} would overwrite the instance. Choose another name.")
     if path.exists():
@@ -138,7 +138,7 @@ def check_writable(path: Path, keeping: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file whose content reaches `path` only once it is complete. Links, pipes, devices and permissions stay."""
+    """Opens a file whose content reaches `path` only once it is complete. Keeps links, pipes, devices and modes."""
     with about(path):
         target, old = Path(os.path.realpath(path)), path.stat() if path.exists() else None
         stream = old and _standard_stream(old)
@@ -164,7 +164,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _standard_stream(status: os.stat_result) -> int | None:
-    """The descriptor of stdout or stderr, if it is this file. Opening it anew would erase what was printed."""
+    """The descriptor of stdout or stderr if either is this file. Reopening the file would erase what was printed."""
     for descriptor in (1, 2):
         with suppress(OSError):
             if os.path.samestat(status, os.fstat(descriptor)):
@@ -173,7 +173,7 @@ def _standard_stream(status: os.stat_result) -> int | None:
 
 
 def _inherit_access(path: Path, old: os.stat_result) -> None:
-    """As far as the user may, and the disk has owners and modes."""
+    """Copies the old file's group, owner and mode, as far as the user's rights and the file system allow."""
     for owner in ((-1, old.st_gid), (old.st_uid, -1)):
         with suppress(OSError):
             os.chown(path, *owner)
@@ -183,7 +183,7 @@ def _inherit_access(path: Path, old: os.stat_result) -> None:
 
 @contextmanager
 def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
-    """Shuts out other processes, which wait, or get this refusal. The lock ends with its process."""
+    """Holds an exclusive lock, which ends if the process dies. Others wait, or fail with the message `refusal`."""
     with about(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = path.open("w")

@@ -10,36 +10,25 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from tspsel.formats.files import FormatError, UnknownFormatError, about, check_bytes, read_bytes, unpacked
+from tspsel.formats.files import FormatError, UnknownFormatError, about, check_bytes, decompress, read_bytes
 from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.numpy_files import is_npy_file
 from tspsel.formats.reading import parse_instances
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 INSTANCE_SUFFIXES = {".tsp", ".atsp", ".jssp", ".jsp"}
-_MAYBE_INSTANCES = {
-    "",
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".npy",
-    ".npz",
-    ".xlsx",
-    ".geojson",
-    ".gpx",
-    ".kml",
-    ".kmz",
-}
+_POSSIBLE_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".dat", ".npy", ".npz", ".xlsx", ".geojson", ".gpx", ".kml", ".kmz"}
 
 
 @dataclass(frozen=True)
 class Member:
+    """A file in a folder or an archive, or a file that the user named."""
+
     path: Path
-    """For a file in an archive, the archive's path and then its own."""
+    """For a file in an archive, this is the archive's path followed by the file's path inside it."""
     read: Callable[[], bytes]
     named: bool = False
-    """Whether the user gave this very file."""
+    """Whether the user named this file itself, rather than its folder or archive."""
 
     @property
     def name(self) -> str:
@@ -51,17 +40,17 @@ class Member:
 
     @property
     def may_be_instance(self) -> bool:
-        return self.named or self.suffix in INSTANCE_SUFFIXES | _MAYBE_INSTANCES
+        return self.named or self.suffix in INSTANCE_SUFFIXES | _POSSIBLE_SUFFIXES
 
-    def instances(self, name: str, reading: ReadOptions) -> list[Instance]:
-        """Empty for a file that merely lies in the folder and is in no known format, such as a README."""
+    def instances(self, name: str, options: ReadOptions) -> list[Instance]:
+        """The file's instances. A file of unknown format that we found in a folder, such as a README, has none."""
         with about(self.path):
             try:
-                surely = self.suffix in INSTANCE_SUFFIXES
-                reading = replace(reading, xy=(), latlon=()) if surely and not self.named else reading
-                return list(parse_instances(self.path if is_npy_file(self.path) else self.read(), name, reading))
+                has_instance_suffix = self.suffix in INSTANCE_SUFFIXES
+                options = replace(options, xy=(), latlon=()) if has_instance_suffix and not self.named else options
+                return list(parse_instances(self.path if is_npy_file(self.path) else self.read(), name, options))
             except UnknownFormatError:
-                if self.named or surely:
+                if self.named or has_instance_suffix:
                     raise
                 return []
 
@@ -71,7 +60,7 @@ def is_collection(path: Path) -> bool:
 
 
 def members(path: Path) -> Iterator[Member]:
-    """The files of a folder or archive that are not hidden, or the file itself. Read each before taking the next."""
+    """The visible files of a folder or archive, or else the file itself. Read each member before taking the next."""
     if path.is_dir():
         for file in sorted(path.rglob("*")):
             if file.is_file() and _is_visible(file.relative_to(path).as_posix()):
@@ -81,9 +70,8 @@ def members(path: Path) -> Iterator[Member]:
             try:
                 yield from _zipped(path) if path.suffix.lower() == ".zip" else _tarred(path)
             except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-                raise FormatError(
-                    f"the archive cannot be read ({str(error).splitlines()[0]}). Get a complete copy."
-                ) from None
+                cause = str(error).splitlines()[0]
+                raise FormatError(f"the archive cannot be read ({cause}). Get a complete copy.") from None
     else:
         yield Member(path, partial(read_bytes, path), named=True)
 
@@ -94,7 +82,7 @@ def _is_visible(name: str) -> bool:
 
 def _member(archive: Path, name: str, content: bytes) -> Member:
     inside = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
-    return Member(archive.joinpath(*inside), lambda: unpacked(io.BytesIO(content)))
+    return Member(archive.joinpath(*inside), lambda: decompress(io.BytesIO(content)))
 
 
 def _zipped(path: Path) -> Iterator[Member]:

@@ -1,6 +1,7 @@
-"""Job-shop files. After a line `jobs machines`, OR-Library has a row of `machine duration` pairs for each job.
+"""Job-shop files in the OR-Library and Taillard forms, and schedules as tables.
 
-Taillard has a row of durations for each job, and then a row of machines counted from 1.
+Both forms start with a line `jobs machines`. OR-Library then has a row of `machine duration` pairs for each job.
+Taillard has a row of durations for each job, followed by a row of machines, counted from 1, for each job.
 """
 
 import itertools
@@ -26,7 +27,7 @@ class _Row(NamedTuple):
 
 
 def _rows(text: str) -> Iterator[_Row]:
-    """Rows that start with two numbers. Titles, comments, and Taillard's `Times` and `Machines` are passed over."""
+    """The rows that start with two numbers. This skips titles, comments, and Taillard's `Times` and `Machines`."""
     for number, line in enumerate(text.split("\n"), 1):
         cells = line.replace(",", " ").replace(";", " ").split()
         if len(cells) >= 2 and cells[0].isdecimal() and is_number(cells[1]):
@@ -42,10 +43,9 @@ def is_jobshop(text: str) -> bool:
         return False
     jobs, machines = map(int, first.cells[:2])
     width = len(rest[0].cells)
-    if len(first.cells) == 6:  # With Taillard's seeds and bounds. Only the rows of machines tell it from a matrix.
-        return (
-            2 < machines < 200 and jobs < len(rest) and set(rest[jobs].cells) == set(map(str, range(1, machines + 1)))
-        )
+    if len(first.cells) == 6:  # Taillard adds seeds and bounds. Only his rows of machines tell this from a matrix.
+        is_plausible = 2 < machines < 200 and jobs < len(rest)
+        return is_plausible and set(rest[jobs].cells) == set(map(str, range(1, machines + 1)))
     if machines == 2 and width == 4:
         return set(rest[0].cells[::2]) <= {"0", "1"} or set(rest[0].cells[::2]) <= {"1", "2"}
     if machines in (1, 2) and width == 2:
@@ -55,7 +55,7 @@ def is_jobshop(text: str) -> bool:
 
 
 def _has_machines_of_narrow_shop(text: str, jobs: int, machines: int) -> bool:
-    """Rows of two numbers are points, unless there are as many as announced and they list the machines."""
+    """Whether rows of two numbers are a shop rather than points: their count fits, and they list the machines."""
     rows = [row.cells for row in itertools.islice(_rows(text), 1, machines * jobs + 2)]
     if len(rows) != machines * jobs:
         return False
@@ -74,9 +74,7 @@ def parse_jobshops(text: str) -> list[Instance]:
 
 def _parse_one(size_row: _Row, rows: Iterator[_Row]) -> Instance:
     if len(size_row.cells) not in (2, 6) or not all(cell.isdecimal() and int(cell) for cell in size_row.cells[:2]):
-        raise FormatError(
-            "expected `jobs machines`. There may be more jobs than the line above them says.", size_row.line
-        )
+        raise FormatError("expected `jobs machines`. The file may list more jobs than it announces.", size_row.line)
     jobs, count = map(int, size_row.cells[:2])
     with on_line(size_row.line):
         check_operations(jobs * count)
@@ -89,8 +87,9 @@ def _parse_one(size_row: _Row, rows: Iterator[_Row]) -> Instance:
         numbers = _numbers(size_row, first, jobs, 2 * count)
         machines, durations, machine_rows, form = numbers[:, 0::2], numbers[:, 1::2], first, "OR-Library"
     machines = machines - (machines.min() == 1)
-    if (stray := machines.max(axis=1) >= count).any():
-        raise FormatError(f"the row names a machine beyond the {count} there are.", machine_rows[stray.argmax()].line)
+    if (out_of_range := machines.max(axis=1) >= count).any():
+        line = machine_rows[out_of_range.argmax()].line
+        raise FormatError(f"the row names a machine that does not exist. The shop has only {count}.", line)
     return Instance(JobShop(machines, durations), format=f"job shop, {form} form")
 
 
@@ -109,7 +108,7 @@ def _numbers(size_row: _Row, rows: list[_Row], count: int, width: int) -> np.nda
 
 
 def parse_schedule(text: str, shop: JobShop) -> np.ndarray:
-    """(jobs, operations): the starts in a table such as `solve --out` writes."""
+    """Reads a schedule as `write_solution` writes it. Returns the start times, of shape (jobs, operations)."""
     titles = ("job", "operation", "start")
     table = parse_table(text, set(titles).issubset)
     if table is None:

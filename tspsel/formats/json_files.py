@@ -7,22 +7,23 @@ from typing import Any
 
 from tspsel.errors import unknown
 from tspsel.formats.files import FormatError, UnknownFormatError
-from tspsel.formats.grids import parse_grid
+from tspsel.formats.in_memory import from_array
 from tspsel.formats.instance import Instance, ReadOptions
-from tspsel.formats.memory import from_array
-from tspsel.formats.places import GEOJSON_TYPES, from_geojson
+from tspsel.formats.map_reading import GEOJSON_TYPES, from_geojson
+from tspsel.formats.table_layouts import parse_instance_table
 from tspsel.formats.tables import format_table
 from tspsel.problems.cities import check_size
+from tspsel.wording import option
 
 _NOT_READ = "this JSON is not GeoJSON, a routing service's matrix, an array of numbers or a list of records."
 
 
-def parse_json(text: str, reading: ReadOptions) -> Instance:
+def parse_json(text: str, options: ReadOptions) -> Instance:
     _check_counts(text)
     try:
         document = json.loads(text)
         if isinstance(document, dict) and document.get("type") in GEOJSON_TYPES:
-            return from_geojson(document, reading)
+            return from_geojson(document, options)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
             raise UnknownFormatError("this is JSON Lines, which tspsel does not read. Save it as CSV.") from None
@@ -32,26 +33,26 @@ def parse_json(text: str, reading: ReadOptions) -> Instance:
     tables = _tables(document)
     if not tables:
         raise UnknownFormatError(_NOT_READ)
-    if reading.key and reading.key not in tables and len(tables) > 1:
-        raise unknown("key", reading.key, tables)
-    if not reading.key and len(tables) > 1:
-        raise FormatError(f"it is not clear which part holds the costs. Choose with --key: {', '.join(tables)}.")
-    key = reading.key if reading.key in tables else next(iter(tables))
+    if options.key and options.key not in tables and len(tables) > 1:
+        raise unknown("key", options.key, tables)
+    if not options.key and len(tables) > 1:
+        raise FormatError(f"several parts could hold the costs. Choose with {option('key')}: {', '.join(tables)}.")
+    key = options.key if options.key in tables else next(iter(tables))
     rows, form = tables[key], f"JSON, {key!r}" if key else "JSON"
     if _is_list_of(rows, dict):
         titles = list(dict.fromkeys(title for row in rows for title in row))
         text = format_table([titles, *([row.get(title) for title in titles] for row in rows)])
-        instance = parse_grid(text, replace(reading, key=None) if reading.key == key else reading)
+        instance = parse_instance_table(text, replace(options, key=None) if options.key == key else options)
         return replace(instance, format=f"{form}, {instance.format}")
     if isinstance(document, dict) and (_ends(document, "sources") != _ends(document, "destinations")):
         raise FormatError("the matrix's sources are not its destinations. Ask the service for all pairs of the stops.")
     if isinstance(document, dict) and key in ("durations", "distances", "times") and len(rows) != len(rows[0]):
         raise FormatError(f"the matrix is {len(rows)} x {len(rows[0])}. Ask the service for all pairs of the stops.")
-    return replace(from_array(rows, reading), format=form)
+    return replace(from_array(rows, options), format=form)
 
 
 def _check_counts(text: str) -> None:
-    """Refuses too many cities before the parser has built them all."""
+    """Refuses a file with too many cities before the JSON parser spends memory on them."""
     if '"geometry"' in text:
         check_size(text.count('"Point"'), matrix=False)
     elif row := re.search(r"\[\s*\[([^\[\]{]*)\]", text):
@@ -69,7 +70,7 @@ def _ends(document: dict[str, Any], side: str) -> Any:
 
 
 def _tables(document: Any) -> dict[str, Any]:
-    """Each thing that could be the instance, by the name that `--key` takes."""
+    """Each part of the document that could be the instance, under the name that the option `key` takes."""
     if not isinstance(document, dict):
         return {"": document} if _is_list_of(document, list) or _is_list_of(document, dict) else {}
     if _is_list_of(rows := document.get("rows", []), dict) and all("elements" in row for row in rows):  # Google.
@@ -82,7 +83,7 @@ def _tables(document: Any) -> dict[str, Any]:
 
 
 def _by_measure(rows: list[Any]) -> dict[str, Any]:
-    """A matrix for each measure, where a cell is an object of them."""
+    """Splits a matrix whose cells hold several measures, such as distance and time, into a matrix for each."""
     if not all(_is_list_of(row, dict) for row in rows):
         return {}
 

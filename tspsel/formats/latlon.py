@@ -8,6 +8,7 @@ from tspsel.formats.degrees import HEMISPHERES, check_on_earth, in_hemisphere, p
 from tspsel.formats.files import FormatError
 from tspsel.formats.numbers import is_number
 from tspsel.formats.tables import Table, column_key
+from tspsel.wording import option
 
 LATITUDE, LONGITUDE = "latitude|lat", "longitude|lon|lng|long"
 _PARTS = ("m|min|mins|minutes?", "s|sec|secs|seconds?")
@@ -16,7 +17,7 @@ _ABOUT_SIDES = re.compile(r"(is_)?(hem|hemi|hemisphere|quadrant|south|west)(ern)
 
 
 def read_latlon(table: Table, axes: list[int]) -> tuple[np.ndarray, list[list[int]], list[str]]:
-    """The points, the columns used for each axis, and notes on columns that may belong to one but are not used."""
+    """Returns the points, the columns used for each axis, and notes on unused columns that may belong to an axis."""
     table.refuse_units(axes, "rad|radians", "degrees")
     points, sources, notes = _degrees(table, axes), [[column] for column in axes], []
     for axis, used in enumerate(sources):
@@ -25,11 +26,11 @@ def read_latlon(table: Table, axes: list[int]) -> tuple[np.ndarray, list[list[in
             if (column := _part_column(table, axis, part, used, axes)) is None:
                 continue
             if len(used) < place or (table.numbers(used[-1]) % 1).any():
-                notes.append(f"{table.describe(column)} is not used, since the degrees have fractions of their own.")
+                notes.append(f"{table.describe(column)} is not used, since the degrees already have fractions.")
                 continue
             values = table.numbers(column)[:, 0]
-            if (stray := (values < 0) | (values > 60)).any():
-                raise FormatError(f"{table.describe(column)} must be from 0 to 60.", table.lines[stray.argmax()])
+            if (out_of_range := (values < 0) | (values > 60)).any():
+                raise FormatError(f"{table.describe(column)} must be from 0 to 60.", table.lines[out_of_range.argmax()])
             degrees += np.copysign(values / 60**place, degrees)
             used.append(column)
     notes += _apply_hemispheres(table, points, sources)
@@ -37,7 +38,7 @@ def read_latlon(table: Table, axes: list[int]) -> tuple[np.ndarray, list[list[in
     if len(following) == 2 and not (points % 1).any() and all(table.all_are(c, is_number) for c in following):
         one, other = map(table.describe, following)
         notes.append(f"{one} and {other} are not used. If they hold minutes, title them lat_min and lon_min.")
-    check_on_earth(points, table.lines.__getitem__, "Correct it, or swap them with --latlon.")
+    check_on_earth(points, table.lines.__getitem__, f"Correct it, or swap the axes with {option('latlon')}.")
     return points, sources, notes
 
 
@@ -52,7 +53,7 @@ def _degrees(table: Table, axes: list[int]) -> np.ndarray:
 
 
 def _part_column(table: Table, axis: int, part: str, used: list[int], axes: list[int]) -> int | None:
-    """One titled as in `lat_min`, or a bare `min` that follows both the latitude and the longitude."""
+    """The column of minutes or seconds. It has a title like `lat_min`, or a plain `min` follows both axes."""
     keys, name = [column_key(title) for title in table.header], (LATITUDE, LONGITUDE)[axis]
     for column, key in enumerate(keys):
         if re.fullmatch(rf"({name})_?({part})|({part})_({name})", key) and column not in axes:
@@ -64,13 +65,14 @@ def _part_column(table: Table, axis: int, part: str, used: list[int], axes: list
 
 
 def _apply_hemispheres(table: Table, points: np.ndarray, sources: list[list[int]]) -> list[str]:
-    """From a title such as `lon (°W)`, or from a column. Returns notes on columns that may hold them but are not used.
+    """Sets the signs of `points` from a title such as `lon (°W)`, or from a column of hemispheres.
 
-    A column of N and S may also be a direction of travel or a size. So unless its title says that it is the
-    hemisphere, it is used only if the other axis has one too, and no coordinate has a sign.
+    A column of N and S could also be a direction of travel or a size. Unless its title says that it holds hemispheres,
+    it is used only if the other axis has such a column too and no coordinate is negative. The notes that are returned
+    name the columns that may hold hemispheres but are not used.
     """
     unsigned, notes = bool((points >= 0).all()), []
-    lettered = [_lettered_columns(table, axis) for axis in range(2)]
+    lettered = [_hemisphere_columns(table, axis) for axis in range(2)]
     guessed = [[c for c in lettered[axis] if _lies_beside(table, c, sources[axis])] for axis in range(2)]
     for axis, used in enumerate(sources):
         columns = [column for column in lettered[axis] if _is_titled(table, column, axis)]
@@ -89,13 +91,13 @@ def _apply_hemispheres(table: Table, points: np.ndarray, sources: list[list[int]
         for axis, letters in enumerate(("NS", "EW")):
             if column in lettered[axis] and -1 in {HEMISPHERES[axis].get(text.lower()) for text in table.texts(column)}:
                 notes.append(f"{table.describe(column)} is not used. If it holds hemispheres, title it {letters}.")
-        if _ABOUT_SIDES.fullmatch(column_key(table.title(column))) and not any(column in own for own in lettered):
+        if _ABOUT_SIDES.fullmatch(column_key(table.title(column))) and not any(column in found for found in lettered):
             notes.append(f"{table.describe(column)} is not used. Write south and west as negative degrees.")
     return notes
 
 
-def _lettered_columns(table: Table, axis: int) -> list[int]:
-    """Those that hold only this axis's hemispheres, or whose title says that they do and that hold no numbers."""
+def _hemisphere_columns(table: Table, axis: int) -> list[int]:
+    """The columns that hold only this axis's hemispheres, or are titled as hemispheres and are not numeric."""
 
     def is_lettered(column: int) -> bool:
         if _is_titled(table, column, axis):
@@ -112,5 +114,5 @@ def _is_titled(table: Table, column: int, axis: int) -> bool:
 
 
 def _lies_beside(table: Table, column: int, used: list[int]) -> bool:
-    """Or has a title such as `dir`, which does not say whose it is."""
+    """Whether the column is next to the axis's columns, or has a title such as `dir` that fits either axis."""
     return column in (used[0] - 1, used[-1] + 1) or bool(re.fullmatch(_SIDE, column_key(table.title(column))))

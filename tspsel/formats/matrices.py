@@ -11,7 +11,7 @@ from tspsel.formats.coordinates import are_ids
 from tspsel.formats.delimited import SUMMARY
 from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance, comparable_id
-from tspsel.formats.numbers import INFINITE, MISSING, counts_up, is_number, parse_numbers, refuse_doubtful_points
+from tspsel.formats.numbers import INFINITE, MISSING, counts_up, is_number, parse_numbers, refuse_ambiguous_thousands
 from tspsel.formats.roads import with_no_roads
 from tspsel.formats.tables import Table, from_text_cell
 from tspsel.problems.cities import check_size
@@ -20,11 +20,10 @@ _WORDS = dict.fromkeys(MISSING, "nan") | dict.fromkeys(INFINITE, "inf")
 
 
 def from_matrix(table: Table) -> Instance | None:
-    """None if the table does not have the shape of a matrix."""
+    """Reads a table of distances. Returns None if the table does not have the shape of a matrix."""
     if not table.header and len(table.rows) > 2 and _has_numbered_header(table.rows):
-        table = replace(
-            table, header=[cell.strip() for cell in table.rows[0]], rows=table.rows[1:], lines=table.lines[1:]
-        )
+        numbers = [cell.strip() for cell in table.rows[0]]
+        table = replace(table, header=numbers, rows=table.rows[1:], lines=table.lines[1:])
     table = _with_whole_triangle(table)
     header, rows, size = table.header, table.rows, len(table.rows)
     if (column := _column_of_names(header, rows)) is not None:
@@ -39,7 +38,7 @@ def from_matrix(table: Table) -> Instance | None:
         return None
     diagonal = {"0" if is_zero_or_blank(rows[city][city]) else rows[city][city].strip() for city in range(size)}
     if column is None and (diagonal != {"0"} if size <= 3 else (bool(header) or labels > 1) and len(diagonal) > 1):
-        return None  # Some other table, which happens to be square.
+        return None  # This is some other table that happens to be square.
     check_size(size, matrix=True)
     cells = [cell for row in rows for cell in row]
     cells[:: size + 1] = ["0"] * size
@@ -47,7 +46,7 @@ def from_matrix(table: Table) -> Instance | None:
     notes = list(table.notes)
     if (whole := _mirrored(matrix)) is not None:
         matrix = whole
-        notes.append("half of the matrix is empty; it mirrors the other half.")
+        notes.append("half of the matrix is empty, so it is read as a mirror image of the other half.")
     else:
         _refuse_short_rows(table, matrix)
     if not header and size > 3 and counts_up(rows[0]) and rows[0] == [row[0] for row in rows]:
@@ -60,13 +59,13 @@ def from_matrix(table: Table) -> Instance | None:
 
 
 def parse_distances(cells: list[str], line_of: Callable[[int], int], separator: str) -> np.ndarray:
-    """Blanks and words such as `NA` are NaN."""
+    """The cells as floats. Blanks and words such as `NA` become NaN."""
     if separator != ";":
         with suppress(ValueError):
             return np.array(cells, dtype=np.float64)
     cells = [_WORDS.get(cell.strip().lower(), cell) for cell in cells]
     if separator == ";":
-        refuse_doubtful_points(cells, line_of)
+        refuse_ambiguous_thousands(cells, line_of)
     return parse_numbers(cells, line_of, finite=False)
 
 
@@ -93,7 +92,7 @@ def _has_numbered_header(rows: list[list[str]]) -> bool:
 
 
 def _with_whole_triangle(table: Table) -> Table:
-    """Squares up a triangle that is set flush left though it is the upper one, or that is without its diagonal."""
+    """Pads a triangle to a square if it is an upper triangle that is aligned left, or if it lacks its diagonal."""
     rows, width = table.rows, len(table.rows[0])
     if len(rows) < 3 or (rows[0][-1].strip() and rows[-1][-1].strip() and rows[-1][0].strip()):
         return table
@@ -106,7 +105,7 @@ def _with_whole_triangle(table: Table) -> Table:
     table = replace(table, rows=rows)
     if table.header or all(is_zero_or_blank(row[labels + city]) for city, row in enumerate(rows[: width - labels])):
         return table
-    if steps == {1} and not is_number(rows[0][0]):  # The first city has a row, and its name is all that is in it.
+    if steps == {1} and not is_number(rows[0][0]):  # The first city's row holds nothing but its name.
         return replace(table, rows=[[*row, ""] for row in rows]) if filled[0] == 1 else table
     if labels or len({row[city].strip() for city, row in enumerate(rows[:width])}) == 1:
         return table
@@ -116,7 +115,7 @@ def _with_whole_triangle(table: Table) -> Table:
 
 
 def _are_labels(table: Table, count: int) -> bool:
-    """Whether this many columns on the left are names, and the next is distances."""
+    """Whether the first `count` columns hold names, and the next column holds distances."""
 
     def is_names(column: int) -> bool:
         texts = table.texts(column)
@@ -128,7 +127,7 @@ def _are_labels(table: Table, count: int) -> bool:
 
 
 def _column_of_names(header: list[str], rows: list[list[str]]) -> int | None:
-    """The first, second or last column, if most of its cells are also titles, and its own title is not among them."""
+    """The column of city names, if any. It is the first, second or last, and most of its cells are also titles."""
     titles = set(map(_key, header))
     if len(header) == len(rows) and all(map(is_number, header)):
         return None
@@ -146,7 +145,7 @@ def _in_order_of(ids: list[str], names: int, table: Table) -> list[list[str]]:
     order = []
     for name, line in zip(ids, table.lines, strict=True):
         if _key(name) not in columns:
-            raise FormatError(f"the row {name!r} has no column of its own in the matrix. Spell both alike.", line)
+            raise FormatError(f"the row {name!r} has no column in the matrix. Spell both names alike.", line)
         order.append(columns.pop(_key(name)))
     for column in sorted(set(range(len(header))) - {names, *order}):
         is_city = header[column] and not SUMMARY.fullmatch(header[column])
@@ -156,7 +155,7 @@ def _in_order_of(ids: list[str], names: int, table: Table) -> list[list[str]]:
 
 
 def _key(name: str) -> str:
-    """R turns `New York` into `New.York` and `7` into `X7`, but only along the top."""
+    """The form in which names are matched. In titles only, R turns `New York` into `New.York` and `7` into `X7`."""
     return re.sub(r"^x(?=\d)", "", " ".join(comparable_id(from_text_cell(name)).casefold().replace(".", " ").split()))
 
 
@@ -170,7 +169,7 @@ def _mirrored(matrix: np.ndarray) -> np.ndarray | None:
 
 
 def _refuse_short_rows(table: Table, matrix: np.ndarray) -> None:
-    """An empty cell is a missing road, but in a row that ends early any of the values may be the lost one."""
+    """Refuses a row that ends early. Unlike an empty cell, it does not show which road is missing."""
     short = set(table.short_lines)
     for row, line in enumerate(table.lines):
         if line in short and (np.isnan(matrix[row, -1]) or (row == len(matrix) - 1 and table.rows[0][-1].strip())):

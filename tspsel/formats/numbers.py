@@ -1,4 +1,4 @@
-"""Numbers as people write them, and as we write them back."""
+"""Parses numbers with any common decimal mark and thousands separator, and formats numbers without loss."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,'\u2019\xa0\u202f]\d+| \d{3}\b)*\.
 
 
 def parse_numbers(cells: Sequence[str], line_of: Callable[[int], int], *, finite: bool = True) -> np.ndarray:
-    """Cells as floats. They share one decimal mark, point or comma. `line_of` locates a cell for errors."""
+    """The cells as floats. All must use the same decimal mark. `line_of` gives a cell's line for error messages."""
     try:
         values = np.array(cells, dtype=np.float64)
     except ValueError:
@@ -68,7 +68,7 @@ def format_rows(rows: np.ndarray) -> list[str]:
 
 
 def is_number(cell: str) -> bool:
-    """In any notation that `parse_numbers` may take."""
+    """Whether the cell is a number in any notation that `parse_numbers` may accept."""
     return bool(_NUMBER.fullmatch(cell.strip()))
 
 
@@ -87,8 +87,8 @@ def counts_up(cells: Sequence[str]) -> bool:
     return numbers is not None and len(numbers) > 0 and numbers[0] <= 1 and bool((np.diff(numbers) == 1).all())
 
 
-def refuse_doubtful_points(cells: Sequence[str], line_of: Callable[[int], int]) -> None:
-    """For files that may come from where a point groups thousands: some cell must show that it does not."""
+def refuse_ambiguous_thousands(cells: Sequence[str], line_of: Callable[[int], int]) -> None:
+    """Refuses cells such as `1.234` unless another cell shows that the point is not a thousands separator."""
     if all(_POINT_GROUPS.fullmatch(cell) or len(cell.lstrip("+-")) <= 3 for cell in cells):
         marked = [(index, cell) for index, cell in enumerate(cells) if "." in cell or "," in cell]
         if marked and all(

@@ -1,24 +1,23 @@
-"""`.npy` and `.npz` files with coordinates or a matrix, or a stack of those or of job shops. Nothing is unpickled."""
+"""`.npy` and `.npz` files of coordinates, a matrix, a stack of either, or a stack of job shops. Never unpickles."""
 
 import io
 import math
 import zipfile
-import zlib
 from dataclasses import replace
 from pathlib import Path
-from tokenize import TokenError
 from typing import IO
 
 import numpy as np
 
 from tspsel.errors import unknown
-from tspsel.formats.batch import Batch
+from tspsel.formats.binary_files import refusing_damage
 from tspsel.formats.files import FormatError, check_bytes
-from tspsel.formats.instance import Instance, ReadOptions
-from tspsel.formats.memory import from_array
+from tspsel.formats.in_memory import from_array
+from tspsel.formats.instance import Instance, LazyInstances, ReadOptions
 from tspsel.problems import JobShop
 from tspsel.problems.cities import check_size
 from tspsel.problems.jobshop import check_operations
+from tspsel.wording import option
 
 _MAGIC = b"\x93NUMPY"
 _USUAL_KEYS = {"coordinates", "coords", "locs", "loc", "points", "nodes", "xy", "matrix", "cost_matrix", "distances"}
@@ -35,9 +34,9 @@ def is_npy_file(path: Path) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
-def parse_numpy(content: bytes | Path, reading: ReadOptions) -> Batch:
-    """An `.npy` file that is given by its path is mapped, so that a large matrix is not in memory twice."""
-    try:
+def parse_numpy(content: bytes | Path, options: ReadOptions) -> LazyInstances:
+    """Reads a file's content, or memory-maps an `.npy` path so that a large matrix is not held in memory twice."""
+    with refusing_damage("the NumPy file"):
         if isinstance(content, Path):
             with content.open("rb") as file:
                 _check_header(file)
@@ -45,26 +44,16 @@ def parse_numpy(content: bytes | Path, reading: ReadOptions) -> Batch:
         elif content.startswith(_MAGIC):
             array, form = _load(io.BytesIO(content)), ".npy"
         else:
-            array, form = _from_npz(content, reading.key)
-    except (
-        ValueError,
-        EOFError,
-        TokenError,
-        NotImplementedError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise FormatError(f"the NumPy file is damaged or cut short ({error}). Get a complete copy.") from None
+            array, form = _from_npz(content, options.key)
     stack = array[None] if array.ndim == 2 else array
 
     def build(index: int) -> Instance:
         if stack.ndim == 3:
-            return replace(from_array(stack[index], reading), format=form)
+            return replace(from_array(stack[index], options), format=form)
         durations, machines = stack[index]
         return Instance(JobShop(machines - (machines.min() == 1), durations), format=f"{form}, job shop")
 
-    return Batch(len(stack), build)
+    return LazyInstances(len(stack), build)
 
 
 def _from_npz(content: bytes, key: str | None) -> tuple[np.ndarray, str]:
@@ -74,9 +63,8 @@ def _from_npz(content: bytes, key: str | None) -> tuple[np.ndarray, str]:
             tables = [key for key in keys if len(_header(archive.open(f"{key}.npy"))[0]) >= 2]
             likely = [key for key in tables if key.lower() in _USUAL_KEYS] or tables
             if len(likely) != 1:
-                raise FormatError(
-                    f"it is not clear which array holds the cities. Choose with --key: {', '.join(keys)}."
-                )
+                choice = f"Choose with {option('key')}: {', '.join(keys)}."
+                raise FormatError(f"it is not clear which array holds the cities. {choice}")
             key = likely[0]
         if key not in keys:
             raise unknown("array", key, keys)
@@ -84,10 +72,9 @@ def _from_npz(content: bytes, key: str | None) -> tuple[np.ndarray, str]:
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
-    first_version = np.lib.format.read_magic(file) == (1, 0)
-    shape, _, dtype = (np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0)(
-        file
-    )
+    npy = np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
     return shape, dtype
 
 

@@ -1,8 +1,9 @@
-"""Users' tables of runs, labels and optima."""
+"""Reads users' tables of runs, labels and optima."""
 
 import json
 import logging
 import math
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -10,13 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tspsel.errors import unknown
-from tspsel.formats.containers import refuse_unread_formats, zip_members
+from tspsel.errors import TspselError, unknown
+from tspsel.formats.binary_files import refuse_unsupported_formats, zip_members
 from tspsel.formats.delimited import parse_table
 from tspsel.formats.files import FormatError, UnknownFormatError, as_text, on_line, read_bytes
 from tspsel.formats.tables import Table, column_key
 from tspsel.formats.workbooks import is_workbook, parse_workbook
+from tspsel.wording import option
 
 log = logging.getLogger(__name__)
 Parsed = TypeVar("Parsed")
@@ -36,7 +39,7 @@ _FLAGS = {
     **dict.fromkeys(["timeout", "timed_out", "timedout", "censored"], (True, "unsolved")),
     **dict.fromkeys(["crashed", "failed"], (True, "crashed")),
 }
-"""Columns of true and false, each with the value that marks a run as not solved, and the status that it then has."""
+"""Titles of boolean columns. Each maps to the value that marks a failed run, and to that run's status."""
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux"], False),
@@ -44,7 +47,7 @@ _TRUTHS = {
 
 
 class Fact(NamedTuple):
-    """Something that a table says about an instance."""
+    """One value that a table gives for an instance."""
 
     line: int
     instance: str
@@ -58,13 +61,13 @@ class RunRow(NamedTuple):
     instance: str
     solver: str
     status: str
-    """That of a stored run, or `unsolved` for a timeout whose seconds need not be its limit."""
+    """A stored run's status, or `unsolved` for a run that timed out, perhaps before its limit."""
     seconds: float
     limit: float | None = None
     cost: float | None = None
     seed: int | None = None
     origin: str = "given"
-    """This and the rest are what `export` adds."""
+    """This field and those below it are found only in tables that tspsel exported."""
     version: str = ""
     machine: str = ""
     message: str = ""
@@ -79,15 +82,23 @@ class RunRow(NamedTuple):
 
 RUN_COLUMNS = RunRow._fields[1:]
 EXPORT_MARK = "tspsel-export.json"
-"""The file by which a folder shows that `export` wrote it."""
+"""The name of the file that marks a folder as exported by tspsel."""
 
 
-def read_results(path: Path, parse: Callable[[str], Parsed]) -> Parsed:
-    """A table from a text file or a workbook, by one of the parsers below."""
-    content = read_bytes(path)
+def read_results(source: Any, parse: Callable[[str], Parsed]) -> Parsed:
+    """Reads a table of results.
+
+    Args:
+        source: The path of a text file or workbook, or a pandas or Polars data frame. A frame is read as its CSV file
+            would be, so an index of instance names is its first column, and its first row is on line 2.
+        parse: One of the `parse_` functions below.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return parse(_frame_as_csv(source))
+    content = read_bytes(Path(source))
     if is_workbook(members := zip_members(content)):
         return parse_workbook(content, lambda _, text: parse(text))
-    refuse_unread_formats(content, members)
+    refuse_unsupported_formats(content, members)
     return parse(as_text(content))
 
 
@@ -95,40 +106,52 @@ def parse_optima(text: str) -> list[Fact]:
     table = _parse(text)
     optima = table.numbers(table.require("optimum", "optimal", "opt", "cost", "length"), optional=True)[:, 0]
     _refuse_where(np.isinf(optima), table, "the optimum is not finite")
-    return _facts(
-        table, "optimum", ["" if math.isnan(optimum) else repr(optimum) for optimum in optima.tolist()]
-    ) + _splits(table)
+    texts = ["" if math.isnan(optimum) else repr(optimum) for optimum in optima.tolist()]
+    return _facts(table, "optimum", texts) + _folds_and_groups(table)
 
 
 def parse_labels(text: str) -> list[Fact]:
     table = _parse(text)
     labels = _facts(table, "select", [label.lower() for label in table.texts(table.require("label"))])
-    return [fact._replace(topic="hardness") if fact.value in ("easy", "hard") else fact for fact in labels] + _splits(
-        table
-    )
+    labels = [fact._replace(topic="hardness") if fact.value in ("easy", "hard") else fact for fact in labels]
+    return labels + _folds_and_groups(table)
 
 
 def parse_runs(text: str, columns: list[str], known_solvers: Collection[str]) -> tuple[list[RunRow], list[Fact]]:
-    """A row for each run, or a column for each solver. `columns` holds `COLUMN` or `SOLVER=COLUMN` texts."""
+    """Reads a table that has a row for each run, or a column of seconds for each solver.
+
+    `columns` chooses the solvers' columns. Each item is `COLUMN` or `SOLVER=COLUMN`.
+    """
     table = _parse(text)
     if not columns and table.find("solver", "algorithm") is not None:
-        return _long_runs(table), _splits(table)
+        return _long_runs(table), _folds_and_groups(table)
     others = [title for title in table.header if title and column_key(title) not in (*_INSTANCE, "fold", "group")]
     if not columns and not (others and all(title.lower() in known_solvers for title in others)):
         raise FormatError(
             "there is no column 'solver'. If each solver has a column of seconds, choose them with "
-            f"--columns A,B or --columns name=A,name=B from: {', '.join(others)}."
+            f"{option('columns', 'A,B')} or {option('columns', 'name=A,name=B')} from: {', '.join(others)}."
         )
-    return _wide_runs(table, columns or others), _splits(table)
+    return _wide_runs(table, columns or others), _folds_and_groups(table)
 
 
 def format_trace(trace: Sequence[tuple[float, float, float | None]]) -> str:
     return json.dumps(trace, separators=(",", ":")) if trace else ""
 
 
+def _frame_as_csv(frame: Any) -> str:
+    if hasattr(frame, "write_csv"):
+        return str(frame.write_csv())
+    if not hasattr(frame, "to_csv"):
+        raise TspselError(f"a table of results must be a file's path or a data frame, not {type(frame).__name__}.")
+    names = frame.index.names
+    is_row_numbers = not any(names) and list(frame.index) == list(range(len(frame)))
+    repeats_columns = set(names) <= set(getattr(frame, "columns", ()))  # A Series has no columns.
+    return str(frame.to_csv(index=not (is_row_numbers or repeats_columns), lineterminator="\n"))
+
+
 def _parse(text: str) -> Table:
     table = parse_table(text, lambda keys: sum(map(bool, keys)) > 1 and not set(_INSTANCE).isdisjoint(keys))
-    # pandas and R leave the title above the rows' names empty.
+    # pandas and R write no title above the column of row names.
     if table is None and (
         table := parse_table(text, lambda keys: not keys[0] and sum(map(bool, keys)) >= max(len(keys) - 2, 1))
     ):
@@ -140,26 +163,24 @@ def _parse(text: str) -> Table:
     return table
 
 
-def _name_unused(table: Table, used: Iterable[int | None]) -> None:
-    """Any column may qualify the seconds, so the user hears of each one that is passed over."""
+def _warn_of_unused_columns(table: Table, used: Iterable[int | None]) -> None:
+    """Warns of every column that is ignored, since any of them could change what the seconds mean."""
     known = {*used, table.find(*_INSTANCE), table.find("fold"), table.find("group")}
     if unused := [title for column, title in enumerate(table.header) if title and column not in known]:
         more = f" and {len(unused) - 12} more" if len(unused) > 12 else ""
         log.warning("these columns of the runs are not used: %s%s.", ", ".join(unused[:12]), more)
 
 
-def _flagged(table: Table) -> tuple[list[str], list[int]]:
-    """Each row's status by the columns of true and false, empty if they mark nothing, and those columns."""
+def _statuses_from_flags(table: Table) -> tuple[list[str], list[int]]:
+    """Returns the status that the boolean columns give each row, or "" for none, and the columns that were used."""
     statuses, used = [""] * len(table.rows), []
     for title, (marks, status) in _FLAGS.items():
         if (column := table.find(title)) is None:
             continue
         truths = [_TRUTHS.get(text.lower()) for text in table.texts(column)]
         if title == "timeout" and None in truths:
-            continue  # It holds the limit, not whether that was reached.
-        _refuse_where(
-            np.array([truth is None for truth in truths]), table, f"{table.describe(column)} is neither true nor false"
-        )
+            continue  # This column holds the time limit, not whether the run reached it.
+        _refuse_where([truth is None for truth in truths], table, f"{table.describe(column)} is neither true nor false")
         statuses = [status if truth == marks else old for truth, old in zip(truths, statuses, strict=True)]
         used.append(column)
     return statuses, used
@@ -170,7 +191,7 @@ def _facts(table: Table, topic: str, values: list[str]) -> list[Fact]:
     return [Fact(line, instance, topic, value) for line, instance, value in rows if value]
 
 
-def _splits(table: Table) -> list[Fact]:
+def _folds_and_groups(table: Table) -> list[Fact]:
     folds = [re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", fold) for fold in table.texts(table.find("fold"))]
     return _facts(table, "fold", folds) + _facts(table, "group", table.texts(table.find("group")))
 
@@ -179,15 +200,11 @@ def _long_runs(table: Table) -> list[RunRow]:
     seconds = table.require("seconds", "runtime", "time")
     table.refuse_units([seconds], _NOT_SECONDS, "seconds")
     numbers = table.numbers(seconds, *map(table.find, _NUMBERS[1:]), optional=True)
-    _refuse_where(
-        (numbers[:, :3] < 0).any(axis=1) | np.isinf(numbers).any(axis=1), table, "a number is negative or infinite"
-    )
+    out_of_range = (numbers[:, :3] < 0).any(axis=1) | np.isinf(numbers).any(axis=1)
+    _refuse_where(out_of_range, table, "a number is negative or infinite")
     counts = numbers[:, -len(_COUNTS) :]
-    _refuse_where(
-        ((counts % 1 > 0) | (abs(counts) > 2**53)).any(axis=1),
-        table,
-        "a seed or effort is not a whole number up to 2**53",
-    )
+    not_whole = ((counts % 1 > 0) | (abs(counts) > 2**53)).any(axis=1)
+    _refuse_where(not_whole, table, "a seed or effort is not a whole number up to 2**53")
     columns = {
         "instance": table.require(*_INSTANCE),
         "solver": table.find("solver", "algorithm"),
@@ -195,9 +212,9 @@ def _long_runs(table: Table) -> list[RunRow]:
     }
     columns |= {name: table.find(name) for name in ("origin", "version", "machine", "message", "trace", "solution")}
     texts = zip(*(table.texts(column) for column in columns.values()), strict=True)
-    flags, flag_columns = _flagged(table)
+    flags, flag_columns = _statuses_from_flags(table)
     _refuse_other_units(table)
-    _name_unused(table, [seconds, *map(table.find, (*_NUMBERS, "unit")), *columns.values(), *flag_columns])
+    _warn_of_unused_columns(table, [seconds, *map(table.find, (*_NUMBERS, "unit")), *columns.values(), *flag_columns])
     runs = []
     for line, words, values, flag in zip(table.lines, texts, numbers.tolist(), flags, strict=True):
         figures = {
@@ -212,7 +229,7 @@ def _long_runs(table: Table) -> list[RunRow]:
 
 def _refuse_other_units(table: Table) -> None:
     others = [bool(unit) and not re.fullmatch(r"(?i)s|sec(ond)?s?", unit) for unit in table.texts(table.find("unit"))]
-    _refuse_where(np.array(others), table, "the unit is not seconds")
+    _refuse_where(others, table, "the unit is not seconds")
 
 
 def _run(line: int, words: dict[str, str], figures: dict[str, float], flag: str) -> RunRow:
@@ -221,9 +238,8 @@ def _run(line: int, words: dict[str, str], figures: dict[str, float], flag: str)
     if flag and status in ("solved", "finished"):
         status = flag
     if not words["solver"] or ("seconds" not in figures and status in ("solved", "finished")):
-        raise FormatError(
-            f"the {'seconds are' if words['solver'] else 'solver is'} missing. Complete or remove the row."
-        )
+        subject = "the seconds are" if words["solver"] else "the solver is"
+        raise FormatError(f"{subject} missing. Complete or remove the row.")
     try:
         trace = [
             (float(seconds), float(cost), effort and int(effort))
@@ -231,18 +247,10 @@ def _run(line: int, words: dict[str, str], figures: dict[str, float], flag: str)
         ]
         solution = np.array(words["solution"].split(), dtype=np.int64) if words["solution"] else None
     except (ValueError, TypeError, OverflowError, RecursionError):
-        raise FormatError(
-            "the trace or solution is not as `export` writes it. Restore it, or drop the column."
-        ) from None
+        raise FormatError("the trace or solution is not as tspsel exports it. Restore or drop the column.") from None
     origin = words["origin"] if words["origin"] in ("timed", "reference") and "limit" in figures else "given"
-    settled = {
-        "solver": words["solver"].lower(),
-        "status": status,
-        "origin": origin,
-        "trace": trace,
-        "solution": solution,
-    }
-    fields: dict[str, Any] = {"seconds": 0.0, **words, **figures, **settled}
+    fields: dict[str, Any] = {"seconds": 0.0, **words, **figures}
+    fields.update(solver=words["solver"].lower(), status=status, origin=origin, trace=trace, solution=solution)
     return RunRow(line, **fields)
 
 
@@ -250,19 +258,18 @@ def _wide_runs(table: Table, columns: list[str]) -> list[RunRow]:
     named = [(text, text) if table.find(text) is not None else text.rpartition("=")[::2] for text in columns]
     chosen = [table.require(title) for _, title in named]
     table.refuse_units(chosen, _NOT_SECONDS, "seconds")
-    _name_unused(table, chosen)
+    _warn_of_unused_columns(table, chosen)
     seconds = table.numbers(*chosen, optional=True)
     _refuse_where(((seconds < 0) | np.isinf(seconds)).any(axis=1), table, "the seconds are negative or infinite")
+    instances = table.texts(table.require(*_INSTANCE))
     return [
         RunRow(line, instance, solver.strip().lower(), "solved", value)
-        for line, instance, row in zip(
-            table.lines, table.texts(table.require(*_INSTANCE)), seconds.tolist(), strict=True
-        )
+        for line, instance, row in zip(table.lines, instances, seconds.tolist(), strict=True)
         for (solver, _), value in zip(named, row, strict=True)
         if not math.isnan(value)
     ]
 
 
-def _refuse_where(faulty: np.ndarray, table: Table, fault: str) -> None:
-    if faulty.any():
-        raise FormatError(f"{fault}. Correct it.", table.lines[int(faulty.argmax())])
+def _refuse_where(faulty: ArrayLike, table: Table, fault: str) -> None:
+    if np.any(faulty):
+        raise FormatError(f"{fault}. Correct it.", table.lines[int(np.argmax(faulty))])

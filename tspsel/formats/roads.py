@@ -10,9 +10,20 @@ from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance
 from tspsel.problems import Tsp
 from tspsel.problems.cities import NO_ROAD
+from tspsel.wording import command, option
 
-_MOST_ZEROS = 0.1
-"""The share of pairs at distance 0 from which a table is refused rather than noted."""
+_MAX_ZEROS = 0.1
+"""If at least this share of the pairs in a matrix table are at distance 0, we refuse it rather than add a note."""
+
+
+class _Infinity:
+    """Infinity as users must type it. Python's `repr` of it, `inf`, is not valid Python."""
+
+    def __str__(self) -> str:
+        return "inf"
+
+    def __repr__(self) -> str:
+        return "float('inf')"
 
 
 def with_no_roads(matrix: np.ndarray) -> Tsp:
@@ -21,16 +32,16 @@ def with_no_roads(matrix: np.ndarray) -> Tsp:
 
 
 def settle_roads(instance: Instance, no_road: float | None) -> Instance:
-    """Applies the user's value for a missing road, and notes what is missing, or may be."""
+    """Marks distances equal to `no_road` as missing roads. Adds notes on roads that are, or may be, missing."""
     problem, notes = instance.problem, list(instance.notes)
-    if not isinstance(problem, Tsp) or problem.has_coordinates:
+    if problem.metric_name != "EXPLICIT":
         if no_road is not None:
-            notes.append("--no-road is for distances, and there are none here.")
+            notes.append(f"{option('no_road')} is ignored, since it applies only to a matrix or an edge list.")
         return replace(instance, notes=tuple(notes))
     if no_road is not None:
         problem = with_no_roads(np.where(problem.data == no_road, NO_ROAD, problem.data))
-    elif instance.format != "TSPLIB":  # Its published instances have real zeros.
-        notes += _doubts(problem.data, strict=instance.format.startswith("matrix table"))
+    elif instance.format != "TSPLIB":  # Published TSPLIB instances have true distances of 0.
+        notes += _notes_on_placeholders(problem.data, strict=instance.format.startswith("matrix table"))
     if problem.lacks_roads:
         missing, ids = problem.data >= NO_ROAD, instance.city_ids
         origin, destination = divmod(int(missing.argmax()), problem.size)
@@ -41,30 +52,30 @@ def settle_roads(instance: Instance, no_road: float | None) -> Instance:
     return replace(instance, problem=problem, notes=tuple(notes))
 
 
-def _doubts(matrix: np.ndarray, *, strict: bool) -> list[str]:
-    """0 and -1 are common marks for a missing road, and a solver would take them for the best roads of all."""
+def _notes_on_placeholders(matrix: np.ndarray, *, strict: bool) -> list[str]:
+    """Warns of 0 and -1, which often stand for a missing road, but which a solver would take for the best roads."""
     size = len(matrix)
-    advice = "If that means no road, add --no-road {}. If it is the true cost, add --no-road inf."
+    if_true = f"If it is the true cost, add {option('no_road', _Infinity())}."
     if matrix.min() == -1 and not ((matrix < 0) & (matrix != -1)).any():
-        return [f"some distances are -1. {advice.format(-1)}"]
+        return [f"some distances are -1. If that means no road, add {option('no_road', -1)}. {if_true}"]
     zeros = matrix == 0
     count = np.count_nonzero(zeros) - size
-    # Two stops at one address are 0 apart, and equally far from all others.
-    twins = zeros.argmax(axis=1) if count else ()
-    if all(np.array_equal(matrix[city], matrix[twin]) for city, twin in enumerate(twins) if city != twin) and (
-        not count or np.array_equal(zeros, zeros.T)
-    ):
+    # Zeros are expected between duplicates: two stops at one address, which are equally far from all other stops.
+    duplicates = enumerate(zeros.argmax(axis=1))
+    are_alike = (np.array_equal(matrix[city], matrix[other]) for city, other in duplicates if city != other)
+    if not count or (all(are_alike) and np.array_equal(zeros, zeros.T)):
         return []
-    doubt = f"{count:,} distances between different cities are 0. {advice.format(0)}"
-    if strict and count >= _MOST_ZEROS * size * (size - 1):
-        raise FormatError(doubt)
-    return [doubt]
+    advice = f"If that means no road, add {option('no_road', 0)}. {if_true}"
+    note = f"{count:,} distances between different cities are 0. {advice}"
+    if strict and count >= _MAX_ZEROS * size * (size - 1):
+        raise FormatError(note)
+    return [note]
 
 
 def first_missing_road(instance: Instance, stops: ArrayLike, *, closed: bool) -> str | None:
-    """The first leg of a route that has no road, in words."""
+    """Describes the first leg of a route that has no road, as in `from A to B`. Returns None if there is none."""
     problem, origins = instance.problem, np.asarray(stops)
-    if not isinstance(problem, Tsp) or problem.has_coordinates:
+    if not problem.lacks_roads:
         return None
     destinations = np.roll(origins, -1)
     legs = np.flatnonzero(problem.data[origins, destinations][: None if closed else -1] >= NO_ROAD)
@@ -77,7 +88,7 @@ def first_missing_road(instance: Instance, stops: ArrayLike, *, closed: bool) ->
 def check_roads(
     instance: Instance, stops: ArrayLike, *, closed: bool, proven: bool, bound: float | None = None
 ) -> None:
-    """Fails if the best route found uses a missing road. Its optimality, or a lower bound, may prove that all do."""
+    """Raises an error if the route uses a missing road. Optimality or a lower bound may prove that every route does."""
     if leg := first_missing_road(instance, stops, closed=closed):
         obstacle = _obstacle(instance, closed=closed)
         route = "tour" if closed else "path"
@@ -85,20 +96,20 @@ def check_roads(
             raise _impossible(route, obstacle)
         raise TspselError(
             f"no {route} that avoids the missing roads was found, though it is not proven that there is none. "
-            f"The best one needs a road {leg}. Allow more time with --time-limit, or add roads."
+            f"The best one needs a road {leg}. Allow more time with {option('time_limit')}, or add roads."
         )
 
 
 def check_cost_on_roads(instance: Instance, bounds: tuple[float, float]) -> None:
-    """Fails unless these bounds on the optimum show that some tour avoids the missing roads."""
-    dearest = instance.problem.greatest_feasible_cost()
-    if bounds[1] > dearest:
+    """Raises an error unless the lower and upper bounds on the optimum show that some tour avoids the missing roads."""
+    feasible_limit = instance.problem.greatest_feasible_cost()
+    if bounds[1] > feasible_limit:
         obstacle = _obstacle(instance, closed=True)
-        if obstacle or bounds[0] > dearest:
+        if obstacle or bounds[0] > feasible_limit:
             raise _impossible("tour", obstacle)
         raise TspselError(
             "a short search found no tour that avoids the missing roads, so there is no cost to predict. "
-            "It is not proven that there is none: `tspsel solve` searches longer."
+            f"It is not proven that there is none: {command('solve')} searches longer."
         )
 
 
@@ -111,7 +122,7 @@ def _impossible(route: str, obstacle: str | None) -> TspselError:
 
 
 def _obstacle(instance: Instance, *, closed: bool) -> str | None:
-    """A city with too few roads, which is a proof by itself and usually a slip in the file."""
+    """Describes a city with too few roads. Such a city proves that no route exists, and is usually a typing error."""
     roads = instance.tsp.data < NO_ROAD
     np.fill_diagonal(roads, False)
     neighbours = (roads | roads.T).sum(axis=1)

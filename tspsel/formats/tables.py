@@ -1,4 +1,4 @@
-"""A table's cells by column, and tables as CSV. `delimited` finds them in text."""
+"""The `Table` of text cells, and writing tables as CSV. The module `delimited` finds tables in text."""
 
 import csv
 import io
@@ -9,33 +9,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from tspsel.formats.files import FormatError
-from tspsel.formats.numbers import MISSING, is_number, parse_numbers, refuse_doubtful_points
+from tspsel.formats.numbers import MISSING, is_number, parse_numbers, refuse_ambiguous_thousands
 
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]$")
-# What a spreadsheet takes for a formula, and what our reader takes for padding, a comment or a fence.
+# Text that a spreadsheet would take for a formula, or our reader for padding, a comment or a Markdown fence.
 _NOT_PLAIN = re.compile(r"'*(?:[=+\-@\s]|#+\s|```)")
 
 
 def column_key(title: str) -> str:
-    """The form in which column names are matched. A unit, as in `x (m)`, is no part of it."""
+    """The form in which column names are matched. A unit, as in `x (m)`, is left out."""
     return re.sub(r"[\s_-]+", "_", _UNIT.sub("", title.strip().lower()).strip("# "))
 
 
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    """Empty if there is none."""
+    """The columns' titles, or [] if the table has no header."""
     rows: list[list[str]]
-    """As written, and all of one width."""
+    """The cells as they were written. All rows have the same length."""
     lines: list[int]
+    """The line number of each row."""
     separator: str
     notes: tuple[str, ...] = ()
-    """On the rows that were left out."""
+    """Notes for the user on the rows that were left out."""
     short_lines: tuple[int, ...] = ()
-    """Those that ended early, and were filled up with blanks."""
+    """The numbers of the lines that ended early and were padded with empty cells."""
 
     def find(self, *names: str) -> int | None:
-        """The column with the first of these names that any column has."""
+        """The column that has one of these titles, or None. Earlier names are preferred."""
         keys = [column_key(title) for title in self.header]
         for name in names:
             if self.header.count(name) == 1:
@@ -54,7 +55,7 @@ class Table:
         return column
 
     def choose(self, name: str) -> int:
-        """A column as a user gives it: by title, or by number from 1."""
+        """The column that a user names by its title, or by its number from 1."""
         if self.find(name) is None and name.isdecimal() and 1 <= int(name) <= len(self.rows[0]):
             return int(name) - 1
         return self.require(name)
@@ -63,7 +64,7 @@ class Table:
         return self.header[column] if self.header else ""
 
     def unit(self, column: int) -> str:
-        """What a title has in brackets at its end."""
+        """The unit in brackets at the end of a column's title, or an empty string."""
         match = _UNIT.search(self.title(column).lower())
         return match[1].strip() if match else ""
 
@@ -71,7 +72,7 @@ class Table:
         return repr(self.title(column)) if self.title(column) else f"column {column + 1}"
 
     def refuse_units(self, columns: Iterable[int], units: str, expected: str) -> None:
-        """`units` is a pattern of those that a title must not state."""
+        """Raises an error if a column's title ends in a unit that matches the pattern `units`."""
         for column in columns:
             if re.search(rf"(?i)[(\[_ ]({units})[)\]]?$", self.title(column)):
                 raise FormatError(f"the column {self.header[column]!r} is not in {expected}. Convert it.")
@@ -86,9 +87,10 @@ class Table:
         return list(map(from_text_cell, texts)) if "'" in "".join(texts) else texts
 
     def numbers(self, *columns: int | None, optional: bool = False) -> np.ndarray:
-        """(rows, columns). They are read together, so that one column may settle another's decimal mark.
+        """The numbers in these columns, as an array of shape (rows, columns).
 
-        With `optional`, a missing value or column is NaN.
+        The columns are parsed together, so that one column can settle another's decimal mark. With `optional`, a
+        missing value or column is NaN.
         """
         cells = [cell for column in columns for cell in self.texts(column)]
         if optional:
@@ -98,7 +100,7 @@ class Table:
             return self.lines[cell % len(self.rows)]
 
         if self.separator == ";":
-            refuse_doubtful_points(cells, line_of)
+            refuse_ambiguous_thousands(cells, line_of)
         values = parse_numbers(cells, line_of, finite=not optional)
         return values.reshape(len(columns), -1).T
 
@@ -110,7 +112,7 @@ def format_table(rows: Iterable[Sequence[object]], separator: str = ",") -> str:
 
 
 def as_text_cell(text: str) -> str:
-    """Marks text that a spreadsheet, or our own reader, would take for something else."""
+    """Puts an apostrophe before text that a spreadsheet, or our reader, would otherwise take for something else."""
     return f"'{text}" if _NOT_PLAIN.match(text) else text
 
 
@@ -119,5 +121,5 @@ def from_text_cell(cell: str) -> str:
 
 
 def as_safe_cell(cell: str) -> str:
-    """One of the user's own cells, changed only if a spreadsheet would take it for a formula."""
+    """Puts an apostrophe before a cell from the user's file only if a spreadsheet would take it for a formula."""
     return f"'{cell.lstrip()}" if cell.lstrip().startswith(("=", "+", "-", "@")) and not is_number(cell) else cell

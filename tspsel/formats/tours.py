@@ -1,8 +1,9 @@
-"""TSPLIB tour files and bare lists of stops, in the user's own city ids."""
+"""TSPLIB tour files and plain lists of stops, which name the cities by the ids in the user's file."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import singledispatch
 from pathlib import Path
 
 import numpy as np
@@ -10,29 +11,34 @@ import numpy as np
 from tspsel.formats.files import FormatError, about, read_text
 from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.jobshop import parse_schedule
-from tspsel.formats.routes import listed_stops
-from tspsel.formats.sections import Entry, split_sections
-from tspsel.problems import JobShop
+from tspsel.formats.route_tables import listed_stops
+from tspsel.formats.tsplib_syntax import KeywordValue, split_sections
+from tspsel.problems import JobShop, Problem
 
 _WORD = re.compile(r"(?!(?i:-1|eof|name|type|comment|dimension|\w+_section)$)[^\s,;:#]+")
 
 
 def read_tour(path: Path, instance: Instance) -> np.ndarray:
-    """A tour file, a list of ids, or a table or map with the stops in visiting order. Or a job shop's starts."""
+    """Reads a tour file, a list of ids, or a table or map of stops. For a job shop, reads a table of start times."""
     with about(path):
-        text = read_text(path)
-        if isinstance(instance.problem, JobShop):
-            return parse_schedule(text, instance.problem)
-        stops = None if "TOUR_SECTION" in text.upper() else listed_stops(text, instance)
-        return parse_tour(text, instance) if stops is None else _positions(stops, instance)
+        return _parse_solution(instance.problem, read_text(path), instance)
+
+
+@singledispatch
+def _parse_solution(problem: Problem, text: str, instance: Instance) -> np.ndarray:
+    stops = None if "TOUR_SECTION" in text.upper() else listed_stops(text, instance)
+    return parse_tour(text, instance) if stops is None else _positions(stops, instance)
+
+
+_parse_solution.register(JobShop, lambda shop, text, _: parse_schedule(text, shop))
 
 
 def parse_tour(text: str, instance: Instance) -> np.ndarray:
     """The first tour of a tour file, or a bare list of ids, as positions in the instance's order."""
-    entries = split_sections(text)
-    if entries and "TOUR_SECTION" not in entries:
+    keywords = split_sections(text)
+    if keywords and "TOUR_SECTION" not in keywords:
         raise FormatError("there is no TOUR_SECTION. Give a .tour file, or a plain list of city ids.")
-    section = entries.get("TOUR_SECTION", Entry(text, 1))
+    section = keywords.get("TOUR_SECTION", KeywordValue(text, 1))
     stops = section.text.replace(",", " ").replace(";", " ").split()
     return _positions(stops[: stops.index("-1")] if "-1" in stops else stops, instance)
 
@@ -54,11 +60,11 @@ def _positions(stops: list[str], instance: Instance) -> np.ndarray:
         positions = {name: position for position, name in enumerate(names)}
         if positions.keys() >= set(stops):
             return np.array([positions[stop] for stop in stops], np.int32)
-    raise FormatError(f"the tour visits {min(set(stops) - set(ids))!r}, which is no city of {instance.name}.")
+    raise FormatError(f"the tour visits {min(set(stops) - set(ids))!r}, which is not a city of {instance.name}.")
 
 
 def tour_ids(instance: Instance) -> Sequence[str]:
-    """The user's ids where each is one word that a tour file can hold, and else numbers from 1."""
+    """The user's ids if each is a single word that a tour file can hold, and otherwise the numbers from 1."""
     fit = instance.ids and all(_WORD.fullmatch(city) for city in instance.ids)
     return instance.city_ids if fit else Instance(instance.problem).city_ids
 

@@ -1,8 +1,10 @@
-"""Instances and tours as files."""
+"""Writes instances, solutions and tables to files."""
 
 import math
 import os
+import re
 from collections.abc import Iterable, Sequence
+from functools import singledispatch
 from pathlib import Path
 
 import numpy as np
@@ -12,54 +14,57 @@ from tspsel.formats.files import read_bytes, write_text
 from tspsel.formats.folders import INSTANCE_SUFFIXES
 from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.jobshop import format_jobshop
-from tspsel.formats.maps import MAP_SUFFIXES, format_map, in_degrees
+from tspsel.formats.map_writing import MAP_SUFFIXES, format_map, in_degrees
 from tspsel.formats.numbers import format_rows
 from tspsel.formats.reading import parse_instances
 from tspsel.formats.tables import as_safe_cell, as_text_cell, format_table
 from tspsel.formats.tours import format_tour, tour_ids
 from tspsel.formats.tsplib import format_tsplib
-from tspsel.problems import JobShop, Tsp
+from tspsel.problems import JobShop, Problem
+from tspsel.wording import option
 
-_NOT_WRITTEN = {
-    ".gz",
-    ".json",
-    ".kmz",
-    ".npy",
-    ".npz",
-    ".ods",
-    ".parquet",
-    ".pdf",
-    ".png",
-    ".svg",
-    ".xls",
-    ".xlsx",
-    ".zip",
-}
+_UNSUPPORTED_SUFFIX = re.compile(r"\.(gz|json|kmz|np[yz]|ods|parquet|pdf|png|svg|xlsx?|zip)")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def write_instance(path: Path, instance: Instance) -> None:
-    """TSPLIB, or for a job shop the OR-Library form."""
-    problem = instance.problem
-    if isinstance(problem, JobShop):
-        write_text(path, format_jobshop(problem))
-    else:
-        numbered = instance.ids and all(city.isdecimal() for city in instance.ids)
-        write_text(path, format_tsplib(problem, path.stem, instance.ids if numbered else None))
+    """Writes a TSP as TSPLIB, and a job shop in the OR-Library form."""
+    write_text(path, _format_instance(instance.problem, instance, path.stem))
+
+
+def write_solution(path: Path, instance: Instance, solution: np.ndarray, cost: float, *, closed: bool = True) -> None:
+    """Writes a tour or a schedule, in the format that the file's ending asks for.
+
+    Args:
+        path: For a tour, `.csv` and `.tsv` give the cities' rows in visiting order, `.geojson`, `.gpx` and `.kml`
+            give a map, and other endings give a TSPLIB tour. A schedule is always a table.
+        instance: The instance that was solved.
+        solution: The solution in the problem's `standard_form`.
+        cost: The solution's cost, which tour files and maps state.
+        closed: Whether a tour returns to its first stop.
+    """
+    check_tour_path(path, instance)
+    write_text(path, _format_solution(instance.problem, instance, solution, path.suffix.lower(), cost, closed))
+
+
+write_tour = write_solution
+
+
+def write_schedule(path: Path, shop: JobShop, starts: np.ndarray) -> None:
+    write_solution(path, Instance(shop), starts, cost=0)
 
 
 def check_tour_path(path: Path, instance: Instance) -> None:
-    """Fails before the search if its result cannot take this name."""
+    """Raises an error if a solution cannot be written to `path`. Call this before the search."""
     suffix, problem = path.suffix.lower(), instance.problem
-    if path.name == "-" or suffix in _NOT_WRITTEN:
-        raise TspselError(
-            f"cannot write a tour as {path}. Name a .tour, .csv, .tsv, .geojson, .gpx or .kml file, or use --json."
-        )
-    if suffix in MAP_SUFFIXES and not (isinstance(problem, Tsp) and problem.metric.on_sphere):
-        raise TspselError(f"{path} needs latitudes and longitudes. Name them with --latlon, or write a .csv file.")
-    # A route with coordinates is an instance too, so the one from an earlier run must give way.
-    has_points = isinstance(problem, Tsp) and problem.has_coordinates
-    if not (has_points and suffix in (*_SEPARATORS, *MAP_SUFFIXES)) and _holds_instance(path):
+    if path.name == "-" or _UNSUPPORTED_SUFFIX.fullmatch(suffix):
+        advice = f"Name a .tour, .csv, .tsv, .geojson, .gpx or .kml file, or print the result with {option('json')}."
+        raise TspselError(f"cannot write a {problem.solution_name} as {path}. {advice}")
+    if suffix in MAP_SUFFIXES and not (problem.has_coordinates and instance.tsp.metric.on_sphere):
+        advice = f"Name their columns with {option('latlon')}, or write a .csv file."
+        raise TspselError(f"{path} needs latitudes and longitudes. {advice}")
+    # A route with coordinates reads as an instance too, and the route from an earlier run must be replaceable.
+    if not (problem.has_coordinates and suffix in (*_SEPARATORS, *MAP_SUFFIXES)) and _holds_instance(path):
         raise TspselError(f"writing to {path} would overwrite the instance in it. Choose another name.")
 
 
@@ -70,32 +75,45 @@ def _holds_instance(path: Path) -> bool:
     try:
         content = read_bytes(path)
         return bool(next(parse_instances(content, path.name, ReadOptions())))
-    except TspselError:  # It may be an instance that we cannot solve.
-        named_so = (
-            path.suffix.lower() in INSTANCE_SUFFIXES and bool(content.strip()) and not content.startswith(b"job,")
-        )
-        return b"TOUR_SECTION" not in content and (named_so or b"_SECTION" in content)
+    except TspselError:  # The file may still be an instance, of a kind that we cannot solve.
+        is_empty_or_schedule = not content.strip() or content.startswith(b"job,")
+        is_named_as_one = path.suffix.lower() in INSTANCE_SUFFIXES and not is_empty_or_schedule
+        return b"TOUR_SECTION" not in content and (is_named_as_one or b"_SECTION" in content)
 
 
-def write_tour(path: Path, instance: Instance, tour: np.ndarray, cost: float, *, closed: bool = True) -> None:
-    """By the name's ending: the cities' rows in visiting order, a map, or else a TSPLIB tour."""
-    check_tour_path(path, instance)
-    suffix, table = path.suffix.lower(), instance.table
+@singledispatch
+def _format_instance(_: Problem, instance: Instance, name: str) -> str:
+    is_numbered = instance.ids and all(map(str.isdecimal, instance.ids))
+    return format_tsplib(instance.tsp, name, instance.ids if is_numbered else None)
+
+
+_format_instance.register(JobShop, lambda shop, *_: format_jobshop(shop))
+
+
+@singledispatch
+def _format_solution(_: Problem, instance: Instance, tour: np.ndarray, suffix: str, cost: float, closed: bool) -> str:
     if suffix in MAP_SUFFIXES:
-        text = format_map(suffix, instance, tour, cost, closed=closed)
-    elif separator := _SEPARATORS.get(suffix):
-        header, rows = (table.header, table.rows) if table else _as_rows(instance)
-        if table and table.separator == ";" and separator == ",":  # Where commas are decimal marks, a CSV has these.
-            separator = ";"
-        ordered = ([header] if header else []) + [rows[city] for city in tour.tolist()]
-        text = format_table((list(map(as_safe_cell, row)) for row in ordered), separator)
-    else:
-        text = format_tour(instance, tour, cost, closed=closed)
-    write_text(path, text)
+        return format_map(suffix, instance, tour, cost, closed=closed)
+    if suffix not in _SEPARATORS:
+        return format_tour(instance, tour, cost, closed=closed)
+    table, separator = instance.table, _SEPARATORS[suffix]
+    header, rows = (table.header, table.rows) if table else _as_rows(instance)
+    if table and table.separator == ";" and separator == ",":  # Users with decimal commas expect semicolons in a CSV.
+        separator = ";"
+    ordered = ([header] if header else []) + [rows[city] for city in tour.tolist()]
+    return format_table((list(map(as_safe_cell, row)) for row in ordered), separator)
+
+
+@_format_solution.register(JobShop)
+def _format_schedule(shop: JobShop, _: Instance, starts: np.ndarray, suffix: str, *unused: object) -> str:
+    """A table with a row for each operation. Jobs, operations and machines are counted from 0."""
+    columns = *np.indices(starts.shape), shop.machines, starts, starts + shop.durations
+    rows = [["job", "operation", "machine", "start", "end"], *np.reshape(columns, (5, -1)).T.tolist()]
+    return format_table(rows, _SEPARATORS.get(suffix, ","))
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A CSV file in which text stays text to a spreadsheet, and NaN is an empty cell."""
+    """Writes a CSV file in which no text looks like a formula to a spreadsheet, and NaN is an empty cell."""
 
     def cell(value: object) -> object:
         if isinstance(value, float):
@@ -103,14 +121,6 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
         return as_text_cell(value) if isinstance(value, str) else value
 
     write_text(path, format_table(list(map(cell, row)) for row in (header, *rows)))
-
-
-def write_schedule(path: Path, shop: JobShop, starts: np.ndarray) -> None:
-    """A row for each operation, with everything counted from 0."""
-    check_tour_path(path, Instance(shop))
-    columns = *np.indices(starts.shape), shop.machines, starts, starts + shop.durations
-    rows = [["job", "operation", "machine", "start", "end"], *np.reshape(columns, (5, -1)).T.tolist()]
-    write_text(path, format_table(rows, _SEPARATORS.get(path.suffix.lower(), ",")))
 
 
 def _as_rows(instance: Instance) -> tuple[list[str], list[list[str]]]:

@@ -1,4 +1,4 @@
-"""Routes as tables and maps, with a row or a point for each stop, such as those that `solve --out` writes."""
+"""Reads routes that are given as a table or a map, with a row or a point for each stop."""
 
 from collections import defaultdict
 
@@ -7,8 +7,8 @@ from tspsel.formats.delimited import split_rows
 from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance, ReadOptions, comparable_id
 from tspsel.formats.json_files import parse_json
+from tspsel.formats.map_reading import parse_xml
 from tspsel.formats.numbers import is_number, whole_numbers
-from tspsel.formats.places import parse_xml
 from tspsel.formats.tables import column_key, from_text_cell
 
 _STOP = (*ID_TITLES, "name", "path", "tour", "route", "city", "stop")
@@ -16,7 +16,7 @@ _ORDER = ("order", "stop_order", "visit_order", "sequence", "stop_sequence", "se
 
 
 def listed_stops(text: str, instance: Instance) -> list[str] | None:
-    """The stops' ids in visiting order. None if the text has no row for each stop."""
+    """The stops' ids in visiting order. Returns None if the text does not have a row for each stop."""
     if (opening := text.lstrip()[:1]) in ("{", "<"):
         return list((parse_json if opening == "{" else parse_xml)(text, ReadOptions()).city_ids)
     splits = ([_cells(row) for _, row in split_rows(text, separator)] for separator in "\t;,")
@@ -24,7 +24,7 @@ def listed_stops(text: str, instance: Instance) -> list[str] | None:
     rows = rows or [_cells(row) for _, row in split_rows(text, "\0" if '"' not in text else ",")]
     if not rows or len(set(map(len, rows))) > 1:
         return None
-    if stops := _by_own_rows(rows, instance):
+    if stops := _match_instance_rows(rows, instance):
         return stops
     ids = set(map(comparable_id, instance.city_ids))
     first = next((n for n, row in enumerate(rows) if any(is_number(c) or comparable_id(c) in ids for c in row)), 0)
@@ -46,8 +46,8 @@ def _cells(row: list[str]) -> list[str]:
     return [from_text_cell(cell.strip()) for cell in row]
 
 
-def _by_own_rows(rows: list[list[str]], instance: Instance) -> list[str] | None:
-    """For the instance's own rows in another order, which need no column of ids."""
+def _match_instance_rows(rows: list[list[str]], instance: Instance) -> list[str] | None:
+    """The stops' ids if the rows are the instance's rows in another order. Such a table needs no column of ids."""
     table = instance.table
     if table is None or len(rows) != len(table.rows) + bool(table.header):
         return None

@@ -1,14 +1,17 @@
-"""Tells binary files apart: zip files by their members, and formats that we do not read by their first bytes."""
+"""Recognises zip files by their members, and unsupported binary formats by their first bytes."""
 
 import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tokenize import TokenError
 
 from tspsel.formats.files import FormatError, UnknownFormatError, check_bytes
 
 _AS_CSV = "Save the table as CSV."
-_UNREAD = {
+_UNSUPPORTED = {
     rb"%PDF-": ("a PDF file", _AS_CSV),
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("a picture", "Give the cities' coordinates as CSV."),
     rb"\xd0\xcf\x11\xe0": ("an .xls workbook, or another old or encrypted Office file", "Save it as .xlsx or CSV."),
@@ -24,43 +27,41 @@ _UNREAD = {
     rb"\{\\rtf": ("an RTF document", "Save it as plain text."),
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|table)": ("an HTML page", _AS_CSV),
 }
-_UNREAD_ZIPS = {
+_UNSUPPORTED_ZIPS = {
     "content.xml": ("an OpenDocument file", "Save it as .xlsx or CSV."),
     "xl/workbook.bin": ("an .xlsb workbook", "Save it as .xlsx or CSV."),
     "word/document.xml": ("a Word document", _AS_CSV),
     "data.pkl": ("a PyTorch file", "Save the array with numpy.save."),
     ".shp": ("a zipped shapefile", "Export the points as GeoJSON."),
-    "": ("a zip archive", "Unpack it, or give it to `import`, `select`, `predict` or `inspect` with a .zip name."),
+    "": ("a zip archive", "Unpack it. Commands that take many files also take it if its name ends in .zip."),
 }
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 
 def zip_members(content: bytes) -> list[str]:
-    """Empty if this is no zip file. Its size is checked before anything is decompressed."""
+    """The names of the members, or [] if this is not a zip file. Checks the size without decompressing anything."""
     if not content.startswith(b"PK\x03\x04"):
         return []
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_bytes(sum(info.file_size for info in archive.infolist()))
-            return archive.namelist()
-    except _DAMAGE as error:
-        raise _damaged(error) from None
+    with refusing_damage("the file"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_bytes(sum(info.file_size for info in archive.infolist()))
+        return archive.namelist()
 
 
 def zip_member(content: bytes, name: str) -> bytes:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return archive.read(name)
-    except _DAMAGE as error:
-        raise _damaged(error) from None
+    with refusing_damage("the file"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return archive.read(name)
 
 
-def refuse_unread_formats(content: bytes, members: list[str]) -> None:
-    found = [named for pattern, named in _UNREAD.items() if re.match(pattern, content[:100])]
-    found += [named for ending, named in _UNREAD_ZIPS.items() if any(name.endswith(ending) for name in members)]
+def refuse_unsupported_formats(content: bytes, members: list[str]) -> None:
+    found = [named for pattern, named in _UNSUPPORTED.items() if re.match(pattern, content[:100])]
+    found += [named for ending, named in _UNSUPPORTED_ZIPS.items() if any(name.endswith(ending) for name in members)]
     for what, advice in found:
         raise UnknownFormatError(f"this is {what}, which tspsel does not read. {advice}")
 
 
-def _damaged(error: Exception) -> FormatError:
-    return FormatError(f"the file is damaged or cut short ({error}). Get a complete copy.")
+@contextmanager
+def refusing_damage(what: str) -> Iterator[None]:
+    """Turns what zipfile and NumPy raise for a damaged file into an error for the user."""
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, TokenError, ValueError) as error:
+        raise FormatError(f"{what} is damaged or cut short ({error}). Get a complete copy.") from None

@@ -1,4 +1,4 @@
-"""A route as GeoJSON, GPX or KML: its stops as points in visiting order, and the line through them."""
+"""Writes a route as GeoJSON, GPX or KML, with a point for each stop in visiting order and a line through them."""
 
 import json
 import re
@@ -23,10 +23,8 @@ class _Stop(NamedTuple):
 
 def format_map(suffix: str, instance: Instance, tour: np.ndarray, cost: float, *, closed: bool) -> str:
     points, ids, table = in_degrees(instance).tolist(), instance.city_ids, instance.table
-    titles = {
-        c: title for c, title in enumerate(table.header if table else ()) if title and not is_coordinate_title(title)
-    }
-    columns = {title: table.texts(column) for column, title in titles.items() if table}
+    titles = enumerate(table.header if table else ())
+    columns = {title: table.texts(c) for c, title in titles if table and title and not is_coordinate_title(title)}
     stops = []
     for city in tour.tolist():
         latitude, longitude = points[city]
@@ -85,7 +83,7 @@ def _kml(stops: list[_Stop], line: list[_Stop], title: str) -> str:
 
 
 def _decimal(degrees: float) -> str:
-    """GPX allows no exponent."""
+    """Degrees without an exponent, which GPX does not allow."""
     return np.format_float_positional(degrees, trim="0")
 
 

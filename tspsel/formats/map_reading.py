@@ -10,6 +10,7 @@ from tspsel.formats.files import FormatError, UnknownFormatError
 from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.tables import Table, column_key
 from tspsel.problems.cities import check_size
+from tspsel.wording import option
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -23,7 +24,7 @@ class _Place(NamedTuple):
     latitude: object
 
 
-def from_geojson(document: dict[str, Any], reading: ReadOptions) -> Instance:
+def from_geojson(document: dict[str, Any], options: ReadOptions) -> Instance:
     others: Counter[str] = Counter()
     try:
         places = list(_geojson_places(document, {}, others))
@@ -31,7 +32,7 @@ def from_geojson(document: dict[str, Any], reading: ReadOptions) -> Instance:
         raise FormatError("this GeoJSON has a feature or a point that is incomplete. Correct it.") from None
     system = str(document.get("crs") or "CRS84")
     on_earth = any(name in system for name in ("CRS84", "4326", "4269", "4258"))  # Older files may be projected.
-    return _instance(places, others, "GeoJSON", reading, on_earth=on_earth)
+    return _instance(places, others, "GeoJSON", options, on_earth=on_earth)
 
 
 def _geojson_places(node: dict[str, Any], properties: dict[str, Any], others: Counter[str]) -> Iterator[_Place]:
@@ -49,10 +50,10 @@ def _geojson_places(node: dict[str, Any], properties: dict[str, Any], others: Co
     elif kind.removeprefix("Multi") in ("LineString", "Polygon"):
         others[kind] += 1
     else:
-        raise FormatError(f"{kind[:40]!r} is no type of GeoJSON. Correct it.")
+        raise FormatError(f"{kind[:40]!r} is not a GeoJSON type. Correct it.")
 
 
-def parse_xml(text: str, reading: ReadOptions) -> Instance:
+def parse_xml(text: str, options: ReadOptions) -> Instance:
     from defusedxml import DefusedXmlException, ElementTree
 
     check_size(max(text.count(tag) for tag in ("<wpt", "<rtept", "<trkpt", "<Point")), matrix=False)
@@ -65,7 +66,7 @@ def parse_xml(text: str, reading: ReadOptions) -> Instance:
     kind = _tag(root)
     if kind not in ("gpx", "kml"):
         raise UnknownFormatError(f"this is XML of the kind <{kind[:40]}>, which tspsel does not read. Save it as CSV.")
-    return _instance(*(_gpx_places if kind == "gpx" else _kml_places)(root), kind.upper(), reading)
+    return _instance(*(_gpx_places if kind == "gpx" else _kml_places)(root), kind.upper(), options)
 
 
 def _tag(element: "Element") -> str:
@@ -77,13 +78,13 @@ def _name(element: "Element") -> dict[str, str]:
 
 
 def _gpx_places(root: "Element") -> tuple[list[_Place], Counter[str]]:
-    """The waypoints, or failing those the points of routes, or of tracks."""
+    """The waypoints, or else the route points, or else the track points. Also counts the points that are left out."""
     found = {
         kind: [_Place(_name(point), point.get("lon", ""), point.get("lat", "")) for point in root.iterfind(path)]
         for kind, path in (("waypoint", "{*}wpt"), ("route point", ".//{*}rtept"), ("track point", ".//{*}trkpt"))
     }
     places = next(filter(None, found.values()), [])
-    if len(places) > 1 and places[0] == places[-1]:  # A route that returns.
+    if len(places) > 1 and places[0] == places[-1]:  # A closed route repeats its first point.
         places.pop()
     used = {place[1:] for place in places}
     return places, Counter(kind for kind, points in found.items() for point in points if point[1:] not in used)
@@ -102,10 +103,10 @@ def _kml_places(root: "Element") -> tuple[list[_Place], Counter[str]]:
 
 
 def _instance(
-    places: list[_Place], others: Counter[str], form: str, reading: ReadOptions, *, on_earth: bool = True
+    places: list[_Place], others: Counter[str], form: str, options: ReadOptions, *, on_earth: bool = True
 ) -> Instance:
-    if reading.xy or reading.latlon:
-        raise FormatError(f"a {form} file states its own coordinates. Leave out --xy and --latlon.")
+    if options.xy or options.latlon:
+        raise FormatError(f"a {form} file defines its coordinates. Leave out {option('xy')} and {option('latlon')}.")
     if not places:
         raise FormatError(f"there are no points in this {form} file. Mark each stop with a point.")
     check_size(len(places), matrix=False)
@@ -117,18 +118,17 @@ def _instance(
     titles = sorted((key for key in filled if not is_coordinate_title(key)), key=lambda key: column_key(key) != "name")
     rows = [[*(_cell(place.properties.get(key)) for key in titles), str(place[2]), str(place[1])] for place in places]
     table = Table([*titles, *(("lat", "lon") if on_earth else "yx")], rows, [0] * len(rows), ",")
-    id_column = find_id_column(table, [len(titles), len(titles) + 1], reading)
-    counts = ", ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in others.items())
+    id_column = find_id_column(table, [len(titles), len(titles) + 1], options)
+    counts = ", ".join(f"{count:,} {kind}{'s' if count > 1 else ''}" for kind, count in others.items())
     notes = (f"these are not read as stops: {counts}.",) if others else ()
-    # The geometry is complete, so no property may pass for its minutes or its hemisphere.
+    # The geometry is read alone, so that no property is mistaken for a column of minutes or hemispheres.
     geometry = replace(table, header=table.header[-2:], rows=[row[-2:] for row in rows])
     instance = from_columns(geometry, [0, 1] if on_earth else [1, 0], ReadOptions(), on_earth=on_earth, notes=notes)
     instance = replace(instance, table=table, format=instance.format.replace("table", form, 1))
     if id_column is None:
         return instance
-    return replace(
-        instance, ids=table.texts(id_column), format=f"{instance.format}, ids from {table.describe(id_column)}"
-    )
+    described = f"{instance.format}, ids from {table.describe(id_column)}"
+    return replace(instance, ids=table.texts(id_column), format=described)
 
 
 def _cell(value: object) -> str:

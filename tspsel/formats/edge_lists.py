@@ -1,4 +1,4 @@
-"""Tables with a row for each road: from, to and its cost. Pairs that are not listed have no road."""
+"""Edge lists: tables with a row for each road, giving its ends and its cost. Pairs that are not listed have no road."""
 
 import re
 import unicodedata
@@ -13,6 +13,7 @@ from tspsel.formats.numbers import is_number, whole_numbers
 from tspsel.formats.roads import with_no_roads
 from tspsel.formats.tables import Table, column_key
 from tspsel.problems.cities import check_size
+from tspsel.wording import option
 
 _KIND = "_?(id|node|city|stop|name|index)"
 _ENDS = [
@@ -29,7 +30,7 @@ _COUNTS = re.compile(r"\s*(\d{1,9})(?:[\s,;]+(\d{1,9}))?[ \t,;]*\n")
 
 
 def end_columns(keys: list[str]) -> list[int]:
-    """The columns titled as the two ends of a road, or none."""
+    """The two columns whose titles mean `from` and `to`, or [] if there is no such pair."""
     for patterns in _ENDS:
         found = [[column for column, key in enumerate(keys) if pattern.fullmatch(key)] for pattern in patterns]
         if all(found) and len(keys) > 2 and not any(map(is_number, keys)):
@@ -38,7 +39,7 @@ def end_columns(keys: list[str]) -> list[int]:
 
 
 def is_untitled_edge_list(table: Table) -> bool:
-    """Three columns, of which the first two draw on the same few names, and never make the same pair twice."""
+    """Whether there are three columns, of which the first two share a set of names and never repeat a pair."""
     if len(table.rows[0]) != 3 or len(table.rows) < 3:
         return False
     origins, destinations = table.texts(0), table.texts(1)
@@ -54,14 +55,14 @@ def is_untitled_edge_list(table: Table) -> bool:
     return len(names) <= len(pairs) == len(origins) and bool(shared) and not any(cost.strip(" 0.") for cost in loops)
 
 
-def from_counted_edges(text: str, reading: ReadOptions) -> Instance | None:
-    """Roads under the number of cities, and perhaps of roads. None if the text is anything else."""
+def from_counted_edges(text: str, options: ReadOptions) -> Instance | None:
+    """Reads an edge list under a line that counts the cities, and perhaps the roads. Returns None for other text."""
     if not (match := _COUNTS.match(text)):
         return None
     line, cities, roads = text.count("\n", 0, match.start(1)) + 1, int(match[1]), match[2] and int(match[2])
     top = [re.split(r"[\s,;]+", row.strip()) for row in text[match.end() : match.end() + 2000].strip().split("\n")[:-1]]
     is_listed_twice = len({row[0] for row in top}) < len(top)
-    # Points may also stand under their count, or their count and dimensions.
+    # A list of points may also start with its count, or with its count and its number of dimensions.
     if len(top) < 3 or any(len(row) not in (1, 3) for row in top) or not (roads > 3 if roads else is_listed_twice):
         return None
     table = parse_untitled("\n" * match[0].count("\n") + text[match.end() :], 3)
@@ -70,7 +71,7 @@ def from_counted_edges(text: str, reading: ReadOptions) -> Instance | None:
     named = len({*table.texts(0), *table.texts(1)})
     if (cities, roads) != (named, len(table.rows)) and not is_untitled_edge_list(table):
         return None
-    instance = from_edges(table, reading)
+    instance = from_edges(table, options)
     size, count = instance.problem.size, len(table.rows)
     if (cities, roads) != (size, count) if roads else cities not in (size, count):
         announced = f"{cities} cities and {roads} roads" if roads else f"{cities} cities"
@@ -81,12 +82,12 @@ def from_counted_edges(text: str, reading: ReadOptions) -> Instance | None:
     return instance
 
 
-def from_edges(table: Table, reading: ReadOptions) -> Instance:
+def from_edges(table: Table, options: ReadOptions) -> Instance:
     notes = list(table.notes)
     if not (ends := end_columns([column_key(title) for title in table.header])):
         ends = [0, 1]
-        notes.append("the rows are read as roads: from, to and cost. If they are points, name the columns with --xy.")
-    cost = table.choose(reading.key) if reading.key else _cost_column(table, ends)
+        notes.append(f"the rows are read as roads: from, to, cost. For points, name the columns with {option('xy')}.")
+    cost = table.choose(options.key) if options.key else _cost_column(table, ends)
     if unused := [table.describe(c) for c in range(len(table.header)) if c not in (*ends, cost) and table.title(c)]:
         notes.append(f"these columns are not used: {', '.join(unused)}.")
     ids, (origins, destinations) = _cities(table, ends)
@@ -97,10 +98,7 @@ def from_edges(table: Table, reading: ReadOptions) -> Instance:
     if (clashes := np.flatnonzero((matrix[origins, destinations] != costs) & (origins != destinations))).size:
         row = clashes[0]
         road = f"from {ids[origins[row]]} to {ids[destinations[row]]}"
-        raise FormatError(
-            f"the road {road} is listed again with another cost. Keep one.",
-            table.lines[row],
-        )
+        raise FormatError(f"the road {road} is listed again with another cost. Keep one.", table.lines[row])
     np.fill_diagonal(matrix, np.nan)
     listed = ~np.isnan(matrix)
     if not (listed & listed.T).any():
@@ -108,14 +106,12 @@ def from_edges(table: Table, reading: ReadOptions) -> Instance:
         notes.append("no pair is listed in both directions, so each road goes both ways.")
     elif (listed != listed.T).any():
         notes.append("some pairs are listed in both directions, so a road that is listed once is one-way.")
-    described = (
-        f"edge list, from {table.describe(ends[0])} to {table.describe(ends[1])}, costs from {table.describe(cost)}"
-    )
+    described = "edge list, from {} to {}, costs from {}".format(*map(table.describe, (*ends, cost)))
     return Instance(with_no_roads(matrix), ids=ids, notes=tuple(notes), format=described)
 
 
 def _key(name: str) -> str:
-    """A city is typed many times, and not always alike. One letter in two cases is more likely two cities."""
+    """The form in which names are matched. Case is ignored, except in short names: `a` and `A` may be two cities."""
     name = " ".join(unicodedata.normalize("NFKC", name).split())
     return comparable_id(name.casefold() if len(name) > 2 else name)
 
@@ -131,12 +127,12 @@ def _cost_column(table: Table, ends: list[int]) -> int:
         ]
     if len(others) != 1:
         titles = ", ".join(table.header[column] for column in others) or "there is no column of numbers"
-        raise FormatError(f"it is not clear which column holds the roads' costs. Choose with --key: {titles}.")
+        raise FormatError(f"it is not clear which column holds the costs. Choose with {option('key')}: {titles}.")
     return others[0]
 
 
 def _cities(table: Table, ends: list[int]) -> tuple[list[str], np.ndarray]:
-    """The ids, by number or else as they first appear, and (2, rows): the positions of each road's ends."""
+    """The ids, sorted if they are numbers, and an array of shape (2, rows) with the positions of each road's ends."""
     names = [name for pair in zip(*map(table.texts, ends), strict=True) for name in pair]
     if not all(names):
         raise FormatError(

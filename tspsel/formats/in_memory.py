@@ -1,4 +1,4 @@
-"""Arrays and data frames."""
+"""Reads instances from arrays and data frames."""
 
 from typing import Any
 
@@ -12,15 +12,15 @@ from tspsel.problems import Tsp
 from tspsel.problems.cities import check_size
 
 
-def from_array(source: Any, reading: ReadOptions) -> Instance:
-    """Points, or a matrix in which masked entries, NaN and infinity are missing roads."""
+def from_array(source: Any, options: ReadOptions) -> Instance:
+    """Reads an array of points, or a matrix in which masked values, NaN and infinity are missing roads."""
     array = _unmasked(source)
-    if named := reading.xy or reading.latlon:
+    if named := options.xy or options.latlon:
         width = array.shape[-1] if array.ndim == 2 else 0
         if len(named) < 2 or not all(column.isdecimal() and 1 <= int(column) <= width for column in named):
             raise FormatError(f"name two or three of the array's columns, by their numbers from 1 to {width}.")
         points = array[:, [int(column) - 1 for column in named]]
-        return Instance(Tsp(points, "GREAT_CIRCLE" if reading.latlon else f"EXACT_{len(named)}D"))
+        return Instance(Tsp(points, "GREAT_CIRCLE" if options.latlon else f"EXACT_{len(named)}D"))
     if _is_matrix(array):
         check_size(len(array), matrix=True)
         return Instance(with_no_roads(array))
@@ -32,7 +32,7 @@ def from_array(source: Any, reading: ReadOptions) -> Instance:
 def _unmasked(source: Any) -> np.ndarray:
     try:
         array = np.asarray(source)
-        if array.dtype.kind == "O":  # As a list with None in it.
+        if array.dtype.kind == "O":  # A list that contains None gives an array of objects.
             array = array.astype(np.float64)
         return np.where(source.mask, np.nan, array) if np.ma.is_masked(source) else array
     except (TypeError, ValueError) as error:
@@ -40,7 +40,7 @@ def _unmasked(source: Any) -> np.ndarray:
 
 
 def _is_matrix(array: np.ndarray) -> bool:
-    """A square of two or three could be points, unless its diagonal holds no distances."""
+    """Whether the array is a matrix. A 2 x 2 or 3 x 3 array counts only if its diagonal is zero or not finite."""
     if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.size or array.dtype.kind not in "fiub":
         return False
     diagonal = array.diagonal()
@@ -48,7 +48,7 @@ def _is_matrix(array: np.ndarray) -> bool:
 
 
 def frame_as_csv(source: Any) -> str | None:
-    """A pandas or Polars frame as CSV. None for anything else, and for a frame that is only a numbered array."""
+    """A pandas or Polars frame as CSV. Returns None for other objects, and for a frame of numbers with no titles."""
     if hasattr(source, "write_csv"):
         check_size(len(source), matrix=False)
         return str(source.write_csv())
@@ -58,7 +58,7 @@ def frame_as_csv(source: Any) -> str | None:
     columns, index = list(source.columns), list(source.index)
     if columns == list(range(len(columns))) == index:
         return None
-    # Row numbers that filtering or sorting left behind are no ids.
+    # An unnamed index of integers is not used as ids, since it may be left over from filtering or sorting.
     has_ids = any(source.index.names) or source.index.dtype.kind not in "iu" or set(index) == set(columns)
     has_titles = has_ids or source.columns.dtype.kind not in "iu"  # Column numbers would be read as a city.
     if not has_titles and all(dtype.kind in "fiu" for dtype in source.dtypes):
