@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -136,3 +137,45 @@ def test_a_formula_without_a_value_is_no_missing_road(tmp_path):
     book.save(tmp_path / "matrix.xlsx")
     with pytest.raises(TspselError, match="in B1, have no values"):
         read(tmp_path / "matrix.xlsx")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# four towns, six roads\n4 6\n" + ROADS,
+        "Our roads\n\n4 6\n" + ROADS,
+        "```\n4 6\n" + ROADS + "```\n",
+        "4.0 6.0\n" + ROADS,
+        "sep=,\n4,6,\n" + ROADS.replace(" ", ",") + ",,\n",
+        "4,6,,\n" + ROADS.replace(" ", ",").replace("\n", ",\n"),
+        "4;6;\n" + ROADS.replace(" ", ";").replace("\n", ",0\n"),
+        '"4","6",""\n' + re.sub(r"\d+", r'"\g<0>"', ROADS.replace(" ", ",")),
+    ],
+)
+def test_a_line_of_counts_is_no_road_however_it_is_saved(cli, text):
+    instance = read(cli.write("roads.csv", text))
+    assert (instance.problem.data.tolist(), instance.ids) == (MATRIX, list("0123"))
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?"])
+@pytest.mark.parametrize("separator", ", ")
+def test_a_spreadsheets_error_is_no_comment(cli, error, separator):
+    with pytest.raises(TspselError, match=f"line 1: '{re.escape(error)}' is not a number"):
+        read(cli.write("stops.csv", f"{error} 20\n1 2\n3 4\n5 6\n".replace(" ", separator)))
+
+
+@pytest.mark.parametrize(("corner", "distance", "noted"), [("", 12.5, True), ("inf", 12, True), ("", 12, False)])
+def test_distances_that_are_taken_for_ids_are_noted(cli, corner, distance, noted):
+    text = f"{corner},{distance},30,25\n{distance},0,14,40\n30,14,0,11\n25,40,11,0\n"
+    assert ("read as the cities' ids" in " ".join(read(cli.write("matrix.csv", text)).notes)) == noted
+
+
+def test_a_fault_in_json_records_is_located_by_its_record(cli):
+    with pytest.raises(TspselError, match=r"stops\.json: record 2: a number is missing"):
+        read(cli.write("stops.json", json.dumps([{"x": 1, "y": 2}, {"x": 3, "y": None}])))
+
+
+def test_an_empty_file_gives_one_message(cli, caplog):
+    with pytest.raises(TspselError, match="is empty"):
+        read(cli.write("stops.csv", ""))
+    assert not caplog.records

@@ -80,3 +80,14 @@ def test_what_is_not_a_table_of_results_is_refused():
         runs(RUNS.assign(solved=[True, None, False]))
     with pytest.raises(TspselError, match="a data frame, not list"):
         runs([1, 2])
+
+
+@pytest.mark.parametrize(("title", "status"), [("timeout", "unsolved"), ("crashed", "crashed")])
+def test_a_flag_may_be_blank_where_it_does_not_apply(title, status):
+    frame = RUNS.drop(columns="solved").assign(**{title: [None, True, np.nan]})
+    assert [run[2] for run in runs(frame)] == ["solved", status, "solved"]
+
+
+def test_na_is_a_missing_label_or_fold_but_may_be_a_group(cli):
+    table = cli.write("labels.csv", "instance,label,fold,group\na,NA,1,NA\nb,eax,NA,\n")
+    assert facts(table, parse_labels) == [("b", "select", "eax"), ("a", "fold", "1"), ("a", "group", "NA")]

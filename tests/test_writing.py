@@ -124,3 +124,18 @@ def test_writing_to_redirected_stdout_keeps_what_was_printed(tmp_path):
         subprocess.run(command, stdout=log, cwd=tmp_path, check=True)
     assert "cost 40" in (tmp_path / "log").read_text()
     assert "TOUR_SECTION" in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3.0\n1.0\n2.0\n",
+        "3.00e+00\n1.00e+00\n2.00e+00\n",
+        "order,id\n1.0,3.0\n2.0,1.0\n3.0,2.0\n",
+        "# Exported: today\n# Source: depot\norder,id\n1,3\n2,1\n3,2\n",
+    ],
+)
+@pytest.mark.parametrize("ids", [("2", "3", "1"), ("2.0", "3.0", "1.0")])
+def test_a_route_saved_as_floats_or_under_comments_reads_by_its_ids(cli, text, ids):
+    instance = read(cli.write("stops.csv", "id,x,y\n{},0,0\n{},0,5\n{},7,0\n".format(*ids)))
+    assert read_tour(cli.write("route.csv", text), instance).tolist() == [1, 2, 0]

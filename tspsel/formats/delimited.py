@@ -28,6 +28,7 @@ _UNITS = re.compile(
     r"(?i)[(\[]?((decimal )?deg(rees?)?([ _](north|east|south|west|[nsew]))?|° ?[nsew]?|dd|rad(ians)?|[kcm]?m|mi(les)?|"
     r"ft|feet|in|px|(kilo)?met(er|re)s?|m?s|sec(onds?|s)?|milliseconds|min(utes)?|h(ours)?|units?)[)\]]?"
 )
+_SPREADSHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A|NV)")
 _PAIR = re.compile(r"(?i)(?:point ?z? ?)?[(\[]? ?(.+?)(?: ?[;/] ?|, |(?<=[NS]) |,(?=[^,]*\.)| )([^ ].*?) ?[)\]]?")
 
 Row: TypeAlias = tuple[int, list[str]]
@@ -194,7 +195,7 @@ def _is_comment(row: list[str], separator: str, width: int | None = None) -> boo
     """Whether a row is a `#` comment. Ids may start with `#` too, so a row of data or of full width usually is not."""
     if row[0] == "#" and separator == " ":
         return True
-    if not row[0].startswith("#") or _could_be_data(row, separator):
+    if not row[0].startswith("#") or _SPREADSHEET_ERROR.fullmatch(row[0]) or _could_be_data(row, separator):
         return False
     return separator == " " or len(row) != width or bool(re.match(r"#+(\s|$)", row[0]))
 

@@ -5,14 +5,14 @@ import unicodedata
 
 import numpy as np
 
-from tspsel.formats.delimited import parse_untitled
+from tspsel.formats.delimited import parse_untitled, split_rows
 from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance, ReadOptions, comparable_id
 from tspsel.formats.matrices import parse_distances
 from tspsel.formats.numbers import is_number, whole_numbers
 from tspsel.formats.roads import with_no_roads
 from tspsel.formats.tables import Table, column_key
-from tspsel.problems.cities import check_size
+from tspsel.problems.cities import MAX_MATRIX_CITIES, check_size
 from tspsel.wording import option
 
 _KIND = "_?(id|node|city|stop|name|index)"
@@ -26,7 +26,9 @@ _ENDS = [
     )
 ]
 _ENDS.append([re.compile(rf"{word}{_KIND}") for word in ("start", "end")])
-_COUNTS = re.compile(r"\s*(\d{1,9})(?:[\s,;]+(\d{1,9}))?[ \t,;]*\n")
+_LINE_ABOVE_COUNTS = r'(?:#.*|(?![ \t"]*\d)[^\n,;\t]*[,;\t]*)\n'  # A comment, or a title in one cell.
+_COUNT = r'"?(\d{1,9})(?:\.0+)?"?'
+_COUNTS = re.compile(rf'(?:{_LINE_ABOVE_COUNTS}){{0,20}}+\s*{_COUNT}(?:[\s,;]+{_COUNT})?[ \t,;"]*\n')
 
 
 def end_columns(keys: list[str]) -> list[int]:
@@ -60,12 +62,12 @@ def from_counted_edges(text: str, options: ReadOptions) -> Instance | None:
     if not (match := _COUNTS.match(text)):
         return None
     line, cities, roads = text.count("\n", 0, match.start(1)) + 1, int(match[1]), match[2] and int(match[2])
-    top = [re.split(r"[\s,;]+", row.strip()) for row in text[match.end() : match.end() + 2000].strip().split("\n")[:-1]]
+    top = _first_rows_of_three(text[match.end() : match.end() + 2000])
     is_listed_twice = len({row[0] for row in top}) < len(top)
     # A list of points may also start with its count, or with its count and its number of dimensions.
-    if len(top) < 3 or any(len(row) not in (1, 3) for row in top) or not (roads > 3 if roads else is_listed_twice):
+    if len(top) < 3 or not (roads > 3 if roads else is_listed_twice):
         return None
-    table = parse_untitled("\n" * match[0].count("\n") + text[match.end() :], 3)
+    table = parse_untitled("\n" * match[0].count("\n") + text[match.end() :], MAX_MATRIX_CITIES + 2)
     if table is None or len(table.rows[0]) != 3:
         return None
     named = len({*table.texts(0), *table.texts(1)})
@@ -80,6 +82,13 @@ def from_counted_edges(text: str, options: ReadOptions) -> Instance | None:
             line,
         )
     return instance
+
+
+def _first_rows_of_three(text: str) -> list[list[str]]:
+    """The rows with three values, by the separator that gives the most. There are none if a row has more values."""
+    samples = ([list(filter(str.strip, row)) for _, row in split_rows(text, separator)][:-1] for separator in "\t;, ")
+    rows = max(samples, key=lambda rows: sum(len(row) == 3 for row in rows))
+    return [] if any(len(row) > 3 for row in rows) else [row for row in rows if len(row) == 3]
 
 
 def from_edges(table: Table, options: ReadOptions) -> Instance:

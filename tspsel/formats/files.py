@@ -101,6 +101,8 @@ def decode(content: bytes) -> tuple[str, tuple[str, ...]]:
     """Returns the text, and a note for the user if its encoding had to be assumed."""
     from bs4.dammit import UnicodeDammit
 
+    if not content:  # UnicodeDammit would log that it cannot decode this.
+        return "", ()
     # A few names among numbers are too little to guess an encoding from, so these are tried in order after any BOM.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     if (text := decoded.unicode_markup) is None or "\0" in text:

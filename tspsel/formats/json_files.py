@@ -42,7 +42,10 @@ def parse_json(text: str, options: ReadOptions) -> Instance:
     if _is_list_of(rows, dict):
         titles = list(dict.fromkeys(title for row in rows for title in row))
         text = format_table([titles, *([row.get(title) for title in titles] for row in rows)])
-        instance = parse_instance_table(text, replace(options, key=None) if options.key == key else options)
+        try:
+            instance = parse_instance_table(text, replace(options, key=None) if options.key == key else options)
+        except FormatError as error:  # Its line is a line of the table, not of the file.
+            raise type(error)(f"record {error.line - 1}: {error}" if error.line else str(error)) from None
         return replace(instance, format=f"{form}, {instance.format}")
     if isinstance(document, dict) and (_ends(document, "sources") != _ends(document, "destinations")):
         raise FormatError("the matrix's sources are not its destinations. Ask the service for all pairs of the stops.")

@@ -21,8 +21,11 @@ _WORDS = dict.fromkeys(MISSING, "nan") | dict.fromkeys(INFINITE, "inf")
 
 def from_matrix(table: Table) -> Instance | None:
     """Reads a table of distances. Returns None if the table does not have the shape of a matrix."""
+    notes = list(table.notes)
     if not table.header and len(table.rows) > 2 and _has_numbered_header(table.rows):
         numbers = [cell.strip() for cell in table.rows[0]]
+        if numbers[0].lower() in INFINITE or any(re.fullmatch(r"\d*[.,]\d*[1-9]0*", cell) for cell in numbers):
+            notes.append("the first row is read as the cities' ids. If it holds distances, start it with 0.")
         table = replace(table, header=numbers, rows=table.rows[1:], lines=table.lines[1:])
     table = _with_whole_triangle(table)
     header, rows, size = table.header, table.rows, len(table.rows)
@@ -43,7 +46,6 @@ def from_matrix(table: Table) -> Instance | None:
     cells = [cell for row in rows for cell in row]
     cells[:: size + 1] = ["0"] * size
     matrix = parse_distances(cells, lambda cell: table.lines[cell // size], table.separator).reshape(size, size)
-    notes = list(table.notes)
     if (whole := _mirrored(matrix)) is not None:
         matrix = whole
         notes.append("half of the matrix is empty, so it is read as a mirror image of the other half.")

@@ -17,6 +17,7 @@ from tspsel.errors import TspselError, unknown
 from tspsel.formats.binary_files import refuse_unsupported_formats, zip_members
 from tspsel.formats.delimited import parse_table
 from tspsel.formats.files import FormatError, UnknownFormatError, as_text, on_line, read_bytes
+from tspsel.formats.numbers import MISSING
 from tspsel.formats.tables import Table, column_key
 from tspsel.formats.workbooks import is_workbook, parse_workbook
 from tspsel.wording import option
@@ -177,7 +178,9 @@ def _statuses_from_flags(table: Table) -> tuple[list[str], list[int]]:
     for title, (marks, status) in _FLAGS.items():
         if (column := table.find(title)) is None:
             continue
-        truths = [_TRUTHS.get(text.lower()) for text in table.texts(column)]
+        # A blank does not mark a failure, but whether a run with a blank under `solved` was solved is unknown.
+        meanings = _TRUTHS | dict.fromkeys(MISSING, False) if marks else _TRUTHS
+        truths = [meanings.get(text.lower()) for text in table.texts(column)]
         if title == "timeout" and None in truths:
             continue  # This column holds the time limit, not whether the run reached it.
         _refuse_where([truth is None for truth in truths], table, f"{table.describe(column)} is neither true nor false")
@@ -188,7 +191,8 @@ def _statuses_from_flags(table: Table) -> tuple[list[str], list[int]]:
 
 def _facts(table: Table, topic: str, values: list[str]) -> list[Fact]:
     rows = zip(table.lines, table.texts(table.require(*_INSTANCE)), values, strict=True)
-    return [Fact(line, instance, topic, value) for line, instance, value in rows if value]
+    missing = {""} if topic == "group" else MISSING  # A group may be called NA.
+    return [Fact(line, instance, topic, value) for line, instance, value in rows if value.lower() not in missing]
 
 
 def _folds_and_groups(table: Table) -> list[Fact]:

@@ -1,5 +1,6 @@
 """Reads routes that are given as a table or a map, with a row or a point for each stop."""
 
+import re
 from collections import defaultdict
 
 from tspsel.formats.coordinates import ID_TITLES
@@ -19,7 +20,8 @@ def listed_stops(text: str, instance: Instance) -> list[str] | None:
     """The stops' ids in visiting order. Returns None if the text does not have a row for each stop."""
     if (opening := text.lstrip()[:1]) in ("{", "<"):
         return list((parse_json if opening == "{" else parse_xml)(text, ReadOptions()).city_ids)
-    splits = ([_cells(row) for _, row in split_rows(text, separator)] for separator in "\t;,")
+    below_comments = re.sub(r"\A(?:# [^\n,;\t]*\n)+", "", text)
+    splits = ([_cells(row) for _, row in split_rows(below_comments, separator)] for separator in "\t;,")
     rows = next((rows for rows in splits if len(set(map(len, rows))) == 1 and len(rows[0]) > 1), None)
     rows = rows or [_cells(row) for _, row in split_rows(text, "\0" if '"' not in text else ",")]
     if not rows or len(set(map(len, rows))) > 1:

@@ -11,6 +11,7 @@ import numpy as np
 from tspsel.formats.files import FormatError, about, read_text
 from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.jobshop import parse_schedule
+from tspsel.formats.numbers import whole_numbers
 from tspsel.formats.route_tables import listed_stops
 from tspsel.formats.tsplib_syntax import KeywordValue, split_sections
 from tspsel.problems import JobShop, Problem
@@ -43,8 +44,14 @@ def parse_tour(text: str, instance: Instance) -> np.ndarray:
     return _positions(stops[: stops.index("-1")] if "-1" in stops else stops, instance)
 
 
+def _comparable_ids(texts: Sequence[str]) -> list[str]:
+    """NumPy and pandas may save whole numbers as floats, such as `3.0` or `3.00e+00`."""
+    numbers = whole_numbers(texts) if "." in "".join(texts) else None
+    return list(map(comparable_id, texts) if numbers is None else map(str, numbers.tolist()))
+
+
 def _positions(stops: list[str], instance: Instance) -> np.ndarray:
-    stops, size = list(map(comparable_id, stops)), instance.problem.size
+    stops, size = _comparable_ids(stops), instance.problem.size
     if len(stops) == size + 1 and stops[0] == stops[-1]:
         stops.pop()
     elif len(stops) == size + 1 and stops[0] == str(size):  # Concorde writes the count first.
@@ -54,7 +61,7 @@ def _positions(stops: list[str], instance: Instance) -> np.ndarray:
     repeated, visits = Counter(stops).most_common(1)[0]
     if visits > 1:
         raise FormatError(f"the tour visits city {repeated} more than once.")
-    ids = [comparable_id(city) for city in instance.city_ids]
+    ids = _comparable_ids(instance.city_ids)
     # Most solvers number cities from 0 or from 1, whatever the instance calls them.
     for names in (ids, map(str, range(size)), map(str, range(1, size + 1))):
         positions = {name: position for position, name in enumerate(names)}
