@@ -217,7 +217,8 @@ def _long_runs(table: Table) -> list[RunRow]:
     columns |= {name: table.find(name) for name in ("origin", "version", "machine", "message", "trace", "solution")}
     texts = zip(*(table.texts(column) for column in columns.values()), strict=True)
     flags, flag_columns = _statuses_from_flags(table)
-    _refuse_other_units(table)
+    others = [bool(unit) and not re.fullmatch(r"(?i)s|sec(ond)?s?", unit) for unit in table.texts(table.find("unit"))]
+    _refuse_where(others, table, "the unit is not seconds")
     _warn_of_unused_columns(table, [seconds, *map(table.find, (*_NUMBERS, "unit")), *columns.values(), *flag_columns])
     runs = []
     for line, words, values, flag in zip(table.lines, texts, numbers.tolist(), flags, strict=True):
@@ -229,11 +230,6 @@ def _long_runs(table: Table) -> list[RunRow]:
         with on_line(line):
             runs.append(_run(line, dict(zip(columns, words, strict=True)), figures, flag))
     return runs
-
-
-def _refuse_other_units(table: Table) -> None:
-    others = [bool(unit) and not re.fullmatch(r"(?i)s|sec(ond)?s?", unit) for unit in table.texts(table.find("unit"))]
-    _refuse_where(others, table, "the unit is not seconds")
 
 
 def _run(line: int, words: dict[str, str], figures: dict[str, float], flag: str) -> RunRow:

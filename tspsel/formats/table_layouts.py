@@ -26,7 +26,9 @@ def parse_instance_table(text: str, options: ReadOptions) -> Instance:
     if text.count("\n") - text.count("\n\n") > MAX_CITIES + 1000:
         raise FormatError(f"there are too many rows: a table may have at most {MAX_CITIES:,}.")
     chosen = options.xy or options.latlon
-    if not chosen and (instance := _from_r_triangle(text) or from_counted_edges(text, options)):
+    if not chosen and (table := parse_r_triangle(text)) and (instance := from_matrix(table)):
+        return instance
+    if not chosen and (instance := from_counted_edges(text, options)):
         return instance
     titled = parse_table(
         text, lambda keys: is_coordinate_header(keys, options) or bool(not chosen and end_columns(keys))
@@ -63,11 +65,6 @@ def parse_instance_table(text: str, options: ReadOptions) -> Instance:
 def _ask_for_columns() -> str:
     choices = f"{option('xy', 'X,Y')} or {option('latlon', 'LAT,LON')}"
     return f"Name the coordinate columns with {choices}, by title or by number from 1."
-
-
-def _from_r_triangle(text: str) -> Instance | None:
-    table = parse_r_triangle(text)
-    return from_matrix(table) if table else None
 
 
 def _is_matrix_by_names(table: Table) -> bool:

@@ -21,18 +21,7 @@ from tspsel.problems import Tsp
 from tspsel.problems.cities import check_size
 from tspsel.problems.metrics import Metric
 
-# For each layout: whether its numbers fill the upper triangle row by row, and whether they include the diagonal.
-# The matrix is symmetric, so the columns of one triangle are the rows of the other.
-_TRIANGLES = {
-    "UPPER_ROW": (True, False),
-    "LOWER_COL": (True, False),
-    "UPPER_DIAG_ROW": (True, True),
-    "LOWER_DIAG_COL": (True, True),
-    "LOWER_ROW": (False, False),
-    "UPPER_COL": (False, False),
-    "LOWER_DIAG_ROW": (False, True),
-    "UPPER_DIAG_COL": (False, True),
-}
+_TRIANGLES = [f"{half}_{by}" for half in ("UPPER", "LOWER", "UPPER_DIAG", "LOWER_DIAG") for by in ("ROW", "COL")]
 _DTYPES_FASTEST_FIRST = (np.int64, np.float64)
 _READ_SECTIONS = {"NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION"}
 _NOT_DEGREES = "Correct it, or for points in the plane write `EDGE_WEIGHT_TYPE : EUC_2D`."
@@ -196,9 +185,9 @@ def _matrix(keywords: dict[str, KeywordValue], size: int) -> np.ndarray:
     if value.word == "FULL_MATRIX":
         filled = np.ones((size, size), bool)
     elif value.word in _TRIANGLES:
-        upper, diagonal = _TRIANGLES[value.word]
-        filled = np.tri(size, k=0 if diagonal else -1, dtype=bool)
-        filled = filled.T if upper else filled
+        # The matrix is symmetric, so the columns of one triangle are the rows of the other.
+        lower = np.tri(size, k=0 if "DIAG" in value.word else -1, dtype=bool)
+        filled = lower if value.word.startswith("LOWER") == value.word.endswith("ROW") else lower.T
     else:
         raise FormatError(str(unknown("EDGE_WEIGHT_FORMAT", value.text, ["FULL_MATRIX", *_TRIANGLES])), value.line)
     values = _section_numbers(section)
