@@ -17,6 +17,7 @@ from tspsel.errors import TspselError, unknown
 from tspsel.formats.binary_files import refuse_unsupported_formats, zip_members
 from tspsel.formats.delimited import parse_table
 from tspsel.formats.files import FormatError, UnknownFormatError, as_text, on_line, read_bytes
+from tspsel.formats.numbers import MISSING
 from tspsel.formats.tables import Table, column_key
 from tspsel.formats.workbooks import is_workbook, parse_workbook
 from tspsel.wording import option
@@ -177,7 +178,9 @@ def _statuses_from_flags(table: Table) -> tuple[list[str], list[int]]:
     for title, (marks, status) in _FLAGS.items():
         if (column := table.find(title)) is None:
             continue
-        truths = [_TRUTHS.get(text.lower()) for text in table.texts(column)]
+        # A blank does not mark a failure, but whether a run with a blank under `solved` was solved is unknown.
+        meanings = _TRUTHS | dict.fromkeys(MISSING, False) if marks else _TRUTHS
+        truths = [meanings.get(text.lower()) for text in table.texts(column)]
         if title == "timeout" and None in truths:
             continue  # This column holds the time limit, not whether the run reached it.
         _refuse_where([truth is None for truth in truths], table, f"{table.describe(column)} is neither true nor false")
@@ -188,7 +191,8 @@ def _statuses_from_flags(table: Table) -> tuple[list[str], list[int]]:
 
 def _facts(table: Table, topic: str, values: list[str]) -> list[Fact]:
     rows = zip(table.lines, table.texts(table.require(*_INSTANCE)), values, strict=True)
-    return [Fact(line, instance, topic, value) for line, instance, value in rows if value]
+    missing = {""} if topic == "group" else MISSING  # A group may be called NA.
+    return [Fact(line, instance, topic, value) for line, instance, value in rows if value.lower() not in missing]
 
 
 def _folds_and_groups(table: Table) -> list[Fact]:
@@ -213,7 +217,8 @@ def _long_runs(table: Table) -> list[RunRow]:
     columns |= {name: table.find(name) for name in ("origin", "version", "machine", "message", "trace", "solution")}
     texts = zip(*(table.texts(column) for column in columns.values()), strict=True)
     flags, flag_columns = _statuses_from_flags(table)
-    _refuse_other_units(table)
+    others = [bool(unit) and not re.fullmatch(r"(?i)s|sec(ond)?s?", unit) for unit in table.texts(table.find("unit"))]
+    _refuse_where(others, table, "the unit is not seconds")
     _warn_of_unused_columns(table, [seconds, *map(table.find, (*_NUMBERS, "unit")), *columns.values(), *flag_columns])
     runs = []
     for line, words, values, flag in zip(table.lines, texts, numbers.tolist(), flags, strict=True):
@@ -225,11 +230,6 @@ def _long_runs(table: Table) -> list[RunRow]:
         with on_line(line):
             runs.append(_run(line, dict(zip(columns, words, strict=True)), figures, flag))
     return runs
-
-
-def _refuse_other_units(table: Table) -> None:
-    others = [bool(unit) and not re.fullmatch(r"(?i)s|sec(ond)?s?", unit) for unit in table.texts(table.find("unit"))]
-    _refuse_where(others, table, "the unit is not seconds")
 
 
 def _run(line: int, words: dict[str, str], figures: dict[str, float], flag: str) -> RunRow:
