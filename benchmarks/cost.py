@@ -11,7 +11,7 @@ import tspsel
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.running import Job, Pool
 from tspsel.solvers import Solver
-from tspsel.study.guiding import CostGuide
+from tspsel.solving.guiding import CostGuide
 
 SEED = 7
 """Neither the paper's data sets nor the shipped model's use it."""

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 from timing import print_header, print_row
 
+from tspsel.evaluation.config import TrainConfig
+from tspsel.evaluation.cross_validation import CrossValidation
 from tspsel.models import Model
 from tspsel.problems import Tsp
-from tspsel.study.course import Recipe
-from tspsel.study.evaluation import cross_validate
-from tspsel.study.inputs import encode_all
-from tspsel.study.performance import Question
 from tspsel.workspace import Workspace
+from tspsel.workspace.encoding import encode_all
 from tspsel.workspace.inputs import InputStore
+from tspsel.workspace.results import Query
+from tspsel.workspace.scenarios import load_scenario
 
 rng = np.random.default_rng(0)
 
@@ -29,20 +30,21 @@ def moved(problem, rounded):
 if __name__ == "__main__":
     model = Model.load("hybrid")
     with Workspace.open(Path(sys.argv[1])) as workspace:
-        evaluation = cross_validate(workspace, [model], Recipe(Question(("cnn",)), "labels", seed=41, calibrate=False))
-        fold, course = evaluation.folds(model)[0], evaluation.course
-        upright = evaluation.judge(fold, fold.test_rows)["predicted"]
+        scenario = load_scenario(workspace, Query(("cnn",), source="labels"))
+        evaluation = CrossValidation(workspace, scenario, [model], TrainConfig(seed=41, calibration=False))
+        fold = evaluation.folds[model][0]
+        upright = evaluation.score_fold(fold, fold.test_rows)["predicted"]
         print_header(f"{len(upright)} test instances of 1,000 cities", "same pick", "mean seconds", "most")
         for title, rounded in (("moved", False), ("moved, then rounded to whole coordinates", True)):
-            entries, inputs = [course.table.entries[row] for row in fold.test_rows], InputStore()
-            problems = ((entry.digest, moved(workspace.instance(entry).tsp, rounded)) for entry in entries)
-            for digest, cached in encode_all(model, problems, len(entries), 1):
+            digests, inputs = evaluation.scenario.digests[fold.test_rows], InputStore()
+            problems = ((digest, moved(workspace.instance(digest).tsp, rounded)) for digest in digests)
+            for digest, cached in encode_all(model, problems, len(digests), 1):
                 inputs.save(digest, cached)
-            verdicts = evaluation.judge(fold, fold.test_rows, inputs)
-            seconds = verdicts["prediction_seconds"]
+            scores = evaluation.score_fold(fold, fold.test_rows, inputs)
+            seconds = scores["prediction_seconds"]
             print_row(
                 title,
-                f"{np.mean(verdicts['predicted'] == upright):.0%}",
+                f"{np.mean(scores['predicted'] == upright):.0%}",
                 f"{seconds.mean():.2f}",
                 f"{seconds.max():.2f}",
             )

@@ -21,7 +21,7 @@ from timing import DATA, TSP_CNN, optima, print_header, print_row
 import tspsel
 from tspsel.running import Job, Pool, Status
 from tspsel.solvers import Solver
-from tspsel.study.solving import job_of
+from tspsel.solving.searching import job_of
 
 CUTOFF, LIMITS = 30, (1, 10)
 PLAN, ROUGH = "plan", "nearest neighbour"

@@ -14,9 +14,9 @@ import numpy as np
 from timing import print_header, print_row, tspsel
 
 from tspsel import select
-from tspsel.study.performance import Question
-from tspsel.study.sources import performance
 from tspsel.workspace import Workspace
+from tspsel.workspace.results import Query
+from tspsel.workspace.scenarios import load_scenario
 
 SEEDS = range(10, 15)
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -43,11 +43,11 @@ def on_fresh_instances(folder, others):
     right, costs = [], []
     for other in others:
         with Workspace.open(other / "tspsel-workspace") as workspace:
-            table = performance(workspace, Question())
-            for entry, own in zip(table.entries, table.costs, strict=True):
-                pick = select(workspace.instance(entry), workspace=folder / "tspsel-workspace").solver
-                right.append((pick == "lkh") == entry.name.startswith("grid"))
-                costs.append([own[table.solvers.index(pick)], *own])
+            scenario = load_scenario(workspace, Query())
+            for name, digest, own in zip(scenario.names, scenario.digests, scenario.costs, strict=True):
+                pick = select(workspace.instance(digest), workspace=folder / "tspsel-workspace").solver
+                right.append((pick == "lkh") == name.startswith("grid"))
+                costs.append([own[scenario.solvers.index(pick)], *own])
     return np.mean(right), np.mean(costs, axis=0)
 
 

@@ -8,23 +8,16 @@ It needs `pip install asf-lib[aslib] scikit-survival clingo`, and carries on whe
 import sys
 import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from asf import selectors
 from asf.presolving.asap_v2 import ASAPv2
 from asf.scenario.aslib_reader import read_aslib_scenario
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from timing import TSP_CNN, print_header, print_row
+from timing import print_header, print_row, tsp_cnn_study
 
-from tspsel.models import Model
-from tspsel.study.course import Recipe
-from tspsel.study.evaluation import cross_validate
-from tspsel.study.exporting import export
-from tspsel.study.importing import Delivery, import_delivery
-from tspsel.study.performance import Question
-from tspsel.study.significance import bootstrap_interval
-from tspsel.workspace import Workspace
+from tspsel.evaluation.significance import bootstrap_interval
 
 CLASSIFIER = partial(RandomForestClassifier, random_state=0)
 REGRESSOR = partial(RandomForestRegressor, max_features="sqrt", random_state=0)
@@ -37,23 +30,21 @@ PEERS = {
 PRESOLVING_SECONDS = (15, 30, 45, 60)
 
 
-def ours(workspace):
-    models = [Model.load(name) for name in ("hybrid", "glance")]
-    evaluation = cross_validate(workspace, models, Recipe(Question(("cnn",)), "imported"))
-    for model in models:
-        verdicts = evaluation.verdicts(model)
-        yield f"`{model.name}`, plan", verdicts["par10"]
-        yield f"`{model.name}`, single pick", verdicts["pick_par10"]
-    yield "always EAX", verdicts["sbs_par10"]
-    yield "best plan with no model", verdicts["fixed_par10"]
-    yield "equal split", verdicts["split_par10"]
-    yield "oracle", verdicts["vbs_par10"]
+def ours(study):
+    for result in study.evaluate(["hybrid", "glance"], set="cnn", source="imported").itertuples():
+        scores = pd.read_csv(result.predictions)
+        yield f"`{result.model}`, plan", scores["par10"]
+        yield f"`{result.model}`, single pick", scores["pick_par10"]
+    yield "always EAX", scores["sbs_par10"]
+    yield "best plan with no model", scores["fixed_par10"]
+    yield "equal split", scores["split_par10"]
+    yield "oracle", scores["vbs_par10"]
 
 
-def peers(workspace):
+def peers(study):
     """Its best selector and pre-solving time are chosen on the test folds, which favours it."""
     with tempfile.TemporaryDirectory() as folder:
-        export(workspace, ["aslib"], Path(folder), Question(("cnn",)), "imported", solutions=False)
+        study.export("aslib", out=folder, set="cnn", source="imported")
         features, times, charges, folds, *_, budget = read_aslib_scenario(f"{folder}/aslib")
     features, charges = features.fillna(0), charges.drop(columns="repetition").sum(axis=1)
     tests = [folds["fold"] == number for number in folds["fold"].unique()]
@@ -91,11 +82,9 @@ def costs(times, charges, picks, schedules):
 
 
 if __name__ == "__main__":
-    with Workspace.open(Path(sys.argv[1]), create=True) as workspace:
-        table, columns = TSP_CNN.with_name("sophisticated_1000_folds.csv"), ["eax=EAX.PAR10", "lkh=LKH.PAR10"]
-        import_delivery(workspace, Delivery("cnn", [TSP_CNN], runs=table, columns=columns))
-        print_header("TSP-CNN", "PAR10, s", "95% interval")
-        for rows in (ours, peers):
-            for name, values in rows(workspace):
-                low, high = bootstrap_interval(values, np.arange(len(values)))
-                print_row(name, f"{values.mean():.2f}", f"{low:.2f} to {high:.2f}")
+    study = tsp_cnn_study(sys.argv[1])
+    print_header("TSP-CNN", "PAR10, s", "95% interval")
+    for rows in (ours, peers):
+        for name, values in rows(study):
+            low, high = bootstrap_interval(np.asarray(values), np.arange(len(values)))
+            print_row(name, f"{values.mean():.2f}", f"{low:.2f} to {high:.2f}")

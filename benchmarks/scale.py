@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from timing import print_header, print_row, tspsel
 
+from tspsel import Study
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.running import Job, Pool, Status
 from tspsel.running.machines import machine
 from tspsel.solvers import Solver
-from tspsel.study.labelling import Campaign, label
 from tspsel.workspace import Origin, StoredRun, Workspace
 
 SOLVERS, SEEDS, CITIES = ("clk", "eax"), 5, 50
@@ -22,11 +22,11 @@ def make_up_runs(workspace):
     """With random times, since only their number matters here."""
     rng, versions = np.random.default_rng(0), {spec: Solver.load(spec).version for spec in SOLVERS}
     with workspace.transaction():
-        for entry in workspace.entries():
-            workspace.set_optimum(entry.id, 1000)
+        for record in workspace.records():
+            workspace.set_optimum(record.id, 1000)
             for (spec, seed), seconds in zip(np.ndindex(len(SOLVERS), SEEDS), rng.random(10).tolist(), strict=True):
                 terms = {"version": versions[SOLVERS[spec]], "seed": seed, "time_limit": 1, "target": 1000}
-                run = StoredRun(entry.id, Origin.TIMED, SOLVERS[spec], Status.SOLVED, seconds, seconds, 1000, **terms)
+                run = StoredRun(record.id, Origin.TIMED, SOLVERS[spec], Status.SOLVED, seconds, seconds, 1000, **terms)
                 workspace.add_run(run._replace(machine=machine()), [(seconds, 1000, None)])
 
 
@@ -65,11 +65,10 @@ def cores():
     print_header("labelling 40 instances of 200 to 400 cities", "seconds")
     times = []
     for jobs in (1, 2):
-        with tempfile.TemporaryDirectory() as folder, Workspace.open(Path(folder), create=True) as workspace:
-            for made in Generator.load("uniform").generate(Order(40, Sizes(200, 400))):
-                workspace.add("uniform", made.instance)
+        with tempfile.TemporaryDirectory() as folder:
+            Study(folder).generate("uniform", count=40, size=(200, 400))
             began = time.perf_counter()
-            label(workspace, workspace.entries(), Campaign([Solver.load("eax")], 3), jobs)
+            Study(folder).label("eax", jobs=jobs)
             times.append(time.perf_counter() - began)
         print_row(f"--jobs {jobs}", f"{times[-1]:.1f} ({times[0] / times[-1]:.2f}x)")
 

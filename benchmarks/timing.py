@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from tspsel import Study
 from tspsel.formats.results import parse_optima
 
 DATA = Path(os.environ.get("TSPSEL_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
@@ -41,6 +42,13 @@ def print_header(*cells):
 
 def optima(folder):
     return {fact.instance: float(fact.value) for fact in parse_optima((DATA / folder / "optima.csv").read_text())}
+
+
+def tsp_cnn_study(folder):
+    """TSP-CNN with its published runtimes and folds."""
+    study, runs = Study(folder), TSP_CNN.with_name("sophisticated_1000_folds.csv")
+    study.import_(TSP_CNN, set="cnn", runs=runs, columns=["eax=EAX.PAR10", "lkh=LKH.PAR10"])
+    return study
 
 
 def tspsel(*arguments, folder):

@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tspsel.generators import Generator, Order, Sizes
+from tspsel.labelling.config import LabelConfig
+from tspsel.labelling.labelling import label
+from tspsel.selection.tasks import COST
 from tspsel.solvers import Solver
-from tspsel.study.labelling import Campaign, label
-from tspsel.study.optima import optima
+from tspsel.workspace.results import Query
+from tspsel.workspace.scenarios import load_scenario
 
 KEPT = Path(__file__).with_name("optima")
 
@@ -41,9 +44,9 @@ def prepare(workspace, set_name, batch, jobs):
             workspace.set_optimum(key, float(optimum))
     if len(kept) < len(keys):
         missing = set(keys[len(kept) :])
-        entries = [entry for entry in workspace.entries(set_name) if entry.id in missing]
-        if label(workspace, entries, Campaign([Solver.load(batch.solver)], 0, batch.time_limit), jobs).interrupted:
-            raise KeyboardInterrupt
-        table = optima(workspace, set_name)
-        found = dict(zip((entry.id for entry in table.entries), table.costs[:, 0], strict=True))
-        path.write_text(f"{mark}\n{textwrap.fill(' '.join(f'{found[key]:.0f}' for key in keys), 120)}\n")
+        records = [record for record in workspace.records(set_name) if record.id in missing]
+        label(workspace, records, LabelConfig([Solver.load(batch.solver)], 0, batch.time_limit), jobs)
+        scenario = load_scenario(workspace, Query((set_name,), task=COST))
+        optima = dict(zip(scenario.digests, scenario.optima, strict=True))
+        found = [f"{optima[instance.problem.digest]:.0f}" for instance in instances]
+        path.write_text(f"{mark}\n{textwrap.fill(' '.join(found), 120)}\n")

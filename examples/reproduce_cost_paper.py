@@ -14,12 +14,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from recipes import Batch, prepare
 
-from tspsel.cli.output import figure, show_notes
-from tspsel.models import Model
+from tspsel import Study
+from tspsel.cli.output import show_notes
 from tspsel.running import cores_for
-from tspsel.study.course import Recipe
-from tspsel.study.evaluation import cross_validate
-from tspsel.study.performance import Question
+from tspsel.wording import figure
 from tspsel.workspace import Workspace
 
 SETS = {"TSP-30": ("atsp", 30), "TSP-40": ("atsp", 40), "JSSP 9x9": ("jssp", 9), "JSSP 10x10": ("jssp", 10)}
@@ -58,26 +56,26 @@ HEADS = (1, 2, 4, 8)
 
 
 def results(workspace, options, name, specs):
-    """Each model's verdicts on a set's test instances, for each seed."""
+    """Each model's scores on a set's test instances, as a record for each seed."""
     kind, size = SETS[name]
     count = options.largest if name == "JSSP 10x10" and options.largest else options.count
     set_name, jobs, found = f"{name}, {count}", cores_for(options.jobs), {spec: [] for spec in specs}
-    if set_name not in workspace.sets() or any(entry.optimum is None for entry in workspace.entries(set_name)):
+    if set_name not in workspace.sets() or any(record.optimum is None for record in workspace.records(set_name)):
         prepare(workspace, set_name, Batch(kind, count, str(size), 1, "cpsat:hint=true", 3600), jobs)
-    widths = ["" if spec == "bounded" else f":hidden={options.hidden}" for spec in specs]
-    models = [Model.load(spec + width).for_task("cost") for spec, width in zip(specs, widths, strict=True)]
+    models = [spec if spec == "bounded" else f"{spec}:hidden={options.hidden}" for spec in specs]
     for seed in range(options.seeds):
-        question = Question((set_name,), task="cost")
-        recipe = Recipe(question, None, seed, options.epochs, jobs, options.device, (50, 30, 20), calibrate=False)
-        evaluation = cross_validate(workspace, models, recipe)
-        for spec, model in zip(specs, models, strict=True):
-            found[spec].append(evaluation.verdicts(model))
+        scores = Study(workspace.folder).evaluate(
+            models, task="cost", set=set_name, split=(50, 30, 20), epochs=options.epochs, seed=seed,
+            calibration=False, jobs=jobs, device=options.device,
+        )  # fmt: skip
+        for spec, record in zip(specs, scores.to_dict("records"), strict=True):
+            found[spec].append(record)
     return found
 
 
 def cell(seeds, score="mse"):
-    means = [verdicts[score].mean() for verdicts in seeds]
-    return figure(np.mean(means)) + f" ± {figure(np.std(means))}" * (len(means) > 1)
+    means = [record[score] for record in seeds]
+    return f"{figure(np.mean(means))} ± {figure(np.std(means))}" if len(means) > 1 else figure(means[0])
 
 
 def table(workspace, options, number):
@@ -98,11 +96,11 @@ def table(workspace, options, number):
 
 
 def draw_heads(workspace, options):
-    families = ("gat", "gatv2", "gps:local=gcn")
-    found = results(workspace, options, "JSSP 9x9", [f"{name}:heads={count}" for name in families for count in HEADS])
+    networks = ("gat", "gatv2", "gps:local=gcn")
+    found = results(workspace, options, "JSSP 9x9", [f"{name}:heads={count}" for name in networks for count in HEADS])
     drawing = Figure((9, 3), layout="constrained")
-    for name, axes in zip(families, drawing.subplots(1, 3, sharey=True), strict=True):
-        errors = [[verdicts["mse"].mean() for verdicts in found[f"{name}:heads={count}"]] for count in HEADS]
+    for name, axes in zip(networks, drawing.subplots(1, 3, sharey=True), strict=True):
+        errors = [[record["mse"] for record in found[f"{name}:heads={count}"]] for count in HEADS]
         if options.seeds > 2:
             axes.violinplot(errors, range(len(HEADS)))
         axes.plot(errors, "o", color="C0")

@@ -11,7 +11,6 @@ The folds, the seed and the 150 epochs are the paper's. Without --full, these di
 """
 
 import argparse
-import csv
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,19 +18,21 @@ from pathlib import Path
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Folds run side by side, each on one core.
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
-from tspsel import TspselError
+from tspsel import Study, TspselError
 from tspsel.cli.output import show_notes
+from tspsel.evaluation.comparison import compare
+from tspsel.evaluation.config import TrainConfig
+from tspsel.evaluation.cross_validation import CrossValidation
 from tspsel.models import Model
 from tspsel.running import cores_for
-from tspsel.study.comparison import compare
-from tspsel.study.course import Recipe
-from tspsel.study.evaluation import cross_validate
-from tspsel.study.importing import Delivery, import_delivery
-from tspsel.study.performance import Question
+from tspsel.selection.tasks import HARDNESS, SELECT
 from tspsel.workspace import Workspace
+from tspsel.workspace.results import Query
+from tspsel.workspace.scenarios import load_scenario
 
 SEED, EPOCHS = 41, 150
 TITLES = {"isa": "ISA selection", "clk": "CLK hardness", "lkcc": "LKCC hardness", "cnn": "TSP-CNN"}
@@ -71,7 +72,7 @@ PUBLISHED_WITHOUT_ENCODING = {
 
 
 @dataclass
-class Study:
+class Reproduction:
     workspace: Workspace
     options: argparse.Namespace
 
@@ -87,21 +88,22 @@ class Study:
             return f"{name}:hidden=8", self.options.epochs or (3 if task == "cnn" else 15)
         by_maximum = name.removesuffix(":encoding=none") in GEOMETRIC and task != "cnn"
         epochs = 6 if family in BASELINES and task == "cnn" else EPOCHS
-        return f"{name}:hidden=16{':aggregation=max' * by_maximum}", self.options.epochs or epochs
+        return f"{name}:hidden=16{':aggregation=max' if by_maximum else ''}", self.options.epochs or epochs
 
     def evaluate(self, name, task, seed=SEED):
         """Returns the evaluation and its model."""
         spec, epochs = self.protocol(name, task)
-        question = Question((task,), task="select" if task in ("isa", "cnn") else "hardness")
-        recipe = Recipe(
-            question, "labels", seed, epochs, cores_for(self.options.jobs), self.options.device, calibrate=False
-        )
-        model, folds = Model.load(spec), self.options.folds or (10 if question.task == "select" else 5)
-        return cross_validate(self.workspace, [model], recipe, folds), model
+        options, model, selects = self.options, Model.load(spec), task in ("isa", "cnn")
+        config = TrainConfig(
+            SELECT if selects else HARDNESS, epochs=epochs, seed=seed, jobs=cores_for(options.jobs),
+            device=options.device, folds=options.folds or (10 if selects else 5), calibration=False,
+        )  # fmt: skip
+        scenario = load_scenario(self.workspace, Query((task,), source="labels", task=config.task))
+        return CrossValidation(self.workspace, scenario, [model], config), model
 
     def record(self, name, task, seed=SEED):
         evaluation, model = self.evaluate(name, task, seed)
-        return compare(evaluation, {name: evaluation.verdicts(model)})[0]
+        return compare(evaluation, {name: evaluation.scores(model)})[0]
 
     def accuracy(self, name, task):
         if name == "hybrid":
@@ -119,66 +121,56 @@ def published_accuracy(name, task):
     return PUBLISHED[name][list(TITLES).index(task)] if name in PUBLISHED else None
 
 
-def import_tasks(workspace, data):
-    """A set for each task, with its labels. Models never see the folder names that these come from."""
-    isa, cnn, table = data / "tsp-instances from ISA", data / "tsp-instances from CNN", workspace.folder / "labels.csv"
-    deliveries = {}
-    for task, classes in ISA_LABELS.items():
-        groups = {isa / group: label for label, groups in classes.items() for group in groups}
-        rows = [(file.relative_to(isa), label, "") for group, label in groups.items() for file in group.glob("*.tsp")]
-        deliveries[task] = list(groups), rows
-    with (cnn / "sophisticated_1000_folds.csv").open() as file:
-        deliveries["cnn"] = (
-            [cnn / "TSP"],
-            [
-                (row["Path"], "eax" if float(row["EAX.PAR10"]) < float(row["LKH.PAR10"]) else "lkh", row["Fold"])
-                for row in csv.DictReader(file)
-            ],
-        )
-    for task in [task for task in deliveries if task not in workspace.sets()]:
-        paths, rows = deliveries[task]
-        with table.open("w", newline="") as file:
-            csv.writer(file).writerows([("instance", "label", "fold"), *rows])
-        import_delivery(workspace, Delivery(task, paths, labels=table))
+def import_tasks(study, data):
+    """A set for each task, with its labels. Models never see the folder names that the labels come from."""
+    isa, cnn, present = data / "tsp-instances from ISA", data / "tsp-instances from CNN", study.status().sets
+    for task in (task for task in ISA_LABELS if task not in present):
+        folders = {isa / folder: label for label, folders in ISA_LABELS[task].items() for folder in folders}
+        rows = [(file.relative_to(isa), label) for folder, label in folders.items() for file in folder.glob("*.tsp")]
+        study.import_(list(folders), set=task, labels=pd.DataFrame(rows, columns=["instance", "label"]))
+    if "cnn" not in present:
+        table = pd.read_csv(cnn / "sophisticated_1000_folds.csv")
+        winners = np.where(table["EAX.PAR10"] < table["LKH.PAR10"], "eax", "lkh")
+        study.import_(cnn / "TSP", set="cnn", labels=table[["Path", "Fold"]].assign(label=winners))
 
 
-def accuracy_table(study, tasks, names=None):
+def accuracy_table(paper, tasks, names=None):
     ours = ["hybrid"] if tasks == ["cnn"] else ["mp-ge:readout=full", "hybrid"]
     names = names or [*(name for name in PUBLISHED if published_accuracy(name, tasks[0])), *ours]
     yield ["model", *(cell for task in tasks for cell in (TITLES[task], "paper"))]
     for name in names:
-        yield [f"`{name}`", *(cell for task in tasks for cell in study.beside_paper(name, task))]
+        yield [f"`{name}`", *(cell for task in tasks for cell in paper.beside_paper(name, task))]
 
 
-def encoding_table(study):
+def encoding_table(paper):
     tasks = ("clk", "lkcc")
     yield ["model", *(cell for task in tasks for cell in (f"{TITLES[task]}, none", "paper", "with RWPE", "paper"))]
     for name, published in PUBLISHED_WITHOUT_ENCODING.items():
         row = [f"`{name}`"]
         for task, figure in zip(tasks, published, strict=True):
-            row += [study.accuracy(f"{name}:encoding=none", task), f"{figure:.2f}", *study.beside_paper(name, task)]
+            row += [paper.accuracy(f"{name}:encoding=none", task), f"{figure:.2f}", *paper.beside_paper(name, task)]
         yield row
 
 
-def rotation_table(study):
+def rotation_table(paper):
     angles = (0, 45, 90, 180)
     yield ["model", *(f"{side}, {angle}°" for side in ("training", "test") for angle in angles)]
     for name in BASELINES + GEOMETRIC:
-        evaluation, model = study.evaluate(name, "clk")
-        turned, folds = [evaluation.rotated_inputs(model, angle) for angle in angles], evaluation.folds(model)
+        evaluation, model = paper.evaluate(name, "clk")
+        turned, folds = [evaluation.rotated_inputs(model, angle) for angle in angles], evaluation.folds[model]
         training = [
-            np.mean([evaluation.judge(fold, fold.learning_rows, inputs)["accuracy"].mean() for fold in folds])
+            np.mean([evaluation.score_fold(fold, fold.training_rows, inputs)["accuracy"].mean() for fold in folds])
             for inputs in turned
         ]
-        test = [evaluation.verdicts(model, inputs)["accuracy"].mean() for inputs in turned]
+        test = [evaluation.scores(model, inputs)["accuracy"].mean() for inputs in turned]
         yield [f"`{name}`", *(f"{100 * accuracy:.2f}" for accuracy in training + test)]
 
 
-def draw_importances(study):
+def draw_importances(paper):
     figure = Figure((11, 6), layout="constrained")
     for task, axes in zip(TITLES, figure.subplots(2, 2).flat, strict=True):
-        evaluation, model = study.evaluate("rf", task)
-        folds = [model.importances(evaluation.fit_of(fold).weights) for fold in evaluation.folds(model)]
+        evaluation, model = paper.evaluate("rf", task)
+        folds = [model.importances(evaluation.fit_of(fold).weights) for fold in evaluation.folds[model]]
         means = {name: np.mean([fold[name] for fold in folds]) for name in folds[0]}
         names = sorted(means, key=means.get)[-10:]
         axes.barh(names, [means[name] for name in names])
@@ -186,19 +178,19 @@ def draw_importances(study):
     return figure
 
 
-def draw_embeddings(study):
+def draw_embeddings(paper):
     """One map for each model, of a fold's test instances before and after a turn, so that places compare."""
     figure = Figure((12, 4.2), layout="constrained")
     for name, axes in zip(("gine", "gine-gi", "gine-ge"), figure.subplots(1, 3), strict=True):
-        evaluation, model = study.evaluate(name, "clk")
-        fold = evaluation.folds(model)[0]
+        evaluation, model = paper.evaluate(name, "clk")
+        fold = evaluation.folds[model][0]
         turned = (evaluation.rotated_inputs(model, angle) for angle in (0, 45))
-        digests = evaluation.course.examples(model, fold.test_rows).digests
+        digests = evaluation.scenario.digests[fold.test_rows]
         examples = [inputs.load(digest).arrays for inputs in turned for digest in digests]
         embeddings = model.embed(evaluation.fit_of(fold).weights, examples)
         places = TSNE(perplexity=min(30, len(examples) / 3), random_state=SEED).fit_transform(embeddings)
         before, after = np.split(places, 2)
-        hard = evaluation.course.table.winners[fold.test_rows, 1] > 0
+        hard = evaluation.scenario.labels[fold.test_rows] == "hard"
         for label, rows, colour in (("easy", ~hard, "C0"), ("hard", hard, "C1")):
             axes.scatter(*before[rows].T, s=45, facecolors="none", edgecolors=colour, label=label)
             axes.scatter(*after[rows].T, s=7, color=colour, label=f"{label}, turned by 45°")
@@ -208,23 +200,23 @@ def draw_embeddings(study):
 
 
 TABLES = {
-    "1": ("Selection on TSP-ISA", lambda study: accuracy_table(study, ["isa"])),
-    "2": ("Selection on TSP-CNN", lambda study: accuracy_table(study, ["cnn"])),
-    "3": ("Hardness", lambda study: accuracy_table(study, ["clk", "lkcc"])),
-    "4": ("GINE made geometric", lambda study: accuracy_table(study, list(TITLES), ["gine", "gine-gi", "gine-ge"])),
+    "1": ("Selection on TSP-ISA", lambda paper: accuracy_table(paper, ["isa"])),
+    "2": ("Selection on TSP-CNN", lambda paper: accuracy_table(paper, ["cnn"])),
+    "3": ("Hardness", lambda paper: accuracy_table(paper, ["clk", "lkcc"])),
+    "4": ("GINE made geometric", lambda paper: accuracy_table(paper, list(TITLES), ["gine", "gine-gi", "gine-ge"])),
     "5": ("The random-walk encoding", encoding_table),
     "6": ("CLK hardness on rotated instances", rotation_table),
 }
 FIGURES = {"importances": draw_importances, "tsne": draw_embeddings}
 
 
-def produce(study, part):
-    out = study.options.out
+def produce(paper, part):
+    out = paper.options.out
     if part in FIGURES:
-        FIGURES[part](study).savefig(out / f"{part}.png", dpi=80)
+        FIGURES[part](paper).savefig(out / f"{part}.png", dpi=80)
         return
     title, table = TABLES[part]
-    header, *rows = table(study)
+    header, *rows = table(paper)
     lines = ["| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)]
     text = "\n".join([f"### Table {part}: {title}", "", *lines, ""])
     (out / f"table{part}.md").write_text(text)
@@ -246,10 +238,10 @@ def main():
         parser.error(f"{options.data} must hold the folders 'tsp-instances from ISA' and 'tsp-instances from CNN'.")
     show_notes()
     try:
-        with Workspace.open(options.out / "workspace", create=True) as workspace:
-            import_tasks(workspace, options.data)
+        import_tasks(Study(options.out / "workspace"), options.data)
+        with Workspace.open(options.out / "workspace") as workspace:
             for part in options.only:
-                produce(Study(workspace, options), part)
+                produce(Reproduction(workspace, options), part)
     except TspselError as error:
         parser.exit(1, f"error: {error}\n")
 

@@ -6,15 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tspsel import Study
 from tspsel.formats import Instance, read_instance
 from tspsel.formats.writing import write_instance
 from tspsel.generators import Generated, Generator, Order, Sizes
 from tspsel.generators.contract import SIDE
 from tspsel.problems import Tsp
-from tspsel.running import cores_for
-from tspsel.solvers import Solver
-from tspsel.study.arena import Contest
-from tspsel.study.generating import generate
 
 SEED = 2028
 EVOLVED = Path(__file__).with_name("selector") / "evolved"
@@ -41,7 +38,7 @@ ANY_SIZE = {"uniform": 2, "clustered": 3, "grid": 3, "grid:fill=0.97": 1, "mutat
 UP_TO_5000 = {"mutated:steps=300": 3, "mutated:operators=grid+axis+cluster:steps=100": 2, "tsplib": 1}
 UP_TO_1200 = {"atsp": 1, "atsp:high=100000": 0.5, "oneway": 2}
 FORMS = {"fine": 8, "coarse": 6, "real": 1, "globe": 2, "matrix": 2, "roads": 1}
-CONTESTS = [("eax", "lkh"), ("lkh", "eax"), ("clk", "eax")]
+EASY_AND_HARD = [("eax", "lkh"), ("lkh", "eax"), ("clk", "eax")]
 
 
 def drawn(band, number):
@@ -87,14 +84,15 @@ def _in_form(problem, form, rng):
     return problem
 
 
-def evolved(workspace, jobs):
-    """Breeding follows measured times, so it cannot be repeated, and its instances are kept as files."""
+def evolved(jobs):
+    """Evolution follows measured times, so it cannot be repeated, and its instances are kept as files."""
     if not EVOLVED.exists():
-        with tempfile.TemporaryDirectory() as folder:
-            for number, pair in enumerate(CONTESTS):
-                order, contest = Order(4, Sizes(100, 250), SEED + number), Contest(*map(Solver.load, pair), False, 0.2)
-                breeder = Generator.load("evolved:steps=20:runs=1")
-                generate(workspace, breeder, order, contest, "bred", Path(folder), cores_for(jobs))
+        with tempfile.TemporaryDirectory() as workspace, tempfile.TemporaryDirectory() as folder:
+            for number, (easy, hard) in enumerate(EASY_AND_HARD):
+                Study(workspace).generate(
+                    "evolved:steps=20:runs=1", count=4, size=(100, 250), seed=SEED + number, out=folder,
+                    easy=easy, hard=hard, time_limit=0.2, jobs=jobs,
+                )  # fmt: skip
             EVOLVED.mkdir(parents=True)
             for path in Path(folder).iterdir():
                 (EVOLVED / path.name).write_bytes(path.read_bytes())

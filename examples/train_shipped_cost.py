@@ -6,14 +6,11 @@ from pathlib import Path
 
 from recipes import Batch, prepare
 
+from tspsel import Study
 from tspsel.cli.output import show_notes
-from tspsel.models import Model
 from tspsel.running import cores_for
-from tspsel.study.course import Recipe
-from tspsel.study.performance import Question
-from tspsel.study.training import train
+from tspsel.selection.model_files import SHIPPED
 from tspsel.workspace import Workspace
-from tspsel.workspace.shelf import SHIPPED
 
 SEED = 2027
 PLANAR = {"uniform": 1, "grid": 1, "clustered": 2, "mutated": 2}
@@ -37,9 +34,8 @@ if __name__ == "__main__":
     with Workspace.open(options.workspace, create=True) as workspace:
         for batch in BATCHES:
             prepare(workspace, "shipped", batch, cores_for(options.jobs))
-        recipe = Recipe(
-            Question(("shipped",), task="cost"), seed=SEED, jobs=cores_for(options.jobs), split=(60, 30, 10)
-        )
-        trained, _ = train(workspace, Model.load("bounded"), "shipped-cost", recipe)
+    trained = Study(options.workspace).train(
+        "bounded", task="cost", name="shipped-cost", set="shipped", split=(60, 30, 10), seed=SEED, jobs=options.jobs
+    )
     shutil.copyfile(trained.path, options.out)
-    print(f"Wrote {options.out}. On held-out instances: {trained.card.held_out}")
+    print(f"Wrote {options.out}. On held-out instances: {trained}")

@@ -13,23 +13,20 @@ from pathlib import Path
 import numpy as np
 from selector_instances import BANDS, EVOLVED, SEED, drawn, evolved
 
+from tspsel import Study
 from tspsel.cli.output import show_notes
 from tspsel.formats.results import RUN_COLUMNS, format_trace
 from tspsel.formats.tables import format_table
-from tspsel.models import Model
+from tspsel.labelling.config import LabelConfig
+from tspsel.labelling.labelling import label
 from tspsel.running import cores_for
 from tspsel.running.machines import benchmark_seconds
+from tspsel.selection.model_files import SHIPPED, load_model, save_model
 from tspsel.solvers import Solver
-from tspsel.study.course import Recipe
-from tspsel.study.importing import Delivery, import_delivery
-from tspsel.study.labelling import Campaign, label
-from tspsel.study.performance import Question
-from tspsel.study.training import train
 from tspsel.workspace import Workspace
-from tspsel.workspace.shelf import SHIPPED, save_model
 
 SET, SOLVERS = "selector", ("clk", "eax", "lkh")
-RUNS, TERMS = EVOLVED.with_name("runs.csv.gz"), EVOLVED.with_name("labelling.json")
+RUNS, SETTINGS = EVOLVED.with_name("runs.csv.gz"), EVOLVED.with_name("labelling.json")
 HARD_ABOVE = 1.0
 """Seconds."""
 
@@ -37,7 +34,7 @@ HARD_ABOVE = 1.0
 def add_instances(workspace, rounds, jobs):
     """Returns their ids, in batches that each have a time limit."""
     batches = [(drawn(band, number), band.time_limit) for number in range(rounds) for band in BANDS]
-    batches.append((evolved(workspace, jobs), 1))
+    batches.append((evolved(jobs), 1))
     with workspace.transaction():
         return [
             ({workspace.add(SET, each.instance, each.family)[0] for each in made}, limit) for made, limit in batches
@@ -46,18 +43,16 @@ def add_instances(workspace, rounds, jobs):
 
 def label_afresh(workspace, options, jobs):
     for ids, limit in add_instances(workspace, options.rounds, jobs):
-        entries = [entry for entry in workspace.entries(SET) if entry.id in ids]
-        campaign = Campaign(list(map(Solver.load, SOLVERS)), options.runs, limit)
-        if label(workspace, entries, campaign, jobs).interrupted:
-            raise KeyboardInterrupt
+        records = [record for record in workspace.records(SET) if record.id in ids]
+        label(workspace, records, LabelConfig(list(map(Solver.load, SOLVERS)), options.runs, limit), jobs)
     stored, rows = workspace.runs(SET), [RUN_COLUMNS]
-    for entry in workspace.entries(SET):
-        for run in stored[entry.id]:
-            cells = run._asdict() | {"instance": entry.name, "limit": run.time_limit, "trace": thinned(workspace, run)}
+    for record in workspace.records(SET):
+        for run in stored[record.id]:
+            cells = run._asdict() | {"instance": record.name, "limit": run.time_limit, "trace": thinned(workspace, run)}
             cells |= {"seconds": round(run.seconds, 5), "seconds_used": round(run.seconds_used, 5)}
             rows.append([cells.get(column) for column in RUN_COLUMNS])
     RUNS.write_bytes(gzip.compress(format_table(rows).encode(), mtime=0))
-    TERMS.write_text(json.dumps({"rounds": options.rounds, "pace": benchmark_seconds()}) + "\n")
+    SETTINGS.write_text(json.dumps({"rounds": options.rounds, "pace": benchmark_seconds()}) + "\n")
 
 
 def thinned(workspace, run):
@@ -78,7 +73,7 @@ def main():
     parser.add_argument("--runs", type=int, default=1, help="of each solver on each instance")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    options.rounds, jobs = options.rounds or json.loads(TERMS.read_text())["rounds"], cores_for(options.jobs)
+    options.rounds, jobs = options.rounds or json.loads(SETTINGS.read_text())["rounds"], cores_for(options.jobs)
     show_notes()
     if options.label:
         with Workspace.open(options.workspace / "labelling", create=True) as workspace:
@@ -86,13 +81,16 @@ def main():
     with Workspace.open(options.workspace / "training", create=True) as workspace:
         workspace.remove_set(SET)
         add_instances(workspace, options.rounds, jobs)
-        import_delivery(workspace, Delivery(SET, runs=RUNS, skip_bad=True))
-        for task in ("select", "hardness"):
-            recipe = Recipe(Question((SET,), task=task, hard_above=HARD_ABOVE), "imported", SEED, jobs=jobs)
-            trained, _ = train(workspace, Model.load("glance"), task, recipe)
-            card = replace(trained.card, pace=json.loads(TERMS.read_text())["pace"])
-            save_model(replace(trained, path=options.out / f"shipped-{task}.npz", card=card))
-            print(f"shipped-{task}, on held-out instances: {card.held_out}")
+    study = Study(options.workspace / "training")
+    study.import_(set=SET, runs=RUNS, skip_bad=True)
+    for task in ("select", "hardness"):
+        result = study.train(
+            "glance", task=task, name=task, source="imported", hard_above=HARD_ABOVE, seed=SEED, jobs=jobs
+        )
+        trained = load_model(Path(result.path))
+        card = replace(trained.card, pace=json.loads(SETTINGS.read_text())["pace"])
+        save_model(replace(trained, path=options.out / f"shipped-{task}.npz", card=card))
+        print(f"shipped-{task}, on held-out instances: {card.held_out}")
 
 
 if __name__ == "__main__":

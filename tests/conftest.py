@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 
+from tspsel import Study
 from tspsel.problems import Tsp
 from tspsel.workspace import Origin, Workspace
 
@@ -102,6 +103,18 @@ def cli(tmp_path):
     yield cli
     for process in cli.started:  # A test that fails may leave one running.
         process.kill()
+
+
+@pytest.fixture
+def study(tmp_path):
+    """An empty study, in the workspace that the `cli` fixture uses too."""
+    return Study(tmp_path / "tspsel-workspace")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a text file into the test's folder, and returns its path."""
+    return Cli(tmp_path).write
 
 
 @pytest.fixture(scope="session", autouse=True)

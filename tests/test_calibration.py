@@ -9,13 +9,13 @@ from conftest import Cli
 import tspsel
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.models import Model, Outputs
-from tspsel.study.calibration import Calibration
+from tspsel.selection.calibration import Calibration
 from tspsel.study.course import Recipe
 from tspsel.study.evaluation import cross_validate
 from tspsel.study.performance import Performance, Question, Score
 from tspsel.study.targets import Codec
-from tspsel.workspace import Entry, Workspace
-from tspsel.workspace.shelf import load_model, save_model
+from tspsel.workspace import InstanceRecord, Workspace
+from tspsel.selection.model_files import load_model, save_model
 
 LIMIT = 10
 
@@ -58,7 +58,7 @@ def held_out(workspace, spec, epochs, table, seed, task="select"):
 def test_with_nothing_to_learn_expected_costs_are_the_means(workspace, spec, epochs, count):
     """A barely trained network once expected many timeouts of a solver that had never had one."""
     for seed in range(4):
-        table = timed(workspace.entries()[:count], [[0.2, 2]] * count, seed)
+        table = timed(workspace.records()[:count], [[0.2, 2]] * count, seed)
         result = held_out(workspace, spec, epochs, table, seed)
         expected = np.column_stack([result["expected a"], result["expected b"]])
         other_folds = [table.costs[result["fold"] != fold].mean(axis=0) for fold in result["fold"]]
@@ -71,7 +71,7 @@ def test_with_nothing_to_learn_expected_costs_are_the_means(workspace, spec, epo
 @pytest.mark.parametrize("spec", ["mp-ge", "glance:trees=20"])
 def test_with_something_to_learn_they_follow_the_instance(workspace, spec, seed):
     means = np.array([[0.1, 1.5], [2, 0.2]] * 24)
-    result = held_out(workspace, spec, None, timed(workspace.entries(), means, seed), seed)
+    result = held_out(workspace, spec, None, timed(workspace.records(), means, seed), seed)
     ratios = np.column_stack([result["expected a"], result["expected b"]]) / par10_of(means)
     for kind in (0, 1):
         assert np.abs(np.log(np.median(ratios[kind::2], axis=0))).max() < np.log(2.5)
@@ -79,7 +79,7 @@ def test_with_something_to_learn_they_follow_the_instance(workspace, spec, seed)
 
 
 def test_an_untrained_network_gives_the_training_rates_for_hardness(workspace):
-    table = timed(workspace.entries(), [[0.2, 2]] * 48, 0)
+    table = timed(workspace.records(), [[0.2, 2]] * 48, 0)
     result = held_out(workspace, "gcn:rate=1e-9", 1, table, 0, "hardness")
     assert result["chance hard"] == pytest.approx(0.5, abs=0.05)
     assert result["mse"] == pytest.approx(result["baseline_mse"])
@@ -87,7 +87,7 @@ def test_an_untrained_network_gives_the_training_rates_for_hardness(workspace):
 
 def test_picks_must_save_more_than_one_wrong_pick_costs():
     """The model knows where b is a little quicker. Elsewhere b may be a little slower, or take hours."""
-    entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(200)]
+    entries = [InstanceRecord(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(200)]
     for slowest, own_picks in ((30, True), (9000, False)):
         costs = np.array([[10, 5], [10, slowest]] * 100, float)
         table = Performance("imported", "seconds", ["a", "b"], entries, [[[Score(c)] for c in row] for row in costs], 0)
@@ -99,7 +99,7 @@ def test_picks_must_save_more_than_one_wrong_pick_costs():
 
 @pytest.mark.parametrize("mistaken", [True, False])
 def test_a_few_timeouts_do_not_decide_the_picks_for_other_kinds_of_instance(mistaken):
-    entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(60)]
+    entries = [InstanceRecord(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(60)]
     costs = np.array([[0.1, 0.4], [0.5, 0.15]] * 30)
     if mistaken:  # The model takes the one instance on which a times out for one that suits a.
         costs[1, 0] = 30
@@ -129,7 +129,7 @@ class Memoriser(Model):
 
 
 def test_a_plugin_is_never_validated_on_what_it_learned(workspace):
-    model, table = Memoriser().named("memoriser"), timed(workspace.entries(), [[1, 1]] * 48, 0)
+    model, table = Memoriser().named("memoriser"), timed(workspace.records(), [[1, 1]] * 48, 0)
     evaluation = cross_validate(workspace, [model], Recipe(Question(), split=(50, 30, 20)), table=table)
     (fold,) = evaluation.folds(model)
     assert fold.lesson.calibration(evaluation.fit_of(fold)).is_baseline

@@ -12,7 +12,7 @@ from tspsel import JobShop, Tsp
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.graphs.whole import WALK_STEPS, graph_of
 from tspsel.solvers import Guess, Search, Solver
-from tspsel.solvers.rehearsal import ignore, listen
+from tspsel.solvers.in_process import ignore, run_in_process
 from tspsel.testing import awkward_problems, awkward_shops, check_model, true_makespan, true_optimum
 
 NETWORKS = ["matrix-cnn", "gin", "sage", "gat", "gatv2", "gps:encoding=lappe+rwse", "gps:local=gcn:heads=2"]
@@ -107,4 +107,4 @@ def test_the_kept_optima_belong_to_the_recipes_instances(kind, size):
     kept = (ROOT / f"examples/optima/{kind}-n{size}-s1.txt").read_text().split()[1:]
     *_, last = Generator.load(kind).generate(Order(100, Sizes(size, size), seed=1))
     problem = last.instance.problem
-    assert problem.cost(listen(Solver.load("cpsat"), problem)) == int(kept[99])
+    assert problem.cost(run_in_process(Solver.load("cpsat"), problem)) == int(kept[99])

@@ -14,11 +14,11 @@ import tspsel
 from tspsel.models import Model, Outputs, Training
 from tspsel.study.course import Recipe
 from tspsel.study.evaluation import cross_validate
-from tspsel.study.noise import label_noise
+from tspsel.evaluation.noise import label_noise
 from tspsel.study.performance import Performance, Question, Score
-from tspsel.study.significance import paired_p
+from tspsel.evaluation.significance import paired_p
 from tspsel.study.targets import Codec, durations
-from tspsel.workspace import Entry, Workspace
+from tspsel.workspace import InstanceRecord, Workspace
 
 ALL_MODELS = [
     *("gine-gi", "mp-gi", "gine-ge", "mp-ge", "gcn", "gine", "pointnet", "dgcnn"),
@@ -149,7 +149,7 @@ def test_label_noise_matches_what_exponential_times_imply(slower, agreement, adv
     """With means 1 and m, the first solver wins with chance p = m / (1 + m), and seeds agree with p² + (1 - p)²."""
     means = np.array([[1, slower], [slower, 1]] * 1000)
     times = np.random.default_rng(0).exponential(means[:, :, None], (2000, 2, 3))
-    entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(2000)]
+    entries = [InstanceRecord(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(2000)]
     table = Performance(
         "imported", "seconds", ["a", "b"], entries, [[list(map(Score, own)) for own in row] for row in times], 0
     )
@@ -211,7 +211,7 @@ def test_a_timeout_is_censored_and_never_taken_for_a_finishing_time(spec):
     """Exponential times of mean 12 s, of which a limit of 10 s cuts off more than four in ten."""
     times, model = np.random.default_rng(0).exponential(12, (30, 100)), Model.load(spec)
     runs = [[[Score(t, limit=10) if t < 10 else Score(100, limit=10, cut_off=True) for t in row]] for row in times]
-    entries = [Entry(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(30)]
+    entries = [InstanceRecord(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(30)]
     table = Performance("imported", "seconds", ["a"], entries, runs, 0)
     codec, inputs = Codec.fit(table, "select"), [model.encode(tspsel.Tsp(np.arange(40).reshape(20, 2), "EUC_2D"))] * 30
     training = Training(np.zeros(30, bool), epochs=60)

@@ -6,7 +6,7 @@ from conftest import ROOT, random_problem
 
 import tspsel
 from tspsel.formats.tsplib import format_tsplib
-from tspsel.workspace.shelf import load_model, shipped_models
+from tspsel.selection.model_files import load_model, shipped_models
 
 
 def test_the_script_of_the_selection_paper(tmp_path):

@@ -18,7 +18,7 @@ from tspsel.study.course import Recipe
 from tspsel.study.performance import Question
 from tspsel.study.training import train
 from tspsel.workspace import Workspace, inputs
-from tspsel.workspace.shelf import Shelf
+from tspsel.selection.model_files import ModelStore
 
 COUNT = 300
 
@@ -100,7 +100,7 @@ def test_killing_import(study, cli):
         assert cli.json("status")["instances"] in (0, COUNT)
     cli.json(*study.bringing)
     with Workspace.open(cli.workspace) as workspace:
-        assert len(workspace.entries()) == len(workspace.annotations("select")) == COUNT
+        assert len(workspace.records()) == len(workspace.annotations("select")) == COUNT
 
 
 def test_killing_train_changes_nothing_in_the_model(copy, monkeypatch):
@@ -109,14 +109,14 @@ def test_killing_train_changes_nothing_in_the_model(copy, monkeypatch):
     spec = f"queueing:hidden=8:file={tickets}"
     command = "train", "--model", spec, "--epochs", 12, "--jobs", 1
     kill_at_random(copy, command, lambda: list(copy.workspace.glob("checkpoints/*.npz")), 0.3, seed=0)
-    assert not Shelf(copy.workspace).names()
+    assert not ModelStore(copy.workspace).names()
     shutil.rmtree(tickets)
     assert "carrying on" in copy(*command).err
     assert not list(copy.workspace.glob("checkpoints/*.npz"))
     monkeypatch.setattr(inputs, "MOST_RESIDENT", 0)  # Nor does reading every graph from the disk.
     with Workspace.open(copy.workspace) as workspace:
         whole = train(workspace, Model.load("mp-ge:hidden=8"), "whole", Recipe(Question(), epochs=12))[0].weights
-    resumed = Shelf(copy.workspace).find("queueing").weights
+    resumed = ModelStore(copy.workspace).find("queueing").weights
     assert all(np.array_equal(resumed[name], array) for name, array in whole.items())
 
 
@@ -131,7 +131,7 @@ def test_a_full_disk(study, cli):
     model = Path(cli.json(*command)["path"])
     stored = model.read_bytes()
     assert "too large" in on_a_full_disk(cli, command, len(stored) // 2)
-    assert (Shelf(cli.workspace).names(), model.read_bytes()) == (["glance"], stored)
+    assert (ModelStore(cli.workspace).names(), model.read_bytes()) == (["glance"], stored)
 
 
 def test_two_commands_on_one_workspace(copy):

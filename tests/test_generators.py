@@ -11,15 +11,15 @@ from tspsel.features.salesperson import features_of
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.generators.mutations import OPERATORS, mutate
-from tspsel.study.folds import stratified_folds
-from tspsel.study.generating import DEFAULT_KINDS
+from tspsel.scenario.folds import stratified_folds
+from tspsel.labelling.generating import DEFAULT_KINDS
 from tspsel.testing import check_generator
 from tspsel.workspace import Workspace
 
 
 def entries(cli, *sets):
     with Workspace.open(cli.workspace) as workspace:
-        return workspace.entries(*sets)
+        return workspace.records(*sets)
 
 
 @pytest.mark.parametrize("spec", ["uniform", "grid", "atsp", "jssp", *DEFAULT_KINDS])

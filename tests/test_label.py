@@ -11,7 +11,7 @@ from tspsel.running.machines import machine
 from tspsel.solvers import Solver
 from tspsel.study.labelling import REFERENCE_SEED, REFERENCE_SOLVER, Campaign, label
 from tspsel.study.performance import Question
-from tspsel.study.references import reference_of
+from tspsel.workspace.references import reference_of
 from tspsel.study.sources import performance
 from tspsel.workspace import Origin, StoredRun, Workspace
 
@@ -25,13 +25,13 @@ def workspace(cli):
 
 def counts(workspace, *specs, limit=1.0, runs=1, **options):
     tally = label(
-        workspace, workspace.entries(), Campaign(list(map(Solver.load, specs)), runs, limit, **options), jobs=2
+        workspace, workspace.records(), Campaign(list(map(Solver.load, specs)), runs, limit, **options), jobs=2
     )
     return tally.executed, tally.reused, tally.failed
 
 
 def reference(workspace):
-    return reference_of(workspace.entries()[0], workspace.runs()[1])
+    return reference_of(workspace.records()[0], workspace.runs()[1])
 
 
 def store(workspace, solver, status, trace, limit, origin=Origin.TIMED, seed=0, version="1", on=None):
@@ -70,7 +70,7 @@ def test_a_proof_becomes_the_reference(workspace):
     workspace.add("two", Instance(random_problem(12)))
     workspace.remove_set("one")
     counts(workspace, "cpsat", limit=30)
-    (entry,) = workspace.entries()
+    (entry,) = workspace.records()
     assert reference_of(entry, workspace.runs()[entry.id]).proven
 
 
@@ -106,7 +106,7 @@ def test_a_rounded_optimum_gives_way_to_the_tour_that_it_stands_for(workspace, g
 def test_groups_that_overlap_are_one_family(workspace):
     for seed, group in [(1, "g1"), (2, "g1"), (2, "g2"), (3, "g1"), (4, "g3"), (5, random_problem(30).digest)]:
         workspace.add("one", Instance(random_problem(9, seed)), group)
-    parent, a, b, c, other, cut = (entry.family for entry in workspace.entries())
+    parent, a, b, c, other, cut = (entry.family for entry in workspace.records())
     assert a == b == c
     assert parent == cut
     assert len({parent, a, other, None}) == 4

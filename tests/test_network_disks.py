@@ -61,7 +61,7 @@ def test_what_an_earlier_release_left_opens_whole(cli, logged, name):
 
 
 def test_a_workspace_can_be_read_during_a_large_import(cli):
-    with Workspace.open(cli.workspace, create=True) as workspace, workspace.writing_much(), workspace.transaction():
+    with Workspace.open(cli.workspace, create=True) as workspace, workspace.bulk_writing(), workspace.transaction():
         workspace.add("large", Instance(random_problem(500_000)))
         assert cli.json("status")["instances"] == 0
 

@@ -6,6 +6,12 @@ from itertools import product
 import numpy as np
 import pytest
 from conftest import DATA, ROOT, Cli, needs_data, needs_lkh, random_problem
+from tspsel.labelling.generating import DEFAULT_KINDS
+from tspsel.study.performance import Score
+from tspsel.portfolio.planner import PlanEstimates
+from tspsel.study.replay import Plans, replay
+from tspsel.solving.searching import job_of
+from tspsel.selection.model_files import SHIPPED, save_model, shipped_models
 
 import tspsel
 from tspsel.formats import Instance
@@ -14,16 +20,10 @@ from tspsel.generators import Generator, Order, Sizes
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Status
 from tspsel.running.machines import benchmark_seconds
-from tspsel.running.plans import Phase, across, alone, describe, next_turn, solvers_of
+from tspsel.running.plans import Phase, alone, describe, next_turn, solvers_of, split_across_cores
 from tspsel.solvers import Solver
-from tspsel.study.generating import DEFAULT_KINDS
-from tspsel.study.performance import Score
-from tspsel.study.planner import Outlook
-from tspsel.study.replay import Plans, replay
-from tspsel.study.solving import job_of
 from tspsel.testing import awkward_problems, awkward_shops, true_makespan, true_optimum
 from tspsel.workspace import Origin, StoredRun, Workspace
-from tspsel.workspace.shelf import SHIPPED, save_model, shipped_models
 
 PROBLEM = random_problem(30)
 GOAL = PROBLEM.cost(quick_tour(PROBLEM))
@@ -86,7 +86,7 @@ def test_real_processes_keep_to_a_plan_on_one_core(pool, plan, finder):
     pool.run(Job(PROBLEM, Solver.load("faulty:does=stop"), 0, 1))
     began = time.monotonic()
     run = pool.run(job_of(plan, Job(PROBLEM, Solver(), 0, 10, GOAL)))
-    assert (run.status, run.finder) == (Status.SOLVED, finder)
+    assert (run.status, run.found_by) == (Status.SOLVED, finder)
     assert run.trace[-1].seconds > {QUICK: 0.2, SLOW: 0.6}[finder] + 0.02  # The other's time counts too.
     assert in_turns(plan) == pytest.approx(replay(NEEDS, Plans.of(plan, [QUICK, SLOW]))[0], rel=0.15)
     assert time.monotonic() - began >= run.seconds  # They never ran at once.
@@ -95,15 +95,15 @@ def test_real_processes_keep_to_a_plan_on_one_core(pool, plan, finder):
 @pytest.mark.parametrize("does", ["raise", "segfault", "hang", "repeat_city", "stop", "refuse"])
 def test_the_others_take_over_from_a_solver_that_drops_out(pool, does):
     run = pool.run(job_of((Phase({f"faulty:does={does}": 0.99, QUICK: 0.01}),), Job(PROBLEM, Solver(), 0, 5, GOAL)))
-    assert (run.status, run.finder) == (Status.SOLVED, QUICK)
+    assert (run.status, run.found_by) == (Status.SOLVED, QUICK)
     assert (f"faulty:does={does}: " in run.message) == (does != "stop")
 
 
 def test_cores_go_to_whole_solvers():
     plan = Phase({"c": 1.0}, 0.5), Phase({"a": 0.8, "b": 0.2})
-    assert across(plan, 1) == [plan]
-    assert list(map(describe, across(plan, 2))) == ["a", "c for 0.5 s, then b"]
-    assert sorted(map(describe, across(plan, 6))) == list("aaaabc")
+    assert split_across_cores(plan, 1) == [plan]
+    assert list(map(describe, split_across_cores(plan, 2))) == ["a", "c for 0.5 s, then b"]
+    assert sorted(map(describe, split_across_cores(plan, 6))) == list("aaaabc")
 
 
 def test_what_evaluate_replays_is_what_solve_does(cli):
@@ -269,7 +269,7 @@ def test_solve_stops_by_itself_and_says_how_far_off_it_can_be(cli):
 def test_a_late_starter_is_not_left_alone_with_a_limit():
     excesses = np.array([[9.0, 0.02], [9.0, 0.02], [0.0, 0.02]])
     limits, none = np.array([0.01, 0.5, 1]), np.zeros(2)
-    outlook = Outlook(
+    outlook = PlanEstimates(
         ["late", "early"], Plans.lasting(np.eye(2)), None, 1.0, limits, excesses, 1.0, none, {"early"}, none
     )
     assert describe(outlook.within(1, np.array([True, True]), 0)) == "early for 0.05 s, then late"

@@ -91,7 +91,7 @@ def test_a_tour_over_a_missing_road_is_no_label(cli):
         runs = workspace.runs()
         costs = {
             entry.name: [point.cost for run in runs[entry.id] for point in workspace.trace(run)]
-            for entry in workspace.entries()
+            for entry in workspace.records()
         }
     assert costs["bow-tie.csv"] == []
     assert 30 == min(costs["ring.npy"]) <= max(costs["ring.npy"]) <= 270

@@ -8,7 +8,7 @@ from conftest import ROOT
 
 import tspsel
 from tspsel.models import Model
-from tspsel.workspace.shelf import load_model
+from tspsel.selection.model_files import load_model
 
 FORMAT_2 = ROOT / "tests/format2"
 RECORDS = [json.loads(line) for line in (FORMAT_2 / "answers.jsonl").read_text().splitlines()]

@@ -13,10 +13,10 @@ import pytest
 from conftest import REPORTED, random_problem
 
 from tspsel import TspselError, read
-from tspsel.formats.files import replacing, write_text
+from tspsel.formats.files import atomic_write, write_text
 from tspsel.formats.tours import read_tour
 from tspsel.formats.tsplib import format_tsplib
-from tspsel.formats.writing import check_tour_path, write_solution
+from tspsel.formats.writing import check_solution_path, write_solution
 
 NAMES = ["=1+1", "<b>&amp;", "@home, sweet", "#4", "-Umeå"]
 TOUR = np.array([2, 0, 4, 1, 3])
@@ -72,7 +72,7 @@ def test_maps_hold_the_line_in_their_own_axis_order(tmp_path, stops):
     text = minidom.parse(str(tmp_path / "route.kml")).getElementsByTagName("coordinates")[-1].firstChild.data
     assert [list(map(float, pair.split(","))) for pair in text.split()] == line
     with pytest.raises(TspselError, match="needs latitudes"):
-        check_tour_path(tmp_path / "plane.gpx", read(REPORTED / "square.csv"))
+        check_solution_path(tmp_path / "plane.gpx", read(REPORTED / "square.csv"))
 
 
 def test_a_tour_never_replaces_an_instance(cli):
@@ -100,7 +100,7 @@ def test_links_and_permissions_stay(tmp_path):
     hard.hardlink_to(real)
     write_text(hard, "three")
     assert real.read_text() == "three"
-    with pytest.raises(KeyError), replacing(hard) as file:
+    with pytest.raises(KeyError), atomic_write(hard) as file:
         file.write(b"half")
         raise KeyError
     assert (real.read_text(), len(list(tmp_path.iterdir()))) == ("three", 3)

@@ -1,69 +1,62 @@
-"""The Python API: the one-instance commands as functions."""
+"""The one-instance commands as Python functions."""
 
 import logging
 import os
 import time
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
+from tspsel.arguments import PathLike, workspace_folder
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance, ReadOptions, read_instance
-from tspsel.formats.reading import read_object
-from tspsel.formats.roads import settle_roads
-from tspsel.problems import JobShop, Tsp
-from tspsel.solvers import Solver
-from tspsel.study import predicting, selecting, solving
-from tspsel.study.advisers import Advisers
-from tspsel.study.predicting import Prediction
-from tspsel.study.selecting import Selection
-from tspsel.study.solving import Interrupted, Solution, Terms
-
-__all__ = [
-    "Instance",
-    "Interrupted",
-    "JobShop",
-    "Prediction",
-    "Selection",
-    "Solution",
-    "Tsp",
-    "predict",
-    "read",
-    "select",
-    "solve",
-]
+from tspsel.formats.instance import Columns
+from tspsel.formats.reading import read_in_memory
+from tspsel.formats.roads import apply_no_road
+from tspsel.problems import Problem
+from tspsel.selection import predicting, selecting
+from tspsel.selection.resolver import ModelResolver
+from tspsel.selection.tasks import SELECT, task_named
+from tspsel.solving import solving
+from tspsel.solving.solution import Solution
 
 log = logging.getLogger(__name__)
 
-Source: TypeAlias = str | os.PathLike[str] | Instance | Tsp | JobShop | ArrayLike
+InstanceSource: TypeAlias = PathLike | Instance | Problem | ArrayLike
 
 
 def read(
-    source: Source,
+    source: InstanceSource,
     *,
-    xy: Sequence[str | int] = (),
-    latlon: Sequence[str | int] = (),
+    xy: Columns = None,
+    latlon: Columns = None,
     id: str | None = None,
     key: str | None = None,
     index: int | None = None,
     no_road: float | None = None,
 ) -> Instance:
-    """An instance from a file, a data frame, n x 2 or n x 3 coordinates with real distances, or a square matrix.
+    """Reads an instance. The options are needed only where the source leaves a choice. Any notes are also logged.
 
-    The options are those of the commands, for sources that leave a choice. The instance's notes are also logged.
+    Args:
+        source: A path, a pandas or Polars data frame, n x 2 or n x 3 coordinates, or a square matrix of distances.
+        xy: A table's coordinate columns, by title or by number from 1.
+        latlon: A table's columns of latitude and longitude.
+        id: A table's column of ids.
+        key: The array, sheet, matrix or cost column to take, if there are several.
+        index: The instance to take, counted from 0, from a file that holds several.
+        no_road: The value in a matrix that means that there is no road.
     """
-    reading = ReadOptions(_columns(xy), _columns(latlon), id, key, index, no_road)
-    if isinstance(source, Instance | Tsp | JobShop):
-        if reading != ReadOptions(no_road=no_road):
+    options = ReadOptions.of(xy, latlon, id, key, index, no_road)
+    if isinstance(source, Instance | Problem):
+        if options != ReadOptions(no_road=no_road):
             raise TspselError("these options are for files, data frames and arrays, and this is already an instance.")
         instance = source if isinstance(source, Instance) else Instance(source)
-        return instance if no_road is None else settle_roads(instance, no_road)
+        return instance if no_road is None else apply_no_road(instance, no_road)
     if isinstance(source, str | os.PathLike):
-        instance = read_instance(Path(source), reading)
+        instance = read_instance(Path(source), options)
     elif index is None:
-        instance = read_object(source, reading)
+        instance = read_in_memory(source, options)
     else:
         raise TspselError("index is for files with several instances. Index the array itself.")
     for note in instance.notes:
@@ -71,39 +64,52 @@ def read(
     return instance
 
 
-def _columns(names: Sequence[str | int]) -> tuple[str, ...]:
-    return tuple(names.split(",") if isinstance(names, str) else map(str, names))
-
-
 def select(
-    source: Source,
+    source: InstanceSource,
     *,
-    model: str | Path | None = None,
-    workspace: str | Path | None = None,
+    model: PathLike | None = None,
+    workspace: PathLike | None = None,
     time_limit: float | None = None,
-) -> Selection:
-    """The solver and the plan that are quickest to the optimum, or that have the shortest tour at a time limit.
+    **read_options: Any,
+) -> selecting.Selection:
+    """Says which solver, and which plan of several solvers, reaches the optimum soonest.
 
-    It asks a named model, the workspace's latest, or else the shipped one.
+    Args:
+        source: An instance, or anything that `read` takes.
+        model: A trained model's name or path. By default, the workspace's latest, or else the shipped one.
+        workspace: A study, or its folder.
+        time_limit: Aim at the shortest tour after this many seconds instead.
+        read_options: The options of `read`.
     """
-    return selecting.select(_advisers("select", workspace, model), read(source), time_limit)
+    resolver = ModelResolver(SELECT, workspace_folder(workspace), model)
+    return selecting.select(resolver, read(source, **read_options), time_limit)
 
 
 def predict(
-    source: Source, task: str = "cost", *, model: str | Path | None = None, workspace: str | Path | None = None
-) -> Prediction:
-    """The optimal `cost`, or the `hardness`, by a named model, the workspace's latest, or else the shipped one."""
-    if task not in ("cost", "hardness"):
-        raise unknown("task", task, ["cost", "hardness"])
-    return predicting.predict(_advisers(task, workspace, model), read(source))
+    source: InstanceSource,
+    task: str = "cost",
+    *,
+    model: PathLike | None = None,
+    workspace: PathLike | None = None,
+    **read_options: Any,
+) -> predicting.Prediction:
+    """Says what the optimum costs, or how hard it is to reach.
 
-
-def _advisers(task: str, workspace: str | Path | None, model: str | Path | None) -> Advisers:
-    return Advisers(task, Path(workspace or os.environ.get("TSPSEL_WORKSPACE") or "tspsel-workspace"), model)
+    Args:
+        source: An instance, or anything that `read` takes.
+        task: `cost` or `hardness`.
+        model: A trained model's name or path. By default, the workspace's latest, or else the shipped one.
+        workspace: A study, or its folder.
+        read_options: The options of `read`.
+    """
+    if task not in (names := [each.name for each in predicting.PREDICTORS]):
+        raise unknown("task", task, names)
+    resolver = ModelResolver(task_named(task), workspace_folder(workspace), model)
+    return predicting.predict(resolver, read(source, **read_options))
 
 
 def solve(
-    source: Source,
+    source: InstanceSource,
     solver: str | None = None,
     *,
     time_limit: float | None = None,
@@ -112,20 +118,30 @@ def solve(
     jobs: int = 1,
     start: int | str | None = None,
     open: bool = False,
-    model: str | Path | None = None,
-    workspace: str | Path | None = None,
+    model: PathLike | None = None,
+    workspace: PathLike | None = None,
+    **read_options: Any,
 ) -> Solution:
-    """The best tour or schedule that a solver, or else the plan of the shipped or a named selector, finds.
+    """Finds a tour or a schedule. With no limit and no target, it stops by itself and also gives a lower bound.
 
-    It stops at the limit, the target or Ctrl-C. With none of them it stops by itself, and gives a lower bound.
-    `start` is the first stop: a position from 0, or as text, a city's id. With `open` the route does not return.
+    Args:
+        source: An instance, or anything that `read` takes.
+        solver: A solver with its parameters. By default, it runs the plan of the shipped selector.
+        time_limit: Stop after this many seconds.
+        target: Stop at this cost or below.
+        seed: The seed of the search.
+        jobs: The number of searches to run side by side, each on a core.
+        start: The first stop. A number is its position from 0, and text is its id.
+        open: Whether to find a path that does not return to its first stop.
+        model: A trained selector whose plan to run. With a guided `solver`, it is the cost model that guides it.
+        workspace: The study, or the folder, that holds that model.
+        read_options: The options of `read`.
+
+    Raises:
+        Interrupted: After Ctrl-C. Its `solution` is the best one so far.
     """
     asked_at = time.time()
-    instance = read(source)
-    first = None if start is None else instance.position(start)
-    if solver and model:
-        raise TspselError("give a solver or a model, not both.")
-    how = (
-        Solver.load(solver) if solver else _advisers("select", workspace, model) if model else Advisers("select", None)
+    config = solving.SolveConfig(
+        solver, model, workspace_folder(workspace), time_limit, target, seed, jobs, start, open
     )
-    return solving.solve(instance, how, Terms(time_limit, target, seed, jobs, first, open), asked_at)
+    return solving.solve(read(source, **read_options), config, asked_at)

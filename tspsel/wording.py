@@ -12,7 +12,7 @@ def use_command_line_spelling() -> None:
 def option(name: str, value: object = ...) -> str:
     """Such as `--no-road 0` or `no_road=0`. The value True stands for a switch, and the value may be left out."""
     if not _on_command_line:
-        return f"`{name}`" if value is ... else f"{name}={value!r}"
+        return f"`{name}`" if value is ... else f"{name}={_as_python(value)}"
     flag = f"--{name.replace('_', '-')}"
     return flag if value is ... or value is True else f"{flag} {value}"
 
@@ -22,9 +22,20 @@ def command(name: str, **options: object) -> str:
     if _on_command_line:
         return f"`{' '.join(['tspsel', name, *(option(key, value) for key, value in options.items())])}`"
     function = _FUNCTIONS.get(name, "Study.import_" if name == "import" else f"Study.{name}")
-    return f"`{function}({', '.join(f'{key}={value!r}' for key, value in options.items())})`".replace("Ellipsis", "...")
+    return f"`{function}({', '.join(f'{key}={_as_python(value)}' for key, value in options.items())})`"
+
+
+def _as_python(value: object) -> str:
+    return {"Ellipsis": "...", "inf": "float('inf')"}.get(repr(value), repr(value))
 
 
 def figure(value: float, digits: int = 3) -> str:
-    """So many significant digits, but with all the digits of a large number, and no exponent unless it is tiny."""
-    return f"{value:,.0f}" if round(abs(value), 1) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
+    """So many significant digits, or all the digits of a large number. Only rough figures get thousands separators."""
+    if abs(value) < 10 ** (digits - 1):
+        return f"{value:.{digits}g}"
+    return f"{value:,.0f}" if digits <= 3 else f"{value:.0f}"
+
+
+def printable(text: str) -> str:
+    """Keeps control characters in users' text from reaching the terminal as such."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)

@@ -28,6 +28,7 @@ from tspsel.cli import (
 from tspsel.cli.options import StrictCommand
 from tspsel.cli.output import complain, show_notes
 from tspsel.errors import TspselError
+from tspsel.wording import use_command_line_spelling
 
 app = typer.Typer(
     add_completion=False,
@@ -68,6 +69,7 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    use_command_line_spelling()
     try:
         app(prog_name="tspsel")
     except (TspselError, OSError) as error:

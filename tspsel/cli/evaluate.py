@@ -4,33 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from tspsel.cli.options import (
-    DEFAULT_WORKSPACE,
-    DeviceOption,
-    EpochsOption,
-    HardAboveOption,
-    JobsOption,
-    JsonOption,
-    Measure,
-    MeasureOption,
-    SchedulerOption,
-    SeedOption,
-    SetsOption,
-    SolversOption,
-    SourceOption,
-    SplitOption,
-    Task,
-    TaskOption,
-    WorkspaceOption,
-    all_listed,
-    distinct,
-    percentages,
-    positive,
-)
-from tspsel.cli.output import answer, format_table, printable
+from tspsel.cli import options
+from tspsel.cli.conclusions import conclusions, noise_text
+from tspsel.cli.output import answer, format_table
 from tspsel.cli.scores import heading, score_table, shown
-from tspsel.cli.verdicts import noise_text, verdicts
-from tspsel.errors import TspselError
+from tspsel.wording import printable
 
 
 def run(
@@ -38,24 +16,22 @@ def run(
         list[str] | None,
         typer.Option(metavar="A,B", help="See `tspsel list models`.  [default: mp-ge, or bounded for cost]"),
     ] = None,
-    task: TaskOption = Task.SELECT,
-    sets: SetsOption = None,
-    solvers: SolversOption = None,
-    source: SourceOption = None,
-    measure: MeasureOption = Measure.SECONDS,
+    task: options.Task = "select",
+    sets: options.Sets = None,
+    solvers: options.Solvers = None,
+    source: options.Source = None,
+    measure: options.Measure = "seconds",
     folds: Annotated[
-        int | None, typer.Option(min=2, metavar="N", help="[default: those imported, or 10 stratified ones]")
+        int | None, typer.Option(metavar="N", help="[default: those imported, or 10 stratified ones]")
     ] = None,
     time_limit: Annotated[
         float | None,
-        typer.Option(
-            callback=positive, metavar="SECONDS", help="Score the tours by then, not the time to the optimum."
-        ),
+        typer.Option(metavar="SECONDS", help="Score the tours by then, not the time to the optimum."),
     ] = None,
-    hard_above: HardAboveOption = None,
-    split: SplitOption = None,
-    epochs: EpochsOption = None,
-    seed: SeedOption = 0,
+    hard_above: options.HardAbove = None,
+    split: options.Split = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = 0,
     rotate: Annotated[bool, typer.Option("--rotate", help="Turn each test instance by a random angle.")] = False,
     angle: Annotated[float | None, typer.Option(metavar="DEGREES", help="Turn them all by this one.")] = None,
     shuffle_labels: Annotated[
@@ -64,55 +40,24 @@ def run(
     calibration: Annotated[
         bool, typer.Option(help="Leave the baseline only as far as validation supports. It takes further fits.")
     ] = True,
-    jobs: JobsOption = None,
-    scheduler: SchedulerOption = None,
-    device: DeviceOption = "cpu",
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    device: options.Device = "cpu",
+    workspace: options.Workspace = None,
+    as_json: options.Json = False,
 ) -> None:
     """Cross-validate models on the same folds. Finished folds are kept, so it can be stopped and run again."""
-    from tspsel.models import Model
-    from tspsel.running import cores_for
-    from tspsel.study.comparison import compare, keep_predictions
-    from tspsel.study.course import Recipe
-    from tspsel.study.evaluation import cross_validate
-    from tspsel.study.performance import Question
-    from tspsel.workspace import Workspace
+    from tspsel.study import Study
 
-    specs = all_listed(model or [task.default_model])
-    models = {plugin.spec: plugin.for_task(task.value) for plugin in map(Model.load, specs)}
-    if folds and split:
-        raise TspselError("give --folds or --split, not both.")
-    if time_limit and task is not Task.SELECT:
-        raise TspselError("--time-limit is for --task select.")
-    if not models:
-        raise TspselError("--model names none. See `tspsel list models`.")
-    if angle is not None and not math.isfinite(angle):
-        raise TspselError("--angle must be a number of degrees.")
-    rotate = rotate or angle is not None
-    question = Question(
-        distinct(sets), all_listed(solvers), effort=measure is Measure.EFFORT, task=task.value, hard_above=hard_above
-    )
-    recipe = Recipe(
-        question, source, seed, epochs, cores_for(jobs), device, percentages(split), time_limit, scheduler,
-        calibrate=calibration, shuffle_labels=shuffle_labels,
+    frame = Study(workspace).evaluate(
+        model, task=task, set=sets, solvers=solvers, source=source, measure=measure, folds=folds, time_limit=time_limit,
+        hard_above=hard_above, split=split, epochs=epochs, seed=seed, rotate=rotate, angle=angle,
+        shuffle_labels=shuffle_labels, calibration=calibration, jobs=jobs, scheduler=scheduler, device=device,
     )  # fmt: skip
-    with Workspace.open(workspace) as store:
-        evaluation = cross_validate(store, list(models.values()), recipe, folds)
-        results = {
-            spec: evaluation.verdicts(plugin, evaluation.rotated_inputs(plugin, angle) if rotate else None)
-            for spec, plugin in models.items()
-        }
-        records = compare(evaluation, results)
-        for record, scores in zip(records, results.values(), strict=True):
-            path = keep_predictions(evaluation, record["model"], scores, (rotate, angle))
-            record |= {
-                "rotated": rotate,
-                "shuffled": shuffle_labels,
-                "calibrated": calibration,
-                "fitted": evaluation.fitted,
-                "predictions": str(path),
-            }
+    records = [
+        {str(key): value for key, value in row.items() if not (isinstance(value, float) and math.isnan(value))}
+        for row in frame.to_dict("records")
+    ]
     if as_json:
         for record in records:
             answer(True, record, "")
@@ -122,11 +67,11 @@ def run(
 
 def _text(records: list[dict[str, Any]]) -> str:
     first = records[0]
-    title = (
-        f"{first['instances']} {'rotated ' * first['rotated']}instances" + " with shuffled labels" * first["shuffled"]
-    )
-    parts = [score_table(records, title + f", {first['folds']} folds" * (first["folds"] > 1))]
-    parts += ["\n".join([f"{record['model']}:", *(f"  {line}" for line in verdicts(record))]) for record in records]
+    title = f"{first['instances']} {'rotated instances' if first['rotated'] else 'instances'}"
+    if first["shuffled"]:
+        title += " with shuffled labels"
+    parts = [score_table(records, f"{title}, {first['folds']} folds" if first["folds"] > 1 else title)]
+    parts += ["\n".join([f"{record['model']}:", *(f"  {line}" for line in conclusions(record))]) for record in records]
     if len(records) > 1:
         parts.append(_between_models(records))
     parts += noise_text(first)

@@ -1,22 +1,15 @@
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from tspsel.cli import options
 from tspsel.cli.output import answer
 
 
-class Group(StrEnum):
-    SOLVERS = "solvers"
-    MODELS = "models"
-    GENERATORS = "generators"
-
-
 def run(
-    group: Annotated[Group | None, typer.Argument(help="[default: all]")] = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    group: Annotated[Literal["solvers", "models", "generators"] | None, typer.Argument(help="[default: all]")] = None,
+    workspace: options.Workspace = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show what is installed, with its parameters, and why anything is unavailable."""
     from tspsel.generators import Generator

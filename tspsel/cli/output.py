@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from tspsel.arguments import workspace_folder
 from tspsel.errors import TspselError
+from tspsel.wording import printable
 
 if TYPE_CHECKING:
     from tspsel.formats import Instance, ReadOptions
-    from tspsel.study.advisers import Advisers
+    from tspsel.selection.resolver import ModelResolver
 
 log = logging.getLogger("tspsel")
 
@@ -47,11 +49,6 @@ def complain(error: Exception | str) -> None:
     print(f"error: {printable(str(error))}", file=sys.stderr)
 
 
-def printable(text: str) -> str:
-    """Keeps control characters in users' text from reaching the terminal as such."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
-
-
 def answer(as_json: bool, record: dict[str, Any], text: str) -> None:
     print(json.dumps(record, allow_nan=False) if as_json else printable(text), flush=True)
 
@@ -69,14 +66,11 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tex
     )
 
 
-def figure(value: float) -> str:
-    """Three significant digits, with no exponent for large numbers."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
-def for_each_instance(paths: Sequence[Path], reading: "ReadOptions", handle: Callable[[str, "Instance"], None]) -> None:
-    """Also those in folders and archives. A bad file is reported, the others are handled, and the command fails."""
-    from tspsel.formats.files import about
+def for_each_instance(
+    paths: Sequence[Path], read_options: "ReadOptions", handle: Callable[[str, "Instance"], None]
+) -> None:
+    """Paths may be folders and archives too. A bad file is reported, the others are handled, and the command fails."""
+    from tspsel.formats.files import errors_in
     from tspsel.formats.folders import members
     from tspsel.formats.reading import stem
 
@@ -95,10 +89,10 @@ def for_each_instance(paths: Sequence[Path], reading: "ReadOptions", handle: Cal
         with reported():
             for member in (member for member in members(path) if member.may_be_instance):
                 with reported():
-                    for instance in member.instances(stem(member.path), reading):
+                    for instance in member.instances(stem(member.path), read_options):
                         label, handled = str(member.path) + instance.name.removeprefix(stem(member.path)), handled + 1
                         note_all(instance.notes, label)
-                        with about(label):
+                        with errors_in(label):
                             handle(label, instance)
             if not handled and len(faults) == before:
                 raise TspselError(f"{path}: there are no instances in it. `tspsel inspect FILE` says why.")
@@ -106,16 +100,18 @@ def for_each_instance(paths: Sequence[Path], reading: "ReadOptions", handle: Cal
         raise typer.Exit(1)
 
 
-def for_each_advised(
+def for_each_with_models(
     paths: Sequence[Path],
-    reading: "ReadOptions",
-    wanted: tuple[str, Path, str | None],
-    handle: Callable[["Advisers", str, "Instance"], None],
+    read_options: "ReadOptions",
+    wanted: tuple[str, Path | None, str | None],
+    handle: Callable[["ModelResolver", str, "Instance"], None],
 ) -> None:
-    """As `for_each_instance`, with the models for a task, a workspace and perhaps a name."""
-    from tspsel.study.advisers import Advisers
+    """Like `for_each_instance`, but also passes the models for a task, a workspace and perhaps a model's name."""
+    from tspsel.selection.resolver import ModelResolver
+    from tspsel.selection.tasks import task_named
 
-    advisers = cache(lambda: Advisers(*wanted))
+    task, workspace, model = wanted
+    resolver = cache(lambda: ModelResolver(task_named(task), workspace_folder(workspace), model))
     if any(path.exists() or str(path) == "-" for path in paths):  # Otherwise the file is the first thing to mend.
-        advisers()
-    for_each_instance(paths, reading, lambda label, instance: handle(advisers(), label, instance))
+        resolver()
+    for_each_instance(paths, read_options, lambda label, instance: handle(resolver(), label, instance))

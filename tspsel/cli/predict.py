@@ -1,60 +1,49 @@
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from tspsel.cli.options import (
-    DEFAULT_WORKSPACE,
-    IdOption,
-    IndexOption,
-    JsonOption,
-    KeyOption,
-    LatLonOption,
-    NoRoadOption,
-    TrainedModelOption,
-    WorkspaceOption,
-    XyOption,
-    reading,
-)
-from tspsel.cli.output import answer, figure, for_each_advised, note_all
+from tspsel.cli import options
+from tspsel.cli.output import answer, for_each_with_models, note_all
+from tspsel.wording import figure
 
 if TYPE_CHECKING:
     from tspsel.formats import Instance
-    from tspsel.study.advisers import Advisers
-    from tspsel.study.predicting import Prediction
+    from tspsel.selection.predicting import Prediction
+    from tspsel.selection.resolver import ModelResolver
 
 
 def run(
-    files: Annotated[list[Path], typer.Argument(show_default=False)],
+    files: options.Files,
     task: Annotated[Literal["cost", "hardness"], typer.Option(help="What to predict.")] = "cost",
-    model: TrainedModelOption = None,
-    xy: XyOption = None,
-    latlon: LatLonOption = None,
-    id_column: IdOption = None,
-    key: KeyOption = None,
-    index: IndexOption = None,
-    no_road: NoRoadOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    model: options.TrainedModel = None,
+    xy: options.Xy = None,
+    latlon: options.LatLon = None,
+    id: options.Id = None,
+    key: options.Key = None,
+    index: options.Index = None,
+    no_road: options.NoRoad = None,
+    workspace: options.Workspace = None,
+    as_json: options.Json = False,
 ) -> None:
     """Say what each file's optimum costs, or how hard it is."""
     from dataclasses import asdict
 
-    from tspsel.study.predicting import predict
+    from tspsel.formats import ReadOptions
+    from tspsel.selection.predicting import predict
 
-    def show(advisers: "Advisers", label: str, instance: "Instance") -> None:
-        prediction = predict(advisers, instance)
+    def show(resolver: "ModelResolver", label: str, instance: "Instance") -> None:
+        prediction = predict(resolver, instance)
         note_all(prediction.notes)
         text = _cost(prediction, prediction.cost) if prediction.cost is not None else _hardness(prediction)
         answer(as_json, asdict(prediction) | {"instance": label}, f"{label}: {text}")
 
-    for_each_advised(files, reading(xy, latlon, id_column, key, index, no_road), (task, workspace, model), show)
+    read_options = ReadOptions.of(xy, latlon, id, key, index, no_road)
+    for_each_with_models(files, read_options, (task, workspace, model), show)
 
 
 def _cost(prediction: "Prediction", cost: float) -> str:
-    def shown(value: float) -> str:
-        return f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
-
+    shown = partial(figure, digits=5)
     if prediction.bounds and prediction.bounds[0] == prediction.bounds[1]:
         return f"the optimum is {shown(cost)}  (proven)"
     ranges = {"90% interval": prediction.interval, "proven": prediction.bounds}

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from tspsel.cli.output import figure, format_table
-from tspsel.report.baselines import single_best
+from tspsel.cli.output import format_table
+from tspsel.selection.baselines import single_best_name
+from tspsel.wording import figure
 
 _SHARES = {"accuracy": "accuracy", "error": "mean error", "coverage": "within the interval"}
 _COSTS = ("par10", "excess")
@@ -12,7 +13,7 @@ _SHOWN = ("accuracy", "mse", "error", "coverage", *_COSTS)
 
 def heading(score: str, record: dict[str, Any]) -> str:
     if score == "mse":
-        return "MSE" if record["task"] == "cost" else f"MSE of log10 {record['unit']}"
+        return "MSE" if record["unit"] == "cost" else f"MSE of log10 {record['unit']}"
     if score == "excess":
         return f"excess at {record['time_limit']:g} s"
     return _SHARES.get(score, f"PAR10 ({record['unit']})")
@@ -41,7 +42,7 @@ def score_table(records: list[dict[str, Any]], title: str) -> str:
         add("  its pick alone", record, costs_of("pick"))
         if record.get("shuffled"):
             add("  uncalibrated", record, {"accuracy": "uncalibrated_accuracy"})
-    add(single_best(first), first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
+    add(single_best_name(first), first, {"accuracy": "sbs_accuracy"} | costs_of("sbs"))
     if first.get("majority_accuracy") != first.get("sbs_accuracy"):
         add("the commonest winner", first, {"accuracy": "majority_accuracy"})
     add("from the size alone", first, {"mse": "baseline_mse"})

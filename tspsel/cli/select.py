@@ -1,28 +1,15 @@
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tspsel.cli.options import (
-    DEFAULT_WORKSPACE,
-    IdOption,
-    IndexOption,
-    JsonOption,
-    KeyOption,
-    LatLonOption,
-    NoRoadOption,
-    TrainedModelOption,
-    WorkspaceOption,
-    XyOption,
-    positive,
-    reading,
-)
-from tspsel.cli.output import answer, figure, for_each_advised, note_all
+from tspsel.cli import options
+from tspsel.cli.output import answer, for_each_with_models, note_all
+from tspsel.wording import figure
 
 if TYPE_CHECKING:
     from tspsel.formats import Instance
-    from tspsel.study.advisers import Advisers
-    from tspsel.study.selecting import Selection
+    from tspsel.selection.resolver import ModelResolver
+    from tspsel.selection.selecting import Selection
 
 _MEANINGS = {
     "seconds": "expected PAR10 seconds",
@@ -33,34 +20,34 @@ _MEANINGS = {
 
 
 def run(
-    files: Annotated[list[Path], typer.Argument(show_default=False)],
-    model: TrainedModelOption = None,
+    files: options.Files,
+    model: options.TrainedModel = None,
     time_limit: Annotated[
         float | None,
-        typer.Option(
-            callback=positive, metavar="SECONDS", help="Aim at the shortest tour by then.  [default: at the optimum]"
-        ),
+        typer.Option(metavar="SECONDS", help="Aim at the shortest tour by then.  [default: at the optimum]"),
     ] = None,
-    xy: XyOption = None,
-    latlon: LatLonOption = None,
-    id_column: IdOption = None,
-    key: KeyOption = None,
-    index: IndexOption = None,
-    no_road: NoRoadOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    xy: options.Xy = None,
+    latlon: options.LatLon = None,
+    id: options.Id = None,
+    key: options.Key = None,
+    index: options.Index = None,
+    no_road: options.NoRoad = None,
+    workspace: options.Workspace = None,
+    as_json: options.Json = False,
 ) -> None:
     """Say which solver to run on each file, and how to share the time among solvers."""
     from dataclasses import asdict
 
-    from tspsel.study.selecting import select
+    from tspsel.formats import ReadOptions
+    from tspsel.selection.selecting import select
 
-    def show(advisers: "Advisers", label: str, instance: "Instance") -> None:
-        selection = select(advisers, instance, time_limit)
+    def show(resolver: "ModelResolver", label: str, instance: "Instance") -> None:
+        selection = select(resolver, instance, time_limit)
         note_all(selection.notes)
         answer(as_json, asdict(selection) | {"instance": label}, f"{label}: {_text(selection)}")
 
-    for_each_advised(files, reading(xy, latlon, id_column, key, index, no_road), ("select", workspace, model), show)
+    read_options = ReadOptions.of(xy, latlon, id, key, index, no_road)
+    for_each_with_models(files, read_options, ("select", workspace, model), show)
 
 
 def _text(selection: "Selection") -> str:

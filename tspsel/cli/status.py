@@ -1,35 +1,36 @@
 from collections import Counter, defaultdict
 
-from tspsel.cli.options import DEFAULT_WORKSPACE, JsonOption, SetsOption, WorkspaceOption, distinct
+from tspsel.cli import options
 from tspsel.cli.output import answer, format_table
 
 
-def run(sets: SetsOption = None, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
+def run(sets: options.Sets = None, workspace: options.Workspace = None, as_json: options.Json = False) -> None:
     """Show what a workspace holds."""
-    from tspsel.study.inventory import take_inventory
+    from tspsel.study import Study
 
-    inventory = take_inventory(workspace, *distinct(sets))
-    parts = [f"{workspace}: {inventory.instances} instances, {inventory.runs} runs, {len(inventory.models)} models"]
-    if not inventory.instances:
+    study = Study(workspace)
+    status = study.status(set=sets)
+    parts = [f"{study.folder}: {status.instances} instances, {status.runs} runs, {len(status.models)} models"]
+    if not status.instances:
         parts.append("Begin with `tspsel generate` or `tspsel import`.")
     else:
-        parts.append(format_table(["set", "instances"], inventory.sets.items()))
-    if inventory.outcomes:
-        statuses = list(dict.fromkeys(row["status"] for row in inventory.outcomes))
+        parts.append(format_table(["set", "instances"], status.sets.items()))
+    if status.outcomes:
+        statuses = list(dict.fromkeys(row["status"] for row in status.outcomes))
         counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        for row in inventory.outcomes:
+        for row in status.outcomes:
             counts[row["solver"], row["origin"]][row["status"]] = row["runs"]
-        rows = ([*key, *(count[status] for status in statuses)] for key, count in counts.items())
+        rows = ([*key, *(count[name] for name in statuses)] for key, count in counts.items())
         parts.append(format_table(["solver", "origin", *statuses], rows, text_columns=2))
-    parts += [f"{row['solver']} failed in {row['runs']} runs: {row['message']}" for row in inventory.failures]
-    if any(inventory.references.values()):
+    parts += [f"{row['solver']} failed in {row['runs']} runs: {row['message']}" for row in status.failures]
+    if any(status.references.values()):
         parts.append(
-            "References: {proven} proven, {unproven} unproven (the best cost found).".format(**inventory.references)
+            "References: {proven} proven, {unproven} unproven (the best cost found).".format(**status.references)
         )
-    if inventory.models:
+    if status.models:
         rows = (
             [model["name"], ", ".join(model["solvers"]), "yes" if model["beats_baseline"] else "no"]
-            for model in inventory.models
+            for model in status.models
         )
         parts.append(format_table(["model", "chooses among", "beat its baseline"], rows, text_columns=3))
-    answer(as_json, vars(inventory), "\n\n".join(parts))
+    answer(as_json, vars(status), "\n\n".join(parts))

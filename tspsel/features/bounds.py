@@ -54,7 +54,7 @@ def _combine(
     problem: Problem, progress: list[Progress], scale: float, lows: dict[str, float], shape: dict[str, float]
 ) -> Estimate:
     high = problem.cost(progress[-1].solution)
-    low = bounds.made_safe(max(lows.values()), high, scale, problem.integral)
+    low = bounds.without_rounding_noise(max(lows.values()), high, scale, problem.integral)
     gaps = {f"{name}_gap": (high - bound) / scale for name, bound in ({"best": low} | lows).items()}
     features = {"log_size": math.log(problem.size)} | gaps | shape | dict(_gains(problem, progress, high, scale))
     return Estimate(low, high, scale, features)

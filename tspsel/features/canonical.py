@@ -10,7 +10,7 @@ import numpy as np
 from tspsel.problems import Tsp
 from tspsel.problems.duplicates import distinct_in_matrix
 from tspsel.problems.large_matrices import LARGE_MATRIX
-from tspsel.problems.weights import with_detours
+from tspsel.problems.weights import with_outliers_lowered
 
 _UNIT = 1e7 / np.e
 """A typical distance is scaled to this. It is not round, so that lattice points do not land on rounding boundaries."""
@@ -61,7 +61,7 @@ def _matrix(matrix: np.ndarray, most: int) -> np.ndarray:
     if len(matrix) > LARGE_MATRIX:  # The steps below make many passes, so they see only the central cities.
         near = np.argsort(matrix[matrix.sum(axis=1).argmin()], kind="stable")[: 2 * most]
         matrix = matrix[np.ix_(near, near)]
-    matrix = with_detours(distinct_in_matrix(matrix))
+    matrix = with_outliers_lowered(distinct_in_matrix(matrix))
     lowest = matrix.min()
     typical = np.median([np.median(row) for row in matrix]) - lowest or np.ptp(matrix) or 1.0
 

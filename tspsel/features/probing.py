@@ -39,7 +39,7 @@ def _tour_features(problem: Tsp) -> dict[str, float]:
 
 
 @probing_features.register
-def shop_features(shop: JobShop) -> dict[str, float]:
+def _shop_features(shop: JobShop) -> dict[str, float]:
     """A job shop's bound features. They begin with the same names as a TSP's, with values that no TSP has."""
     return {"log_size": np.log(shop.size), "distinct_share": -1, "has_coordinates": -1} | estimate(shop).features
 

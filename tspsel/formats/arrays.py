@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from tspsel.formats.files import FormatError, replacing
+from tspsel.formats.files import FormatError, atomic_write
 
 _HEADER = "header.json"
 
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_HEADER, json.dumps(header, indent=1))
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:

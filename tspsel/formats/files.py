@@ -21,7 +21,7 @@ MAX_BYTES = 10**9
 
 
 class FormatError(TspselError):
-    """An error in a file's content. `about` adds the file's name to the message."""
+    """An error in a file's content. `errors_in` adds the file's name to the message."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
@@ -37,7 +37,7 @@ class _LocatedError(TspselError):
 
 
 @contextmanager
-def about(path: Path | str) -> Iterator[None]:
+def errors_in(path: Path | str) -> Iterator[None]:
     """Starts the message of any error raised in the block with the file's name, and with the line if it is known."""
     try:
         yield
@@ -121,7 +121,7 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(text.encode(errors="surrogateescape"))
 
 
@@ -139,9 +139,9 @@ def check_writable(path: Path, keeping: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Opens a file whose content reaches `path` only once it is complete. Keeps links, pipes, devices and modes."""
-    with about(path):
+    with errors_in(path):
         target, old = Path(os.path.realpath(path)), path.stat() if path.exists() else None
         stream = old and _standard_stream(old)
         if old and (
@@ -186,7 +186,7 @@ def _inherit_access(path: Path, old: os.stat_result) -> None:
 @contextmanager
 def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
     """Holds an exclusive lock, which ends if the process dies. Others wait, or fail with the message `refusal`."""
-    with about(path):
+    with errors_in(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = path.open("w")
     with lock:

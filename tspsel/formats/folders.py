@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from tspsel.formats.files import FormatError, UnknownFormatError, about, check_bytes, decompress, read_bytes
+from tspsel.formats.files import FormatError, UnknownFormatError, check_bytes, decompress, errors_in, read_bytes
 from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.numpy_files import is_npy_file
 from tspsel.formats.reading import parse_instances
@@ -44,7 +44,7 @@ class Member:
 
     def instances(self, name: str, options: ReadOptions) -> list[Instance]:
         """The file's instances. A file of unknown format that we found in a folder, such as a README, has none."""
-        with about(self.path):
+        with errors_in(self.path):
             try:
                 has_instance_suffix = self.suffix in INSTANCE_SUFFIXES
                 options = replace(options, xy=(), latlon=()) if has_instance_suffix and not self.named else options
@@ -66,7 +66,7 @@ def members(path: Path) -> Iterator[Member]:
             if file.is_file() and _is_visible(file.relative_to(path).as_posix()):
                 yield Member(file, partial(read_bytes, file))
     elif is_collection(path):
-        with about(path):
+        with errors_in(path):
             try:
                 yield from _zipped(path) if path.suffix.lower() == ".zip" else _tarred(path)
             except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:

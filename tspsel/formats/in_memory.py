@@ -9,7 +9,7 @@ from tspsel.formats.files import FormatError
 from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.roads import with_no_roads
 from tspsel.problems import Tsp
-from tspsel.problems.cities import check_size
+from tspsel.problems.cities import check_size, is_matrix
 
 
 def from_array(source: Any, options: ReadOptions) -> Instance:
@@ -21,7 +21,7 @@ def from_array(source: Any, options: ReadOptions) -> Instance:
             raise FormatError(f"name two or three of the array's columns, by their numbers from 1 to {width}.")
         points = array[:, [int(column) - 1 for column in named]]
         return Instance(Tsp(points, "GREAT_CIRCLE" if options.latlon else f"EXACT_{len(named)}D"))
-    if _is_matrix(array):
+    if is_matrix(array):
         check_size(len(array), matrix=True)
         return Instance(with_no_roads(array))
     if np.ma.is_masked(source):
@@ -37,14 +37,6 @@ def _unmasked(source: Any) -> np.ndarray:
         return np.where(source.mask, np.nan, array) if np.ma.is_masked(source) else array
     except (TypeError, ValueError) as error:
         raise TspselError(f"the cities are not a table of real numbers: {error}.") from None
-
-
-def _is_matrix(array: np.ndarray) -> bool:
-    """Whether the array is a matrix. A 2 x 2 or 3 x 3 array counts only if its diagonal is zero or not finite."""
-    if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.size or array.dtype.kind not in "fiub":
-        return False
-    diagonal = array.diagonal()
-    return len(array) not in (2, 3) or not diagonal.any() or not np.isfinite(diagonal).any()
 
 
 def frame_as_csv(source: Any) -> str | None:

@@ -4,12 +4,14 @@ import numbers
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 from tspsel.errors import TspselError
 from tspsel.formats.tables import Table
 from tspsel.problems import Problem, Tsp
 from tspsel.wording import option
+
+Columns: TypeAlias = str | Sequence[str | int] | None
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,28 @@ class ReadOptions:
     no_road: float | None = None
     """The value that stands for a missing road in a matrix."""
 
+    @classmethod
+    def of(
+        cls,
+        xy: Columns = None,
+        latlon: Columns = None,
+        id: str | None = None,
+        key: str | None = None,
+        index: int | None = None,
+        no_road: float | None = None,
+    ) -> Self:
+        """From the options as users give them, where columns may be numbers, or one text with commas."""
+        return cls(_column_names(xy), _column_names(latlon), id, key, index, no_road)
+
     def __post_init__(self) -> None:
         if not isinstance(self.no_road, numbers.Real | None):
             raise TspselError(f"no_road must be a number, not {self.no_road!r}.")
         if len(self.xy) > 3 or len(self.latlon) > 2 or (self.xy and self.latlon):
             choices = f"{option('xy', 'X,Y')}, {option('xy', 'X,Y,Z')} or {option('latlon', 'LAT,LON')}"
             raise TspselError(f"name the coordinate columns with just one of {choices}.")
+
+
+def _column_names(columns: Columns) -> tuple[str, ...]:
+    if isinstance(columns, str):
+        return tuple(filter(None, map(str.strip, columns.split(","))))
+    return () if columns is None else tuple(map(str, columns))

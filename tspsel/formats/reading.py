@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from tspsel.formats.binary_files import refuse_unsupported_formats, zip_member, zip_members
-from tspsel.formats.files import FormatError, about, decode, read_bytes
+from tspsel.formats.files import FormatError, decode, errors_in, read_bytes
 from tspsel.formats.in_memory import frame_as_csv, from_array
 from tspsel.formats.instance import Instance, ReadOptions
 from tspsel.formats.jobshop import is_jobshop, parse_jobshops
@@ -14,7 +14,7 @@ from tspsel.formats.json_files import parse_json
 from tspsel.formats.map_reading import parse_xml
 from tspsel.formats.neural_datasets import is_neural_dataset, parse_neural_dataset
 from tspsel.formats.numpy_files import is_npy_file, is_numpy, parse_numpy
-from tspsel.formats.roads import settle_roads
+from tspsel.formats.roads import apply_no_road
 from tspsel.formats.table_layouts import parse_instance_table
 from tspsel.formats.tsplib import is_tsplib, parse_tsplib
 from tspsel.formats.workbooks import is_workbook, parse_workbook
@@ -27,7 +27,7 @@ _HEAD = 1 << 16
 
 def read_instances(path: Path, options: ReadOptions | None = None) -> Iterator[Instance]:
     """The instances in a file, or on standard input for `-`. Several are named `NAME#0`, `NAME#1`, ..."""
-    with about(path):
+    with errors_in(path):
         content = path if is_npy_file(path) else read_bytes(path)
         yield from parse_instances(content, stem(path), options or ReadOptions())
 
@@ -36,18 +36,18 @@ def read_instance(path: Path, options: ReadOptions | None = None) -> Instance:
     instances = read_instances(path, options)
     first = next(instances)
     if next(instances, None):
-        with about(path):
+        with errors_in(path):
             raise FormatError(f"the file holds several instances. Choose one with {option('index')}, counting from 0.")
     return first
 
 
-def read_object(source: object, options: ReadOptions) -> Instance:
+def read_in_memory(source: object, options: ReadOptions) -> Instance:
     """Reads a data frame in the same way as its CSV file, and any other object as an array."""
     text = frame_as_csv(source)
     if text is None:
-        return settle_roads(from_array(source, options), options.no_road)
-    with about("the data frame"):
-        return settle_roads(parse_instance_table(text, options), options.no_road)
+        return apply_no_road(from_array(source, options), options.no_road)
+    with errors_in("the data frame"):
+        return apply_no_road(parse_instance_table(text, options), options.no_road)
 
 
 def stem(path: PurePath) -> str:
@@ -60,7 +60,7 @@ def parse_instances(content: bytes | Path, name: str, options: ReadOptions) -> I
     if options.index is not None and not 0 <= options.index < len(found):
         raise FormatError(f"there is no instance {options.index}: they run from 0 to {len(found) - 1}.")
     for index in range(len(found)) if options.index is None else [options.index]:
-        yield replace(settle_roads(found[index], options.no_road), name=f"{name}#{index}" if len(found) > 1 else name)
+        yield replace(apply_no_road(found[index], options.no_road), name=f"{name}#{index}" if len(found) > 1 else name)
 
 
 def _parse(content: bytes, options: ReadOptions) -> Sequence[Instance]:

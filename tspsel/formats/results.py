@@ -47,7 +47,7 @@ _TRUTHS = {
 }
 
 
-class Fact(NamedTuple):
+class Annotation(NamedTuple):
     """One value that a table gives for an instance."""
 
     line: int
@@ -103,7 +103,7 @@ def read_results(source: Any, parse: Callable[[str], Parsed]) -> Parsed:
     return parse(as_text(content))
 
 
-def parse_optima(text: str) -> list[Fact]:
+def parse_optima(text: str) -> list[Annotation]:
     table = _parse(text)
     optima = table.numbers(table.require("optimum", "optimal", "opt", "cost", "length"), optional=True)[:, 0]
     _refuse_where(np.isinf(optima), table, "the optimum is not finite")
@@ -111,14 +111,14 @@ def parse_optima(text: str) -> list[Fact]:
     return _facts(table, "optimum", texts) + _folds_and_groups(table)
 
 
-def parse_labels(text: str) -> list[Fact]:
+def parse_labels(text: str) -> list[Annotation]:
     table = _parse(text)
     labels = _facts(table, "select", [label.lower() for label in table.texts(table.require("label"))])
     labels = [fact._replace(topic="hardness") if fact.value in ("easy", "hard") else fact for fact in labels]
     return labels + _folds_and_groups(table)
 
 
-def parse_runs(text: str, columns: list[str], known_solvers: Collection[str]) -> tuple[list[RunRow], list[Fact]]:
+def parse_runs(text: str, columns: list[str], known_solvers: Collection[str]) -> tuple[list[RunRow], list[Annotation]]:
     """Reads a table that has a row for each run, or a column of seconds for each solver.
 
     `columns` chooses the solvers' columns. Each item is `COLUMN` or `SOLVER=COLUMN`.
@@ -189,13 +189,13 @@ def _statuses_from_flags(table: Table) -> tuple[list[str], list[int]]:
     return statuses, used
 
 
-def _facts(table: Table, topic: str, values: list[str]) -> list[Fact]:
+def _facts(table: Table, topic: str, values: list[str]) -> list[Annotation]:
     rows = zip(table.lines, table.texts(table.require(*_INSTANCE)), values, strict=True)
     missing = {""} if topic == "group" else MISSING  # A group may be called NA.
-    return [Fact(line, instance, topic, value) for line, instance, value in rows if value.lower() not in missing]
+    return [Annotation(line, instance, topic, value) for line, instance, value in rows if value.lower() not in missing]
 
 
-def _folds_and_groups(table: Table) -> list[Fact]:
+def _folds_and_groups(table: Table) -> list[Annotation]:
     folds = [re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", fold) for fold in table.texts(table.find("fold"))]
     return _facts(table, "fold", folds) + _facts(table, "group", table.texts(table.find("group")))
 

@@ -16,22 +16,12 @@ _MAX_ZEROS = 0.1
 """If at least this share of the pairs in a matrix table are at distance 0, we refuse it rather than add a note."""
 
 
-class _Infinity:
-    """Infinity as users must type it. Python's `repr` of it, `inf`, is not valid Python."""
-
-    def __str__(self) -> str:
-        return "inf"
-
-    def __repr__(self) -> str:
-        return "float('inf')"
-
-
 def with_no_roads(matrix: np.ndarray) -> Tsp:
     """The problem in which NaN, infinity and anything from `NO_ROAD` up are missing roads."""
     return Tsp(matrix if float(matrix.max()) <= NO_ROAD else np.fmin(matrix, NO_ROAD, dtype=np.float64), "EXPLICIT")
 
 
-def settle_roads(instance: Instance, no_road: float | None) -> Instance:
+def apply_no_road(instance: Instance, no_road: float | None) -> Instance:
     """Marks distances equal to `no_road` as missing roads. Adds notes on roads that are, or may be, missing."""
     problem, notes = instance.problem, list(instance.notes)
     if problem.metric_name != "EXPLICIT":
@@ -55,7 +45,7 @@ def settle_roads(instance: Instance, no_road: float | None) -> Instance:
 def _notes_on_placeholders(matrix: np.ndarray, *, strict: bool) -> list[str]:
     """Warns of 0 and -1, which often stand for a missing road, but which a solver would take for the best roads."""
     size = len(matrix)
-    if_true = f"If it is the true cost, add {option('no_road', _Infinity())}."
+    if_true = f"If it is the true cost, add {option('no_road', np.inf)}."
     if matrix.min() == -1 and not ((matrix < 0) & (matrix != -1)).any():
         return [f"some distances are -1. If that means no road, add {option('no_road', -1)}. {if_true}"]
     zeros = matrix == 0

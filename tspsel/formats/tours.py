@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tspsel.formats.files import FormatError, about, read_text
+from tspsel.formats.files import FormatError, errors_in, read_text
 from tspsel.formats.instance import Instance, comparable_id
 from tspsel.formats.jobshop import parse_schedule
 from tspsel.formats.numbers import whole_numbers
@@ -21,7 +21,7 @@ _WORD = re.compile(r"(?!(?i:-1|eof|name|type|comment|dimension|\w+_section)$)[^\
 
 def read_tour(path: Path, instance: Instance) -> np.ndarray:
     """Reads a tour file, a list of ids, or a table or map of stops. For a job shop, reads a table of start times."""
-    with about(path):
+    with errors_in(path):
         return _parse_solution(instance.problem, read_text(path), instance)
 
 

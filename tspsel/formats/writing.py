@@ -43,18 +43,11 @@ def write_solution(path: Path, instance: Instance, solution: np.ndarray, cost: f
         cost: The solution's cost, which tour files and maps state.
         closed: Whether a tour returns to its first stop.
     """
-    check_tour_path(path, instance)
+    check_solution_path(path, instance)
     write_text(path, _format_solution(instance.problem, instance, solution, path.suffix.lower(), cost, closed))
 
 
-write_tour = write_solution
-
-
-def write_schedule(path: Path, shop: JobShop, starts: np.ndarray) -> None:
-    write_solution(path, Instance(shop), starts, cost=0)
-
-
-def check_tour_path(path: Path, instance: Instance) -> None:
+def check_solution_path(path: Path, instance: Instance) -> None:
     """Raises an error if a solution cannot be written to `path`. Call this before the search."""
     suffix, problem = path.suffix.lower(), instance.problem
     if path.name == "-" or _UNSUPPORTED_SUFFIX.fullmatch(suffix):

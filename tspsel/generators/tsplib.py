@@ -11,7 +11,7 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance, ReadOptions
-from tspsel.formats.files import about, as_text
+from tspsel.formats.files import as_text, errors_in
 from tspsel.formats.folders import Member, members
 from tspsel.formats.results import parse_optima
 from tspsel.formats.tours import parse_tour
@@ -61,7 +61,7 @@ def _read_collection(path: Path) -> list[Generated]:
     optimum_files: dict[Path, str] = {}
     for member in members(path):
         if re.search(r"(?i)\.opt(\.tour)?$|^(optima\.csv|solutions(\.txt)?)$", member.name):
-            with about(member.path):
+            with errors_in(member.path):
                 optimum_files[member.path.with_name(member.name.lower())] = as_text(member.read())
         elif member.may_be_instance:
             instances[member.path.with_name(member.name)] = _readable(member, path)
@@ -91,7 +91,7 @@ def _readable(member: Member, root: Path) -> list[Instance]:
 
 def _listed(file: Path, text: str) -> list[tuple[str, float]]:
     if file.name == "optima.csv":
-        with about(file):
+        with errors_in(file):
             return [
                 (fact.instance.lower(), float(fact.value)) for fact in parse_optima(text) if fact.topic == "optimum"
             ]
@@ -110,6 +110,6 @@ def _optimum(
         if re.fullmatch(r"\s*\d+(\.\d+)?\s*", optimum_files.get(number, "")):
             return float(optimum_files[number])
     if tour in optimum_files and isinstance(instance.problem, Tsp):
-        with about(tour):
+        with errors_in(tour):
             return instance.problem.cost(parse_tour(optimum_files[tour], instance))
     return None

@@ -6,7 +6,7 @@ from tspsel.graphs.walks import return_probabilities
 from tspsel.problems import Tsp
 from tspsel.problems.duplicates import distinct_in_matrix, group_duplicates
 from tspsel.problems.neighbours import nearest_in_order, nearest_points
-from tspsel.problems.weights import with_detours
+from tspsel.problems.weights import with_outliers_lowered
 
 # A neighbour's margin is how much nearer it is than the nearest city that is left out, as a share of that city's
 # distance. Its weight rises from 0 to 1 between these two margins. Tied neighbours are thus treated alike, and
@@ -52,7 +52,7 @@ def _neighbours_of_points(points: np.ndarray, count: int) -> tuple[np.ndarray, n
 
 def _neighbours_in_matrix(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A city's neighbours are the cheapest to travel to. A Euclidean matrix gives the same graph as its points."""
-    matrix = with_detours(distinct_in_matrix(matrix))
+    matrix = with_outliers_lowered(distinct_in_matrix(matrix))
     size, lowest = len(matrix), matrix.min()
     distances, neighbours = np.full((size, count), np.inf), np.full((size, count), size)
     if found := min(count, size - 1):

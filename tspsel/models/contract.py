@@ -15,7 +15,7 @@ from tspsel.wording import option
 Arrays = dict[str, np.ndarray]
 TASKS = ("select", "hardness", "cost")
 NO_COORDINATES = "it needs coordinates, and this is a distance matrix"
-MISFIT = "the stored weights do not fit the model. Train it again."
+WEIGHTS_MISMATCH = "the stored weights do not fit the model. Train it again."
 
 
 @dataclass(frozen=True)

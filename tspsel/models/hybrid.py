@@ -9,7 +9,7 @@ import numpy as np
 
 from tspsel.models import forests, logistic
 from tspsel.models.contract import Arrays, Model, Outputs, Training
-from tspsel.problems import JobShop, Problem, Tsp, example_problem
+from tspsel.problems import Problem, Tsp, example_problem
 
 _BLEND_WEIGHTS = np.linspace(0, 1, 5)
 _TUNING_TREES = 40
@@ -48,9 +48,9 @@ class Hybrid(Model):
         return list(self._features(example_problem(kind)))
 
     def _features(self, problem: Problem) -> dict[str, float]:
-        from tspsel.features.probing import probing_features, shop_features
+        from tspsel.features.probing import probing_features
 
-        return shop_features(problem) if isinstance(problem, JobShop) else probing_features(self._require_tsp(problem))
+        return probing_features(problem)
 
     def holds_back(self, training: Training) -> bool:
         return training.holds_back

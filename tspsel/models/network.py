@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from tspsel.errors import TspselError
-from tspsel.models.contract import MISFIT, Arrays, Outputs
+from tspsel.models.contract import WEIGHTS_MISMATCH, Arrays, Outputs
 from tspsel.models.trend import fit_trend, trend_at
 
 _CACHED_NODES = 4000
@@ -78,7 +78,7 @@ class Predictor(nn.Module):
             absent_before_format_3 = {"cut_off_logits": predictor.cut_off_logits}
             predictor.load_state_dict(absent_before_format_3 | {name: torch.tensor(weights[name]) for name in names})
         except (KeyError, IndexError, TypeError, RuntimeError):
-            raise TspselError(MISFIT) from None
+            raise TspselError(WEIGHTS_MISMATCH) from None
         return predictor.double().eval()
 
     def weights(self) -> Arrays:

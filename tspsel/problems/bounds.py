@@ -25,10 +25,10 @@ def tour_bound(problem: Cities, solution: np.ndarray, cost: float) -> float:
         bound = max(bound, held_karp_bound(problem.matrix(), solution))
     elif problem.size <= _MAX_DENSE_SIZE:
         bound = max(bound, math.fsum(problem.data[np.arange(problem.size), cheapest_assignment(problem.data)]))
-    return made_safe(bound, cost, abs(cost), problem.integral)
+    return without_rounding_noise(bound, cost, abs(cost), problem.integral)
 
 
-def made_safe(bound: float, cost: float, scale: float, integral: bool) -> float:
+def without_rounding_noise(bound: float, cost: float, scale: float, integral: bool) -> float:
     """Removes rounding noise from a bound. With real distances, a bound within noise of `cost` proves optimality."""
     noise = _NOISE * max(abs(bound), scale)
     if not integral and reaches(cost, bound):

@@ -22,6 +22,7 @@ class JobShop(Problem):
     """
 
     plural, parts, solution_name, cost_name = "job shops", "operations", "schedule", "makespan"
+    solution_key = "starts"
     kind = "jssp"
     metric_name = "MAKESPAN"
     integral = True

@@ -16,6 +16,8 @@ class Problem(ABC):
     parts: ClassVar[str]
     """What `size` counts."""
     solution_name: ClassVar[str]
+    solution_key: ClassVar[str]
+    """The attribute and the JSON key under which `solve` gives a solution."""
     cost_name: ClassVar[str]
 
     data: np.ndarray

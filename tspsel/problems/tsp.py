@@ -22,6 +22,7 @@ class Tsp(Cities, Problem):
     """
 
     plural, parts, solution_name, cost_name = "tours", "cities", "tour", "cost"
+    solution_key = "tour"
 
     @classmethod
     def restore(cls, data: np.ndarray, metric_name: str) -> Self:

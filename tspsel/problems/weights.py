@@ -39,7 +39,7 @@ def with_capped_weights(problem: AnyCities) -> AnyCities:
     return type(problem)(np.minimum(problem.data, ceiling), Metric.EXPLICIT)
 
 
-def with_detours(matrix: np.ndarray) -> np.ndarray:
+def with_outliers_lowered(matrix: np.ndarray) -> np.ndarray:
     """Lowers a weight far above all others to twice the next greatest. Only for model inputs: best tours may change."""
     lowest, highest = matrix.min(), matrix.max()
     span = matrix.max(where=matrix < highest, initial=lowest) - lowest

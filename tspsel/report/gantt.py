@@ -1,21 +1,16 @@
-"""Draws a schedule."""
-
-from pathlib import Path
+"""Draws a schedule as a Gantt chart, with a row for each machine and a colour for each job."""
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
 
 from tspsel.problems import JobShop
-from tspsel.report.plots import save_figure
 
 _MOST_LABELLED = 400
 
 
-def plot_schedule(shop: JobShop, name: str, starts: np.ndarray, path: Path) -> None:
-    """A row for each machine, and a colour for each job."""
-    from matplotlib import colormaps
-    from matplotlib.collections import PolyCollection
-    from matplotlib.figure import Figure
-
+def gantt_chart(shop: JobShop, starts: np.ndarray) -> Figure:
     figure = Figure(figsize=(11, float(np.clip(1.5 + 0.4 * shop.machine_count, 3, 12))), layout="constrained")
     axes = figure.subplots()
     left, rows, durations = starts.ravel(), shop.dense_machines.ravel(), shop.durations.ravel()
@@ -29,4 +24,4 @@ def plot_schedule(shop: JobShop, name: str, starts: np.ndarray, path: Path) -> N
     ticks = slice(None, None, shop.machine_count // 40 + 1)
     axes.set_yticks(np.arange(shop.machine_count)[ticks], np.unique(shop.machines)[ticks])
     axes.set(xlim=(0, makespan or 1), ylim=(shop.machine_count - 0.4, -0.6), xlabel="time", ylabel="machine")
-    save_figure(figure, f"{name}, {len(shop.machines):,} jobs, makespan {makespan:,}", path)
+    return figure

@@ -1,6 +1,6 @@
-"""Draws an instance and a tour."""
+"""Draws an instance and its solution. Matplotlib is imported only then, so that `solve` can check a name quickly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
-from tspsel.formats.files import replacing
-from tspsel.problems import Tsp
+from tspsel.formats.files import atomic_write
+from tspsel.problems import JobShop, Tsp
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,24 +19,38 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check_plottable(instance: Instance, path: Path) -> None:
-    if isinstance(instance.problem, Tsp) and not instance.problem.has_coordinates:
+    if instance.problem.metric_name == "EXPLICIT":
         raise TspselError("a distance matrix has no coordinates to draw. Leave out the plot.")
     if path.suffix.lower() not in PLOT_SUFFIXES:
         raise TspselError(f"cannot draw to {path}. End its name with one of {', '.join(PLOT_SUFFIXES)}.")
 
 
-def plot_instance(
-    instance: Instance, path: Path, stops: np.ndarray | Sequence[int] | None = None, *, closed: bool = True
-) -> None:
+def plot_instance(instance: Instance, path: Path, solution: np.ndarray | None = None, *, closed: bool = True) -> None:
+    check_plottable(instance, path)
+    drawers: dict[type, Callable[..., tuple[Figure, str]]] = {Tsp: _draw_tour, JobShop: _draw_schedule}
+    figure, details = drawers[type(instance.problem)](instance.problem, solution, closed)
+    figure.axes[0].set_title(f"{instance.name}, {details}".encode(errors="replace").decode(), parse_math=False)
+    with atomic_write(path) as file:
+        figure.savefig(file, format=path.suffix.lower()[1:], dpi=120)
+
+
+def _draw_tour(problem: Tsp, solution: np.ndarray | None, closed: bool) -> tuple["Figure", str]:
     from matplotlib.figure import Figure
 
-    check_plottable(instance, path)
     figure = Figure(figsize=(8, 8), layout="constrained")
-    draw_cities(figure.subplots(), instance.tsp, stops, closed=closed)
-    save_figure(figure, f"{instance.name}, {instance.tsp.size:,} cities", path)
+    draw_cities(figure.subplots(), problem, solution, closed=closed)
+    return figure, f"{problem.size:,} cities"
 
 
-def draw_cities(axes: "Axes", problem: Tsp, stops: np.ndarray | Sequence[int] | None, *, closed: bool = True) -> None:
+def _draw_schedule(shop: JobShop, solution: np.ndarray | None, closed: bool) -> tuple["Figure", str]:
+    from tspsel.report.gantt import gantt_chart
+
+    if solution is None:
+        raise TspselError("a job shop can be drawn only with a schedule.")
+    return gantt_chart(shop, solution), f"{len(shop.machines):,} jobs, makespan {shop.cost(solution):,}"
+
+
+def draw_cities(axes: "Axes", problem: Tsp, stops: np.ndarray | None, *, closed: bool = True) -> None:
     x, y = problem.data[:, :2].T
     aspect = 1.0
     if problem.metric.on_sphere:
@@ -53,9 +67,3 @@ def draw_cities(axes: "Axes", problem: Tsp, stops: np.ndarray | Sequence[int] | 
         axes.plot(x[stops[0]], y[stops[0]], "o", color="tab:red", markersize=8)
     axes.plot(x, y, "o", color="black", markersize=dot, markeredgewidth=0)
     axes.set_aspect(aspect, adjustable="datalim")
-
-
-def save_figure(figure: "Figure", title: str, path: Path) -> None:
-    figure.axes[0].set_title(title.encode(errors="replace").decode(), parse_math=False)
-    with replacing(path) as file:
-        figure.savefig(file, format=path.suffix.lower()[1:], dpi=120)

@@ -50,12 +50,12 @@ class Job:
     time_limit: float
     """CPU seconds."""
     target: float | None = None
-    due: float | None = None
+    deadline: float | None = None
     """The `time.time()` by which a waiting user needs the answer, however little CPU time the solver has had.
 
     Improvements are reported live only if this is set. It is infinite if the user watches, but has set no limit.
     """
-    doubts_target: bool = False
+    target_is_estimate: bool = False
     """Whether the target is only thought to be the optimum. If so, a run that beats the target keeps searching."""
     guide: Guide | None = None
     partners: tuple[Solver, ...] = ()
@@ -80,7 +80,7 @@ class Run:
     """The total CPU time, which may be more than the time to the best solution."""
     effort: int | None = None
     machine: str = ""
-    finder: str = ""
+    found_by: str = ""
     """The solver that found `solution`."""
 
     @property

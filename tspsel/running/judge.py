@@ -13,7 +13,7 @@ class Judge:
     def __init__(self, job: Job, on_improvement: Callable[[Improvement], None]) -> None:
         self.job = job
         self.on_improvement = on_improvement
-        self.run = Run(Status.TIMEOUT, machine=machine(), finder=job.solver.spec)
+        self.run = Run(Status.TIMEOUT, machine=machine(), found_by=job.solver.spec)
         self.active = {solver.spec: solver for solver in (job.solver, *job.partners)}
         self.has_ended = False
 
@@ -32,7 +32,7 @@ class Judge:
         if len(self.active) > 1:
             del self.active[solver]
         else:
-            self.end(Status.FINISHED if self.run.trace and self.run.finder != solver else status, message)
+            self.end(Status.FINISHED if self.run.trace and self.run.found_by != solver else status, message)
 
     def record_time(self, seconds: float) -> None:
         self.run.seconds = min(max(self.run.seconds, seconds), self.job.time_limit)
@@ -66,7 +66,9 @@ class Judge:
 
     def _meets_target(self, cost: float) -> bool:
         target = self.job.target
-        return target is not None and reaches(cost, target) and (not self.job.doubts_target or reaches(target, cost))
+        return (
+            target is not None and reaches(cost, target) and (not self.job.target_is_estimate or reaches(target, cost))
+        )
 
     def _check_solution(self, solver: str, message: Message) -> None:
         run, problem = self.run, self.job.problem
@@ -77,6 +79,6 @@ class Judge:
             return
         if run.cost is None or cost < run.cost:
             seconds = max(message.seconds, run.trace[-1].seconds if run.trace else 0.0)
-            run.solution, run.finder = problem.check(message.value), solver
+            run.solution, run.found_by = problem.check(message.value), solver
             run.trace.append(Improvement(seconds, cost, run.effort))
             self.on_improvement(run.trace[-1])

@@ -27,7 +27,7 @@ _dask_task: ContextVar[Any] = ContextVar("dask_task", default=None)
 _one_call_at_a_time = threading.Lock()
 
 
-def check_wanted() -> None:
+def raise_if_cancelled() -> None:
     """Raises an error if the caller has gone. Dask cannot kill a call, so a long call should check now and then."""
     if (task := _dask_task.get()) and task.state == "cancelled":
         raise TspselError("the call was cancelled.")
@@ -132,7 +132,7 @@ def _call_on_dask_worker(function: Callable[..., Result], *arguments: Any) -> Re
 
     _dask_task.set(current_task())
     with _one_call_at_a_time:
-        check_wanted()
+        raise_if_cancelled()
         return function(*arguments)
 
 

@@ -62,7 +62,7 @@ def next_turn(plan: Plan, spent: Mapping[str, float]) -> tuple[str, float]:
     return solver, max(owed[solver], spent[solver] + _SHORTEST_TURN)
 
 
-def across(plan: Plan, cores: int) -> list[Plan]:
+def split_across_cores(plan: Plan, cores: int) -> list[Plan]:
     """A plan for each core. Solvers get whole cores by their shares in the last phase. The rest share one core."""
     weights = dict.fromkeys(solvers_of(plan), 0.0) | plan[-1].shares
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)

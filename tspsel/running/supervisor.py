@@ -81,7 +81,7 @@ class _Supervisor:
         self.judge, self.control, self.job, self.folder = judge, control, judge.job, folder
         self.started: dict[str, SolverProcess] = {}
         # If a slow start-up has used up the user's wait, the solvers still get half of their time limit.
-        self.due = max(self.job.due, time.time() + self.job.time_limit / 2) if self.job.due else float("inf")
+        self.due = max(self.job.deadline, time.time() + self.job.time_limit / 2) if self.job.deadline else float("inf")
 
     def run(self) -> None:
         try:

@@ -41,7 +41,7 @@ def serve(control: Connection) -> None:
 
 def _outcome(job: Job, control: Connection) -> Run | TspselError:
     try:
-        return execute(job, control, control.send if job.due else lambda _: None)
+        return execute(job, control, control.send if job.deadline else lambda _: None)
     except OSError as error:
         return TspselError(f"cannot run solvers on this machine: {error}. What was stored before is unchanged.")
 

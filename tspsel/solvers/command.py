@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance
-from tspsel.formats.files import about, read_text
+from tspsel.formats.files import errors_in, read_text
 from tspsel.formats.tours import parse_tour
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.problems import Tsp
@@ -48,7 +48,7 @@ class Command(Solver):
         if ":" in spec:
             raise TspselError(f"{spec}: {name} takes no parameters. Define another solver in {config_path()}.")
         table = read_config()[name]
-        with about(f"{config_path()}, [solvers.{name}]"):
+        with errors_in(f"{config_path()}, [solvers.{name}]"):
             return ConfiguredCommand.from_table(table).named(name)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tspsel.errors import TspselError
-from tspsel.formats.files import about, read_text
+from tspsel.formats.files import errors_in, read_text
 
 
 def config_path() -> Path:
@@ -24,7 +24,7 @@ def read_config() -> dict[str, dict[str, Any]]:
     path = config_path()
     if not (path.exists() or os.environ.get("TSPSEL_CONFIG")):
         return {}
-    with about(path):
+    with errors_in(path):
         try:
             content = tomllib.loads(read_text(path))
         except tomllib.TOMLDecodeError as error:

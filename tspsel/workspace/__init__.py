@@ -1,6 +1,6 @@
-"""The store of a study: one SQLite file, a folder of models, and a cache."""
+"""Stores a study in one SQLite file and a cache. It also imports, exports, and loads scenarios."""
 
-from tspsel.workspace.records import Entry, Origin, StoredRun
+from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
 from tspsel.workspace.store import Workspace
 
-__all__ = ["Entry", "Origin", "StoredRun", "Workspace"]
+__all__ = ["InstanceRecord", "Origin", "StoredRun", "Workspace"]

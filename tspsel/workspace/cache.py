@@ -1,4 +1,4 @@
-"""What can be computed again: the weights that `evaluate` fitted on each fold, and unfinished training."""
+"""Files that can be computed again: the weights that `evaluate` fitted on each fold, and checkpoints of training."""
 
 import logging
 import time
@@ -11,7 +11,7 @@ from tspsel.formats.files import FormatError
 from tspsel.models import Arrays
 
 log = logging.getLogger(__name__)
-_WORK_A_SAVE = 50
+_WORK_PER_SAVE = 50
 """Training goes on for this many times as long as saving it took, before it is saved again."""
 
 
@@ -47,10 +47,10 @@ class TrainingCheckpoint:
 
     def load(self) -> Arrays | None:
         if found := load(self.path):
-            log.warning("carrying on from where an earlier `train` was stopped.")
+            log.warning("carrying on from where an earlier training was stopped.")
         return found.arrays if found else None
 
     def save(self, state: Callable[[], Arrays]) -> None:
         if (began := time.monotonic()) >= self._due:
             save(self.path, Cached(state(), 0.0))
-            self._due = began + _WORK_A_SAVE * (time.monotonic() - began)
+            self._due = began + _WORK_PER_SAVE * (time.monotonic() - began)

@@ -58,7 +58,7 @@ class Database(sqlite3.Connection):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """To a workspace's own file, which is set up if it is new."""
+    """Opens a workspace's main file, and sets it up if it is new."""
     database = Database(path)
     try:
         database.execute("PRAGMA foreign_keys = ON")
@@ -88,7 +88,7 @@ def _create(database: sqlite3.Connection) -> None:
 
 def _check_format(database: sqlite3.Connection, path: Path) -> None:
     if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        raise TspselError(f"{path} is not a tspsel workspace. Choose another folder with --workspace.")
+        raise TspselError(f"{path} is not a tspsel workspace. Choose another folder.")
     found = database.execute("PRAGMA user_version").fetchone()[0]
     if found > FORMAT:
         raise TspselError(f"{path} has format {found}, but this tspsel reads up to {FORMAT}. Upgrade tspsel.")
@@ -100,9 +100,14 @@ def to_blob(array: np.ndarray) -> bytes:
     return buffer.getvalue()
 
 
+def data_offset(blob: bytes) -> int:
+    """Where the numbers begin in an array's blob."""
+    return 10 + int.from_bytes(blob[8:10], "little")
+
+
 def from_blob(blob: bytes) -> np.ndarray:
-    """As `np.load`, which spends most of its time on parsing the same few headers."""
-    start = 10 + int.from_bytes(blob[8:10], "little")
+    """A quicker `np.load`, which would spend most of its time on parsing the same few headers."""
+    start = data_offset(blob)
     shape, by_columns, dtype = _layout(blob[:start])
     return np.frombuffer(blob, dtype, offset=start).reshape(shape, order="F" if by_columns else "C").copy()
 

@@ -1,4 +1,4 @@
-"""Cached model inputs, in one SQLite file for each kind. They are read as they are needed, so any number fits."""
+"""Cached model inputs, in one SQLite file for each input key. They are read only as they are needed."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ class InputStore:
     """Inputs by the digests of their instances. It can be sent to another process on the same machine."""
 
     def __init__(self, path: Path | None = None) -> None:
-        """Without a path it is temporary."""
+        """Without a path, the store is temporary."""
         self.path = path
         self._resident: dict[str, Cached] = {}
         self._room = MOST_RESIDENT
@@ -73,7 +73,7 @@ class InputStore:
             ) from None
 
     def ready_for(self, model: Model) -> set[str]:
-        """What this model is known to take. Models that share inputs need not take the same instances."""
+        """The instances that this model is known to take. Models that share inputs need not take the same ones."""
         try:
             with self._using() as database:
                 return {

@@ -3,19 +3,20 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from tspsel.problems.metrics import Metric
 from tspsel.running import Job, Run, Status
 
 
 class Origin(StrEnum):
     TIMED = "timed"
     REFERENCE = "reference"
-    """Run only to find a cost at which timed runs can stop."""
+    """Made only to find a cost at which timed runs can stop."""
     GIVEN = "given"
     """From a user's own table, with its seconds taken as they are."""
 
 
-class Entry(NamedTuple):
-    """An instance, without its cities."""
+class InstanceRecord(NamedTuple):
+    """What is known of a stored instance without reading its cities."""
 
     id: int
     digest: str
@@ -24,12 +25,12 @@ class Entry(NamedTuple):
     metric: str
     optimum: float | None
     name: str
-    family: str | None
-    """The same for related instances."""
+    group: str | None
+    """Related instances have the same text here."""
 
     @property
-    def is_tsp(self) -> bool:
-        return self.kind != "jssp"
+    def has_coordinates(self) -> bool:
+        return self.metric in Metric.__members__ and self.metric != Metric.EXPLICIT.name
 
 
 class StoredRun(NamedTuple):

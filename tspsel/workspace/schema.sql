@@ -15,7 +15,7 @@ CREATE TABLE contents (
     ids      TEXT            -- A JSON list, unless the cities are numbered from 1.
 );
 
--- Instances that are connected through groups are a family, which stays in one fold.
+-- Instances that are connected through groups are related, and stay in one fold.
 CREATE TABLE kinship (
     instance   INTEGER NOT NULL REFERENCES instances ON DELETE CASCADE,
     group_name TEXT NOT NULL,

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from sys import intern
@@ -13,17 +13,17 @@ import numpy as np
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance
-from tspsel.formats.files import about, locked
+from tspsel.formats.files import errors_in, locked
 from tspsel.problems import KINDS
 from tspsel.running import Status
 from tspsel.running.jobs import Improvement
-from tspsel.workspace.database import FILE_NAME, connect, from_blob, to_blob
-from tspsel.workspace.families import families
-from tspsel.workspace.records import Entry, Origin, StoredRun
+from tspsel.wording import command
+from tspsel.workspace.database import FILE_NAME, connect, data_offset, from_blob, to_blob
+from tspsel.workspace.groups import merged_groups
+from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
 
 _PAGES_HELD = 60_000
 """About 250 MB."""
-_NO_INSTANCES = "Make some with `tspsel generate`, or bring your own with `tspsel import`."
 _IN_SETS = "(:sets = '[]' OR set_name IN (SELECT value FROM json_each(:sets)))"
 _RUNS_OF_SETS = (
     f"(:sets = '[]' OR instance IN (SELECT instance FROM members WHERE {_IN_SETS})) "
@@ -39,17 +39,17 @@ class Workspace:
     @staticmethod
     def exists(folder: Path) -> bool:
         if folder.is_file():
-            raise TspselError(f"{folder} is a file. Give --workspace a folder.")
+            raise TspselError(f"{folder} is a file. A workspace is a folder.")
         return (folder / FILE_NAME).exists()
 
     @classmethod
     @contextmanager
     def open(cls, folder: Path, *, create: bool = False) -> Iterator["Workspace"]:
         if create:
-            with about(folder):
+            with errors_in(folder):
                 folder.mkdir(parents=True, exist_ok=True)
         elif not cls.exists(folder):
-            raise TspselError(f"there is no workspace at {folder}, so there are no instances yet. {_NO_INSTANCES}")
+            raise TspselError(f"there is no workspace at {folder}, so there are no instances yet. {_how_to_begin()}")
         try:
             database = connect(folder / FILE_NAME)
             try:
@@ -63,7 +63,7 @@ class Workspace:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Everything inside is stored, or nothing is. One inside another is part of it."""
+        """Everything inside is stored, or nothing is. A transaction inside another is part of the outer one."""
         if self._database.in_transaction:
             yield
             return
@@ -73,8 +73,8 @@ class Workspace:
             self._database.execute("COMMIT")  # Unlike the block's own commit, this waits for readers.
 
     @contextmanager
-    def writing_much(self) -> Iterator[None]:
-        """Holds changes in memory, because once they reach the file, others cannot read it until they are committed."""
+    def bulk_writing(self) -> Iterator[None]:
+        """Holds changes in memory. Once they reach the file, other commands cannot read it until they are committed."""
         self._database.execute(f"PRAGMA cache_spill = {_PAGES_HELD}")
         try:
             yield
@@ -88,14 +88,14 @@ class Workspace:
         with locked(self.folder / "measuring.lock", refusal):
             yield
 
-    def add(self, set_name: str, instance: Instance, family: str | None = None) -> tuple[int, bool]:
+    def add(self, set_name: str, instance: Instance, group: str | None = None) -> tuple[int, bool]:
         """Puts an instance in a set. Returns its id, and whether its content is new to the set."""
         problem, execute = instance.problem, self._database.execute
         with self.transaction():
             row = execute("SELECT id FROM instances WHERE digest = ?", [problem.digest]).fetchone()
             key = row[0] if row else self._insert(instance)
-            if family:
-                self.add_to_group(key, family)
+            if group:
+                self.add_to_group(key, group)
             known = execute("SELECT 1 FROM members WHERE instance = ? AND +set_name = ?", [key, set_name]).fetchone()
             name = instance.name.encode(errors="replace").decode()
             holder = execute(
@@ -123,7 +123,7 @@ class Workspace:
         """The number of instances in each set."""
         return dict(self._database.execute("SELECT set_name, count(DISTINCT instance) FROM members GROUP BY 1"))
 
-    def entries(self, *sets: str) -> list[Entry]:
+    def records(self, *sets: str) -> list[InstanceRecord]:
         """The instances of these sets, or all, each once and in the order stored."""
         if sets and (known := self.sets()) and (missing := [name for name in sets if name not in known]):
             raise unknown("set", missing[0], known)
@@ -133,24 +133,24 @@ class Workspace:
             {"sets": json.dumps(sets)},
         ).fetchall()
         if not rows:
-            raise TspselError(f"{self.folder} holds no instances. {_NO_INSTANCES}")
-        related = families(
+            raise TspselError(f"{self.folder} holds no instances. {_how_to_begin()}")
+        related = merged_groups(
             self._database.execute("SELECT digest, group_name FROM kinship JOIN instances ON instance = id")
         )
-        entries = [Entry._make([*row, related.get(row[1])]) for row in rows]
-        if not all(entry.digest.isalnum() for entry in entries):  # Digests name files.
+        records = [InstanceRecord._make([*row, related.get(row[1])]) for row in rows]
+        if not all(record.digest.isalnum() for record in records):  # Digests name files.
             raise TspselError(f"{self.folder / FILE_NAME} is damaged. Restore it from a copy.")
-        return entries
+        return records
 
     def names(self, set_name: str) -> dict[str, int]:
         return dict(self._database.execute("SELECT name, instance FROM members WHERE set_name = ?", [set_name]))
 
-    def instance(self, entry: Entry) -> Instance:
-        row = self._database.execute("SELECT array, ids FROM contents WHERE instance = ?", [entry.id]).fetchone()
-        if not row:
-            raise TspselError(f"{entry.name} was removed meanwhile. Run the command again.")
-        array, ids = row
-        return Instance(KINDS[entry.kind].restore(from_blob(array), entry.metric), entry.name, ids and json.loads(ids))
+    def instance(self, digest: str, name: str = "instance") -> Instance:
+        query = "SELECT kind, metric, array, ids FROM instances JOIN contents ON instance = id WHERE digest = ?"
+        if not (row := self._database.execute(query, [digest]).fetchone()):
+            raise TspselError("an instance was removed meanwhile. Run the command again.")
+        kind, metric, array, ids = row
+        return Instance(KINDS[kind].restore(from_blob(array), metric), name, ids and json.loads(ids))
 
     def set_optimum(self, instance: int, optimum: float) -> None:
         self._database.execute("UPDATE instances SET optimum = ? WHERE id = ?", [optimum, instance])
@@ -159,7 +159,7 @@ class Workspace:
         self._database.execute("INSERT OR IGNORE INTO kinship VALUES (?, ?)", [instance, group])
 
     def remove_set(self, set_name: str) -> None:
-        """With its labels and imported runs, and the instances that no other set holds."""
+        """Also removes its labels, its imported runs, and the instances that no other set holds."""
         with self.transaction():
             for table in ("members", "annotations", "runs"):
                 self._database.execute(f"DELETE FROM {table} WHERE set_name = ?", [set_name])
@@ -188,7 +188,7 @@ class Workspace:
         trace: Iterable[tuple[float, float, float | None]] = (),
         solution: np.ndarray | None = None,
     ) -> StoredRun:
-        """Stores a run in place of any with its id, or measured on the same terms. Returns it with its id."""
+        """Returns the run with its id. It replaces any run that has the same id, or the same solver, seed and limit."""
         columns, slots = ", ".join(StoredRun._fields), ", ".join("?" * len(run))
         rows = np.array(list(trace), dtype=np.float64)
         with self.transaction():
@@ -209,7 +209,7 @@ class Workspace:
         return found
 
     def outcomes(self, *sets: str) -> list[tuple[str, bool, str, str, int]]:
-        """How many runs, reference runs apart, have each solver, whether imported, status and message."""
+        """Rows of a solver, whether imported, a status, a message, and the count. Reference runs are left out."""
         query = (
             "SELECT solver, set_name NOTNULL, status, message, count(*) FROM runs "
             f"WHERE {_RUNS_OF_SETS} AND origin != 'reference' GROUP BY 1, 2, 3, 4"
@@ -225,18 +225,26 @@ class Workspace:
         return found
 
     def trace(self, run: StoredRun) -> list[Improvement]:
-        rows = self.trace_rows(run.id).tolist()
+        rows = self.traces([run.id])[0].tolist()
         return [Improvement(seconds, cost, None if np.isnan(effort) else int(effort)) for seconds, cost, effort in rows]
 
-    def trace_rows(self, run: int | None) -> np.ndarray:
-        """(improvements, 3): seconds, cost, and effort or NaN."""
-        row = self._database.execute("SELECT trace FROM details WHERE run = ?", [run]).fetchone()
-        return from_blob(row[0]).reshape(-1, 3) if row else np.empty((0, 3))
+    def traces(self, runs: Sequence[int | None]) -> tuple[np.ndarray, np.ndarray]:
+        """The improvements of these runs as rows of seconds, cost and effort, and each run's first and end row."""
+        content, ends = bytearray(), [0]
+        query = "SELECT trace FROM json_each(?) LEFT JOIN details ON run = value ORDER BY json_each.rowid"
+        for (blob,) in self._database.execute(query, [json.dumps(runs)]):
+            content += blob[data_offset(blob) :] if blob else b""
+            ends.append(len(content) // 24)
+        return np.frombuffer(content).reshape(-1, 3), np.column_stack([ends[:-1], ends[1:]])
 
-    def best_solution(self, entry: Entry) -> np.ndarray | None:
+    def best_solution(self, record: InstanceRecord) -> np.ndarray | None:
         query = "SELECT solution FROM runs JOIN details ON run = id WHERE instance = ? AND cost NOTNULL ORDER BY cost"
-        return next((from_blob(row[0]) for row in self._database.execute(query, [entry.id]) if row[0]), None)
+        return next((from_blob(row[0]) for row in self._database.execute(query, [record.id]) if row[0]), None)
 
     def solution(self, run: StoredRun) -> np.ndarray | None:
         row = self._database.execute("SELECT solution FROM details WHERE run = ?", [run.id]).fetchone()
         return from_blob(row[0]) if row and row[0] else None
+
+
+def _how_to_begin() -> str:
+    return f"Make some with {command('generate')}, or bring your own with {command('import')}."

@@ -1,0 +1,60 @@
+"""How models are trained and scored."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tspsel.arguments import check_positive, check_printable, check_seed, check_whole
+from tspsel.errors import TspselError
+from tspsel.portfolio.objectives import GapAtLimit, Objective, TimeToTarget
+from tspsel.selection.tasks import SELECT, Task
+from tspsel.wording import option
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    """`Study.evaluate` describes these fields."""
+
+    task: Task = SELECT
+    hard_above: float | None = None
+    split: tuple[int, ...] | None = None
+    epochs: int | None = None
+    seed: int = 0
+    jobs: int = 1
+    device: str = "cpu"
+    folds: int | None = None
+    time_limit: float | None = None
+    scheduler: str | None = None
+    calibration: bool = True
+    shuffle_labels: bool = False
+
+    def __post_init__(self) -> None:
+        check_positive(hard_above=self.hard_above, time_limit=self.time_limit)
+        check_whole(1, epochs=self.epochs)
+        check_whole(2, folds=self.folds)
+        check_seed(self.seed)
+        check_printable(scheduler=self.scheduler)
+        if self.folds and self.split:
+            raise TspselError(f"give {option('folds')} or {option('split')}, not both.")
+        if self.time_limit and not self.task.chooses_solvers:
+            raise TspselError(f"{option('time_limit')} is for {option('task', 'select')}.")
+
+    @property
+    def objective(self) -> Objective:
+        return GapAtLimit(self.time_limit) if self.time_limit else TimeToTarget()
+
+
+def percentages(split: str | Sequence[int] | None) -> tuple[int, ...] | None:
+    """From three numbers, or from text such as `50/30/20`."""
+    if split is None:
+        return None
+    parts = re.split(r"[/,:]", split) if isinstance(split, str) else list(map(str, split))
+    if (
+        len(parts) != 3
+        or not all(re.fullmatch(r"\s*[1-9]\d?\s*", part) for part in parts)
+        or sum(map(int, parts)) != 100
+    ):
+        raise TspselError(
+            f"{option('split')} must be three percentages that add up to 100, such as 50/30/20, not {split!r}."
+        )
+    return tuple(map(int, parts))

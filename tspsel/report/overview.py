@@ -1,0 +1,127 @@
+"""Collects everything that a report says about a study."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+
+from tspsel.errors import TspselError
+from tspsel.evaluation.comparison import compare
+from tspsel.evaluation.config import TrainConfig
+from tspsel.evaluation.cross_validation import CrossValidation
+from tspsel.formats import Instance
+from tspsel.models import Model, forests
+from tspsel.models.hybrid import Hybrid
+from tspsel.portfolio.simulation import excess_alone
+from tspsel.problems import example_problem
+from tspsel.scenario import Scenario
+from tspsel.scenario.folds import DEFAULT_FOLDS
+from tspsel.selection.model_files import ModelStore
+from tspsel.wording import option
+from tspsel.workspace import InstanceRecord, Workspace
+from tspsel.workspace.encoding import build_inputs
+from tspsel.workspace.results import Query
+from tspsel.workspace.scenarios import load_scenario
+
+_MOST_SHOWN, _MOST_CURVES, _SAMPLES = 3000, 300, 8
+
+
+class Sample(NamedTuple):
+    instance: Instance
+    tour: np.ndarray | None
+    winner: str | None
+
+
+@dataclass
+class Overview:
+    """A field that the workspace has nothing for is None or empty."""
+
+    records: list[InstanceRecord]
+    whole: Scenario | None = None
+    shown: Scenario | None = None
+    """The part of `whole` that the figures draw."""
+    why_no_results: str = ""
+    curves: tuple[np.ndarray, np.ndarray] | None = None
+    """Some times in seconds, and each solver's mean excess at those times."""
+    cross_validated: list[dict[str, Any]] = field(default_factory=list)
+    why_not_validated: str = ""
+    stored_selectors: list[dict[str, Any]] = field(default_factory=list)
+    features: pd.DataFrame = field(default_factory=pd.DataFrame)
+    winners: np.ndarray | None = None
+    """For each row of `features`, the position of its winner among the solvers."""
+    samples: list[Sample] = field(default_factory=list)
+
+
+def collect_overview(workspace: Workspace, query: Query, models: list[Model], config: TrainConfig) -> Overview:
+    found = Overview(workspace.records(*query.sets))
+    try:
+        found.whole = load_scenario(workspace, query)
+        found.why_no_results = f"no instance has a result for every solver. Narrow {option('solvers')}."
+    except TspselError as error:
+        if query.solvers or query.source:
+            raise
+        found.why_no_results = str(error)
+    shown = found.shown = found.whole.sample(_MOST_SHOWN) if found.whole else None
+    by_digest = {record.digest: record for record in found.records}
+    records = [by_digest[digest] for digest in shown.digests] if shown else _some(found.records, _MOST_SHOWN)
+    describer, kind = _describing_model({record.kind for record in records})
+    taken, examples = build_inputs(workspace, describer, [record.digest for record in records], config.jobs)
+    names = describer.feature_names(kind)
+    features = pd.DataFrame(forests.tabulate(examples, len(names))[0], columns=names).replace([np.inf, -np.inf], np.nan)
+    found.features, found.samples = features.fillna(features.median()).fillna(0), _samples(workspace, records, shown)
+    if shown:
+        found.winners, found.curves = shown.winners.argmax(axis=1)[taken], _curves(shown.sample(_MOST_CURVES))
+        try:
+            found.cross_validated = _cross_validated(workspace, shown, models or [describer], config)
+        except TspselError as error:
+            found.why_not_validated = str(error)
+    stored = (
+        trained for trained in ModelStore(workspace.folder).newest_first() if trained.card.task == query.task.name
+    )
+    found.stored_selectors = [trained.card.held_out | {"model": trained.name} for trained in stored]
+    return found
+
+
+def _some(records: list[InstanceRecord], most: int) -> list[InstanceRecord]:
+    return [records[row] for row in np.sort(np.random.default_rng(0).permutation(len(records))[:most])]
+
+
+def _describing_model(kinds: set[str]) -> tuple[Hybrid, str]:
+    """The quickest model that has features for one of these kinds of problem, and that kind."""
+    models = (cast(Hybrid, Model.load(name)) for name in ("glance", "hybrid"))
+    return next((model, kind) for model in models for kind in sorted(kinds) if not model.refusal(example_problem(kind)))
+
+
+def _cross_validated(workspace: Workspace, scenario: Scenario, models: list[Model], config: TrainConfig) -> list[dict]:
+    if scenario.group_count < DEFAULT_FOLDS:
+        raise TspselError(f"cross-validation needs {DEFAULT_FOLDS} unrelated instances.")
+    validation = CrossValidation(workspace, scenario, models, config)
+    return compare(validation, {model.spec: validation.scores(model) for model in models})
+
+
+def _curves(scenario: Scenario) -> tuple[np.ndarray, np.ndarray] | None:
+    if not scenario.runs.traces:
+        return None
+    seconds = np.geomspace(1e-3, max(scenario.limits.max(), 1e-2), 60)
+    return seconds, excess_alone(scenario.runs, seconds).mean(axis=0)
+
+
+def _samples(workspace: Workspace, records: list[InstanceRecord], scenario: Scenario | None) -> list[Sample]:
+    """Takes each solver's clearest wins in turn, among the instances that have coordinates to draw."""
+    rows = [row for row, record in enumerate(records) if record.has_coordinates]
+    if scenario is None:
+        return [_sample(workspace, record, None) for record in _some([records[row] for row in rows], _SAMPLES)]
+    winners = scenario.winners.argmax(axis=1)
+    if scenario.runs.unit:
+        ordered = np.sort(np.maximum(scenario.costs, 1e-4), axis=1)
+        rows.sort(key=lambda row: ordered[row, 0] / ordered[row, :2][-1])
+    turns = {row: turn for column in set(winners) for turn, row in enumerate(r for r in rows if winners[r] == column)}
+    chosen = sorted(rows, key=turns.__getitem__)[:_SAMPLES]
+    return [_sample(workspace, records[row], scenario.solvers[winners[row]]) for row in chosen]
+
+
+def _sample(workspace: Workspace, record: InstanceRecord, winner: str | None) -> Sample:
+    tour = workspace.best_solution(record)
+    is_tour = tour is not None and sorted(tour.tolist()) == list(range(record.size))  # An imported one may be anything.
+    return Sample(workspace.instance(record.digest, record.name), tour if is_tour else None, winner)

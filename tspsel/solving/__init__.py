@@ -1,0 +1,1 @@
+"""Solves one instance for a user who is waiting."""

@@ -1,0 +1,442 @@
+"""A whole study from Python. Each method imports what it needs, so that a command starts quickly."""
+
+import math
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from tspsel import arguments
+from tspsel.arguments import Measure, Names, PathLike, Source, TaskName, comma_list, distinct
+from tspsel.errors import TspselError
+from tspsel.formats import Instance, ReadOptions
+from tspsel.models import Model
+from tspsel.running import cores_for
+from tspsel.selection.tasks import SELECT, Task, task_named
+from tspsel.solvers import Solver
+from tspsel.wording import option, printable
+from tspsel.workspace import Workspace
+from tspsel.workspace.results import Query
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tspsel.evaluation.training import TrainResult
+    from tspsel.labelling.generating import GenerateResult
+    from tspsel.labelling.labelling import LabelResult
+    from tspsel.workspace.importing import ImportResult
+    from tspsel.workspace.removing import RemoveResult
+    from tspsel.workspace.status import WorkspaceStatus
+
+
+class Study:
+    """A workspace, with a method for each study command. An argument has the name and the meaning of its option.
+
+    These arguments mean the same in every method:
+
+    - `set`: one set of instances or several. By default, all of them.
+    - `solvers`: the solvers to use. By default, all that have results.
+    - `source`: the `measured` runs, the `imported` runs, or the `labels`. By default, what covers most instances.
+    - `measure`: whether a run costs its `seconds`, or its search `effort`, which is the same on any machine.
+    - `jobs`: the number of cores to use. By default, all of them.
+    - `scheduler`: the address of a Dask scheduler, whose workers are then used instead of local cores.
+
+    Args:
+        folder: The workspace. By default it is `TSPSEL_WORKSPACE`, or else `tspsel-workspace`.
+    """
+
+    def __init__(self, folder: PathLike | None = None) -> None:
+        self.folder = arguments.workspace_folder(folder)
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    def __fspath__(self) -> str:
+        """Lets a study be given as the `workspace` of `select`, `predict` and `solve`."""
+        return str(self.folder)
+
+    def generate(
+        self,
+        kind: str | None = None,
+        path: PathLike | None = None,
+        *,
+        count: int | None = None,
+        size: int | str | tuple[int, int] | None = None,
+        seed: int = 0,
+        set: str | None = None,
+        out: PathLike | None = None,
+        easy: str | None = None,
+        hard: str | None = None,
+        measure: Measure = "seconds",
+        time_limit: float | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> "GenerateResult":
+        """Makes instances.
+
+        Args:
+            kind: A generator with its parameters, such as `grid:jitter=0.1`. By default, a varied mix.
+            path: For `tsplib`, the folder or archive to take instances from.
+            count: How many instances to make.
+            size: The number of cities or jobs, or a range such as `"100-500"` or `(100, 500)`.
+            seed: The same seed gives the same instances.
+            set: The set to add to. By default it is named after the generator.
+            out: A folder in which to write the instances as files too.
+            easy: For `evolved`, the solver that the instances should be easy for.
+            hard: For `evolved`, the solver that they should be hard for.
+            time_limit: For `evolved`, the CPU seconds of each run.
+        """
+        from tspsel.generators import Generator, Order, Sizes
+        from tspsel.labelling.fitness import FitnessSpec
+        from tspsel.labelling.generating import generate
+
+        arguments.check_whole(1, count=count)
+        arguments.check_seed(seed)
+        arguments.check_printable(set=set, scheduler=scheduler)
+        generator = Generator.load(kind) if kind else None
+        text = "-".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
+        order = Order(count, None if size is None else Sizes.parse(text), seed, Path(path) if path else None)
+        fitness = FitnessSpec(
+            Solver.load(easy) if easy else None, Solver.load(hard) if hard else None, measure, time_limit
+        )
+        return generate(
+            self.folder, generator, order, fitness, set, Path(out) if out else None, _cores(jobs), scheduler
+        )
+
+    def import_(
+        self,
+        paths: Any = (),
+        *,
+        set: str | None = None,
+        runs: "PathLike | pd.DataFrame | None" = None,
+        columns: Names = None,
+        cutoff: float | None = None,
+        labels: "PathLike | pd.DataFrame | None" = None,
+        optima: "PathLike | pd.DataFrame | None" = None,
+        skip_bad: bool = False,
+        **read_options: Any,
+    ) -> "ImportResult":
+        """Brings in your own instances and results. If it fails, it changes nothing.
+
+        Args:
+            paths: A file, folder or archive, or a list of them. A dictionary gives instances that are in memory: its
+                keys are their names, and its values are anything that `tspsel.read` takes.
+            set: The set to add to. By default it is named after a single folder, or else `imported`.
+            runs: A file or data frame with the columns `instance`, `solver` and `seconds`.
+            columns: If `runs` has a column of seconds for each solver, those columns, as `COLUMN` or `SOLVER=COLUMN`.
+            cutoff: Runs that took this many seconds or more are timeouts.
+            labels: A file or data frame with the columns `instance` and `label`.
+            optima: A file or data frame with the columns `instance` and `optimum`.
+            skip_bad: Whether to pass over unreadable files, and rows that name no instance.
+            read_options: The options of `tspsel.read`, such as `latlon`.
+        """
+        from tspsel.api import read
+        from tspsel.workspace.importing import ImportSpec, import_into
+
+        files, instances = list[Path](), list[Instance]()
+        if isinstance(paths, Mapping):
+            instances = [replace(read(source, **read_options), name=str(name)) for name, source in paths.items()]
+        else:
+            files = _as_paths(paths)
+        tables = [Path(table) if isinstance(table, str | os.PathLike) else table for table in (runs, labels, optima)]
+        if not (files or instances or (set and any(table is not None for table in tables))):
+            raise TspselError(
+                f"name the files or folders to import, or give {option('set')} with a table for that set."
+            )
+        if set is None:
+            set = files[0].resolve().name if len(files) == 1 and files[0].is_dir() else "imported"
+        options = ReadOptions.of(**read_options)
+        spec = ImportSpec(set, files, instances, *tables, comma_list(columns), cutoff, skip_bad, options)  # type: ignore
+        with Workspace.open(self.folder, create=bool(files or instances)) as workspace:
+            return import_into(workspace, spec)
+
+    def label(
+        self,
+        solvers: Names,
+        *,
+        set: Names = None,
+        time_limit: float | None = None,
+        runs: int = 3,
+        measure: Measure = "seconds",
+        retry_failed: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> "LabelResult":
+        """Times solvers on the instances. Only runs that are not stored yet are made, so it can be stopped at any time.
+
+        Args:
+            solvers: The solvers with their parameters, such as `["eax:population=30", "lkh"]`.
+            time_limit: The CPU seconds of each run. By default, a hundredth of the size, from 1 to 120.
+            runs: The number of seeds for each solver and instance. With 0, it only looks for the optima.
+            retry_failed: Whether to repeat the runs that crashed.
+        """
+        from tspsel.labelling.config import LabelConfig
+        from tspsel.labelling.labelling import label
+        from tspsel.labelling.ranking import with_ranking
+
+        arguments.check_printable(scheduler=scheduler)
+        chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
+        config, sets = LabelConfig(list(chosen.values()), runs, time_limit, retry_failed, measure), distinct(set)
+        with Workspace.open(self.folder) as workspace:
+            result = label(workspace, workspace.records(*sets), config, _cores(jobs), scheduler)
+            return with_ranking(result, workspace, sets, config)
+
+    def dataset(
+        self, model: str | None = None, *, task: TaskName = "select", set: Names = None, jobs: int | None = None
+    ) -> SimpleNamespace:
+        """Builds and caches a model's inputs, as `train` does when it needs them. The result has `graphs` and `path`.
+
+        Args:
+            model: The model whose inputs to build. By default `mp-ge`, or `bounded` for cost.
+            task: The task that the model is for.
+        """
+        from tspsel.workspace.encoding import build_inputs
+
+        plugin = _model(model, task_named(task))
+        with Workspace.open(self.folder.resolve()) as workspace:
+            digests = [record.digest for record in workspace.records(*distinct(set))]
+            _, examples = build_inputs(workspace, plugin, digests, _cores(jobs))
+        return SimpleNamespace(graphs=len(examples), path=str(examples.store.path))
+
+    def train(
+        self,
+        model: str | None = None,
+        *,
+        task: TaskName = "select",
+        name: str | None = None,
+        set: Names = None,
+        solvers: Names = None,
+        source: Source | None = None,
+        measure: Measure = "seconds",
+        hard_above: float | None = None,
+        split: str | Sequence[int] | None = None,
+        epochs: int | None = None,
+        seed: int = 0,
+        jobs: int | None = None,
+        device: str = "cpu",
+    ) -> "TrainResult":
+        """Fits a model, scores it on held-out instances, and stores it for `select`, `predict` and `solve`.
+
+        Args:
+            model: The model with its parameters. By default `mp-ge`, or `bounded` for cost.
+            task: What to learn: `select`, `hardness` or `cost`.
+            name: The name to store it under. By default, the model's.
+            hard_above: For hardness, the PAR10 above which an instance is hard. By default, the median.
+            split: The percentages to learn from, to choose the epoch on, and to test on, such as `(50, 30, 20)`.
+            epochs: Train a network for exactly so many. By default it stops early, within 150.
+            seed: It fixes the folds and all randomness in training.
+            device: Where to train a network: `cpu`, `cuda` or `mps`.
+        """
+        from tspsel.evaluation.config import TrainConfig, percentages
+        from tspsel.evaluation.training import train
+        from tspsel.selection.model_files import check_name
+        from tspsel.workspace.scenarios import load_scenario
+
+        config = TrainConfig(task_named(task), hard_above, percentages(split), epochs, seed, _cores(jobs), device)
+        plugin, query = (
+            _model(model, config.task),
+            Query(distinct(set), comma_list(solvers), source, measure, config.task),
+        )
+        check_name(name := plugin.name if name is None else name)
+        with Workspace.open(self.folder) as workspace:
+            return train(workspace, load_scenario(workspace, query), plugin, name, config)
+
+    def evaluate(
+        self,
+        model: Names = None,
+        *,
+        task: TaskName = "select",
+        set: Names = None,
+        solvers: Names = None,
+        source: Source | None = None,
+        measure: Measure = "seconds",
+        folds: int | None = None,
+        time_limit: float | None = None,
+        hard_above: float | None = None,
+        split: str | Sequence[int] | None = None,
+        epochs: int | None = None,
+        seed: int = 0,
+        rotate: bool = False,
+        angle: float | None = None,
+        shuffle_labels: bool = False,
+        calibration: bool = True,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        device: str = "cpu",
+    ) -> "pd.DataFrame":
+        """Cross-validates models on the same folds, and returns a row for each. It also takes the arguments of `train`.
+
+        Args:
+            model: One model or several, with their parameters.
+            folds: The number of folds. By default, the imported ones are used, or else 10 stratified ones.
+            time_limit: Score the tours at this many seconds, instead of the time to the optimum.
+            rotate: Whether to turn each test instance by a random angle.
+            angle: Turn each test instance by this many degrees.
+            shuffle_labels: Whether to train on shuffled results and score on the real ones, as a control.
+            calibration: Whether answers leave the baseline's only as far as validation supports.
+        """
+        import pandas as pd
+
+        from tspsel.evaluation.comparison import compare, save_predictions
+        from tspsel.evaluation.config import TrainConfig, percentages
+        from tspsel.evaluation.cross_validation import CrossValidation
+        from tspsel.workspace.scenarios import load_scenario
+
+        config = TrainConfig(
+            task_named(task), hard_above, percentages(split), epochs, seed, _cores(jobs), device,
+            folds, time_limit, scheduler, calibration, shuffle_labels,
+        )  # fmt: skip
+        query = Query(distinct(set), comma_list(solvers), source, measure, config.task)
+        models = _models(config.task.default_model if model is None else model, config.task)
+        if not models:
+            raise TspselError(f"{option('model')} names none. Choose from: {', '.join(Model.installed())}.")
+        if angle is not None and not math.isfinite(angle):
+            raise TspselError(f"{option('angle')} must be a number of degrees.")
+        rotate, results, paths = rotate or angle is not None, {}, []
+        with Workspace.open(self.folder) as workspace:
+            validation = CrossValidation(workspace, load_scenario(workspace, query), models, config)
+            for plugin in models:
+                results[plugin.spec] = validation.scores(
+                    plugin, validation.rotated_inputs(plugin, angle) if rotate else None
+                )
+                paths.append(str(save_predictions(validation, plugin, results[plugin.spec], (rotate, angle))))
+        return pd.DataFrame(compare(validation, results)).assign(
+            rotated=rotate,
+            shuffled=shuffle_labels,
+            calibrated=calibration,
+            fitted=validation.new_fits,
+            predictions=paths,
+        )
+
+    def report(
+        self,
+        out: PathLike = "tspsel-report.html",
+        *,
+        model: Names = None,
+        epochs: int | None = None,
+        set: Names = None,
+        solvers: Names = None,
+        source: Source | None = None,
+        measure: Measure = "seconds",
+        jobs: int | None = None,
+    ) -> SimpleNamespace:
+        """Writes the study as one HTML file. The result has `path`, `instances` and `sections`.
+
+        Args:
+            out: The file to write.
+            model: The selectors to cross-validate. By default, `glance`.
+            epochs: Train networks for exactly so many.
+        """
+        from tspsel.evaluation.config import TrainConfig
+        from tspsel.formats.files import check_writable
+        from tspsel.report.overview import collect_overview
+        from tspsel.report.page import write_report
+
+        if (path := Path(out)).suffix.lower() not in (".html", ".htm"):
+            raise TspselError(f"{option('out', str(out))} must name an .html file.")
+        check_writable(path, keeping=self.folder)
+        models, query = _models(model, SELECT), Query(distinct(set), comma_list(solvers), source, measure)
+        config = TrainConfig(epochs=epochs, jobs=_cores(jobs) if models else 1)
+        with Workspace.open(self.folder) as workspace:
+            overview = collect_overview(workspace, query, models, config)
+        sections = write_report(path, f"tspsel: {', '.join(query.sets) or self.folder.resolve().name}", overview)
+        return SimpleNamespace(path=str(path), instances=len(overview.records), sections=sections)
+
+    def export(
+        self,
+        parts: Names = None,
+        *,
+        out: PathLike = "tspsel-export",
+        solutions: bool = False,
+        set: Names = None,
+        solvers: Names = None,
+        source: Source | None = None,
+        jobs: int | None = None,
+    ) -> SimpleNamespace:
+        """Writes standard files, and overwrites none. The result has `path`, and the path of each part.
+
+        Args:
+            parts: Some of `instances`, `runs`, `features`, `aslib` and `graphs`. By default, all that have data.
+            out: The folder to write to.
+            solutions: Whether to put each run's tour in the table of runs.
+        """
+        from tspsel.workspace.exporting import export
+
+        query = Query(distinct(set), comma_list(solvers), source)
+        with Workspace.open(self.folder) as workspace:
+            written = export(workspace, comma_list(parts), Path(out), query, solutions=solutions, jobs=_cores(jobs))
+        return SimpleNamespace(path=str(out), **{part: str(path) for part, path in written.items()})
+
+    def remove(
+        self, *, set: Names = None, solver: str | None = None, model: str | None = None, yes: bool = True
+    ) -> "RemoveResult":
+        """Drops a set, a solver's runs or a trained model.
+
+        Args:
+            set: The sets to drop. Together with `solver`, only that solver's runs on these sets are dropped.
+            solver: The solver whose runs to drop.
+            model: The name of the trained model to drop.
+            yes: If it is false, you are asked first.
+        """
+        from tspsel.workspace.removing import remove
+
+        return remove(self.folder, distinct(set), solver, model, (lambda _: None) if yes else _confirm)
+
+    def status(self, *, set: Names = None) -> "WorkspaceStatus":
+        """Counts what the workspace holds."""
+        from tspsel.workspace.status import workspace_status
+
+        return workspace_status(self.folder, *distinct(set))
+
+    def instances(self, *, set: Names = None) -> "pd.DataFrame":
+        """A row for each instance of each set, with its size and the best cost known."""
+        from tspsel.workspace.frames import instance_frame
+
+        with Workspace.open(self.folder) as workspace:
+            return instance_frame(workspace, distinct(set))
+
+    def runs(self, *, set: Names = None) -> "pd.DataFrame":
+        """A row for each timed or imported run. `par10` is NaN for a run that failed, is stale, or had no target."""
+        from tspsel.workspace.frames import run_frame
+
+        with Workspace.open(self.folder) as workspace:
+            return run_frame(workspace, distinct(set))
+
+    def features(self, *, set: Names = None, jobs: int | None = None) -> "pd.DataFrame":
+        """A row for each TSP instance of each set, with the features that `export` writes and `rf` learns from."""
+        from tspsel.workspace.frames import feature_frame
+
+        with Workspace.open(self.folder) as workspace:
+            return feature_frame(workspace, distinct(set), _cores(jobs))
+
+
+def _cores(jobs: int | None) -> int:
+    arguments.check_whole(1, jobs=jobs)
+    return cores_for(jobs)
+
+
+def _model(spec: str | None, task: Task) -> Model:
+    return Model.load(spec or task.default_model).for_task(task.name)
+
+
+def _models(specs: Names, task: Task) -> list[Model]:
+    return list({model.spec: model for model in (_model(spec, task) for spec in comma_list(specs))}.values())
+
+
+def _as_paths(paths: Any) -> list[Path]:
+    try:
+        return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    except TypeError:
+        raise TspselError("give paths, or for instances in memory a dictionary from their names to them.") from None
+
+
+def _confirm(result: "RemoveResult") -> None:
+    print(f"Remove {printable(result.description)}? [y/N] ", end="", file=sys.stderr, flush=True)
+    with suppress(EOFError):
+        if input().strip().lower() in ("y", "yes"):
+            return
+    raise TspselError(f"nothing was removed. Answer y, or give {option('yes', True)}.")

@@ -1,1 +1,0 @@
-"""What the commands do: generating, importing, labelling, training, selecting and solving."""

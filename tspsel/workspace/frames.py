@@ -1,0 +1,77 @@
+"""A workspace's instances, runs and features as data frames."""
+
+from collections import defaultdict
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from tspsel.models import Model
+from tspsel.models.rf import RandomForest
+from tspsel.running import Status
+from tspsel.scenario.objectives import PENALTY, has_target
+from tspsel.workspace.encoding import build_inputs
+from tspsel.workspace.records import InstanceRecord, Origin
+from tspsel.workspace.references import is_stale, reached, reference_of
+from tspsel.workspace.store import Workspace
+
+_RUN_FIELDS = ["solver", "version", "seed", "status", "seconds", "time_limit", "cost", "effort", "machine"]
+
+
+def instance_frame(workspace: Workspace, sets: tuple[str, ...]) -> pd.DataFrame:
+    runs, folds, rows = workspace.runs(*sets), workspace.annotations("fold", *sets), []
+    for record, set_name in _members(workspace, sets):
+        reference = reference_of(record, runs[record.id])
+        row = {
+            "instance": record.name,
+            "set": set_name,
+            "kind": record.kind,
+            "size": record.size,
+            "metric": record.metric,
+        }
+        row |= {"best_cost": reference.cost if reference else np.nan, "proven": bool(reference and reference.proven)}
+        rows.append(row | {"group": record.group, "fold": folds.get(record.id, {}).get(set_name)})
+    return pd.DataFrame(rows)
+
+
+def run_frame(workspace: Workspace, sets: tuple[str, ...]) -> pd.DataFrame:
+    """Each run appears once. A run that was made here is listed under the first set that holds its instance."""
+    runs, places, rows = workspace.runs(*sets), defaultdict[str, dict[str, InstanceRecord]](dict), []
+    for record, set_name in _members(workspace, sets):
+        places[record.digest][set_name] = record
+    for by_set in places.values():
+        first_set, record = next(iter(by_set.items()))
+        own = runs[record.id]
+        references = {owner: reference_of(record, own, owner) for owner in {run.set_name for run in own}}
+        for run in (run for run in own if run.origin is not Origin.REFERENCE):
+            reference, set_name = references[run.set_name], run.set_name or first_set
+            solved = run.status is not Status.TIMEOUT if run.origin is Origin.GIVEN else reached(run, reference)
+            has_goal = run.origin is Origin.GIVEN or has_target(record.size) or (reference and reference.proven)
+            is_label = has_goal and run.status.measured and not is_stale(run, reference)
+            par10 = (run.seconds if solved else PENALTY * (run.time_limit or 0.0)) if is_label else np.nan
+            excess = run.cost / reference.cost - 1 if reference and reference.cost and run.cost is not None else np.nan
+            source = "imported" if run.set_name else "measured"
+            fields = (getattr(run, field) for field in _RUN_FIELDS)
+            rows.append((by_set[set_name].name, set_name, record.size, source, *fields, excess, par10))
+    frame = pd.DataFrame(rows, columns=["instance", "set", "size", "source", *_RUN_FIELDS, "excess", "par10"])
+    return frame.astype({"status": str, "seed": "Int64", "effort": "Int64", "cost": float, "time_limit": float})
+
+
+def feature_frame(workspace: Workspace, sets: tuple[str, ...], jobs: int) -> pd.DataFrame:
+    features, _ = timed_features(workspace, workspace.records(*sets), jobs)
+    members = {(record.name, name): record.digest for record, name in _members(workspace, sets)}
+    names = pd.DataFrame(list(members), list(members.values()), ["instance", "set"])
+    return names.join(features, how="inner").reset_index(drop=True)
+
+
+def timed_features(workspace: Workspace, records: list[InstanceRecord], jobs: int) -> tuple[pd.DataFrame, pd.Series]:
+    """The features of the instances that have them, and the CPU seconds that they took. Both are indexed by digest."""
+    model = cast(RandomForest, Model.load("rf"))
+    _, examples = build_inputs(workspace, model, [record.digest for record in records], jobs)
+    features = pd.DataFrame(list(map(model.by_name, examples)), index=list(examples.digests))
+    return features, pd.Series(examples.seconds, features.index)
+
+
+def _members(workspace: Workspace, sets: tuple[str, ...]) -> list[tuple[InstanceRecord, str]]:
+    """Each instance with the name of a set, once for each set that holds it."""
+    return [(record, name) for name in sets or workspace.sets() for record in workspace.records(name)]
