@@ -18,5 +18,5 @@ project = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]
 for requirement in project["dependencies"] + project["optional-dependencies"]["cluster"]:
     print("==".join(re.match(r"([\w.-]+)[>=]=([\d.]+)", requirement).groups()))
 END
-"$LOWEST/bin/python" -m pip install --quiet --constraint "$LOWEST/lowest.txt" --editable ".[cluster]" hatchling pytest
+"$LOWEST/bin/python" -m pip install --quiet --constraint "$LOWEST/lowest.txt" --editable ".[cluster]" hatchling ipykernel nbclient pytest pytest-xdist
 "$LOWEST/bin/python" -m pytest "$@"

@@ -193,7 +193,7 @@ class _Labeller:
         if wanted.origin is Origin.TIMED:
             self.executed.append((record.id, wanted))
             self.failed += run.status.failed
-            if self.config.measure == "effort" and run.status.measured:
+            if not self.config.depends_on_machine and run.status.measured:
                 check_effort(stored)
         if run.status.failed:
             self.failures[wanted.solver, run.message] += 1

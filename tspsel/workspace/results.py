@@ -53,6 +53,10 @@ class Query:
         check_choice("source", self.source, Source)
         check_choice("measure", self.measure, Measure)
 
+    @property
+    def is_timed(self) -> bool:
+        return self.measure == "seconds"
+
 
 class NoResults(Exception):
     """A source has nothing for the query."""
@@ -118,7 +122,7 @@ class RunScorer:
             # Scoring a solver without its stale runs would leave it only the runs that missed the old target.
             if not all(by_solver) or _seeds(wanted) != _seeds(usable):
                 continue
-            if self.query.measure == "seconds":  # Unlike effort, seconds depend on the machine.
+            if self.query.is_timed:  # Unlike effort, seconds depend on the machine.
                 machines[used := frozenset(run.machine for own in by_solver for run in own)] += 1
                 if len(used) > 1:
                     continue
@@ -143,7 +147,7 @@ class RunScorer:
     def given(self) -> ScoredRuns:
         """The runs from a user's table, with their seconds taken as they are."""
         present = {run.solver for record in self.records for run in self.runs[record.id] if run.origin is Origin.GIVEN}
-        solvers = chosen_solvers(self.query.solvers, present if self.query.measure == "seconds" else set())
+        solvers = chosen_solvers(self.query.solvers, present if self.query.is_timed else set())
         instances = {}
         for record in self.records:
             by_set: dict[str | None, dict[str, list[RunScore]]] = defaultdict(lambda: defaultdict(list))
@@ -173,7 +177,7 @@ class RunScorer:
         self, record: InstanceRecord, by_solver: list[list[StoredRun]], reference: Reference | None, limit: float
     ) -> InstanceRuns:
         unit, target = self.query.measure, reference.cost if reference else 0.0
-        lacks_target = unit == "seconds" and not has_target(record.size)
+        lacks_target = self.query.is_timed and not has_target(record.size)
         by_gap = lacks_target and self.query.task.chooses_solvers
 
         def score(run: StoredRun) -> RunScore:
@@ -184,7 +188,7 @@ class RunScorer:
             if lacks_target:  # The best tour found is hardly the optimum, so reaching it says nothing of hardness.
                 solved = solved and reference is not None and reference.proven
             cost = penalised_cost(run, solved, limit, unit)
-            return RunScore(cost, solved, excess, limit if unit == "seconds" else 0.0, not solved)
+            return RunScore(cost, solved, excess, limit if self.query.is_timed else 0.0, not solved)
 
         ids = [run.id for own in by_solver for run in own]
         return InstanceRuns([list(map(score, own)) for own in by_solver], ids, target, by_gap)

@@ -29,7 +29,7 @@ def load_scenario(workspace: Workspace, query: Query, *, traces: bool = True) ->
         except NoResults as fault:
             faults += filter(None, [fault.reason])
     # Labels of hardness say nothing of any solver, so naming a solver or a measure asks for runs.
-    if (query.solvers or query.measure != "seconds") and (faults or len(found) > 1):
+    if (query.solvers or not query.is_timed) and (faults or len(found) > 1):
         found = [scenario for scenario in found if scenario.labels is None or scenario.solvers]
     if not found:
         raise next(iter(faults), None) or TspselError(
@@ -95,7 +95,7 @@ class _Loader:
         query, labels = self.query, {}
         stored = self.workspace.annotations(query.task.name, *query.sets)
         present = {label for given in stored.values() for label in given.values()}
-        if not present or (query.task.chooses_solvers and query.measure != "seconds"):
+        if not present or (query.task.chooses_solvers and not query.is_timed):
             raise NoResults
         solvers = chosen_solvers(query.solvers, present) if query.task.chooses_solvers else []
         for record in self.records:
