@@ -139,4 +139,4 @@ class SolverFitness:
         return state
 
     def save(self, state: dict[str, np.ndarray]) -> None:
-        write_arrays(self.checkpoint, state, {"contest": self.name, "machine": self.machine})
+        write_arrays(self.checkpoint, state, {"solvers": self.name, "machine": self.machine})

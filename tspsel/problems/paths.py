@@ -15,8 +15,8 @@ EXACT_PATH_SIZE = 3000
 
 
 @dataclass(frozen=True)
-class Formulation:
-    """A problem that solvers can take just as it is."""
+class Reduction:
+    """Restates a request as a problem for solvers. This base class is for a problem that they can take as it is."""
 
     problem: Problem
 
@@ -43,7 +43,7 @@ class Formulation:
 
 
 @dataclass(frozen=True)
-class Route(Formulation):
+class Route(Reduction):
     """A tour with a given first stop, or a path that does not return."""
 
     problem: Tsp

@@ -11,7 +11,7 @@ from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.formats.roads import check_roads, first_missing_road
 from tspsel.problems import Problem, Tsp, reaches
-from tspsel.problems.paths import Formulation, Route
+from tspsel.problems.paths import Reduction, Route
 from tspsel.running import Job, Run, Status, cores_for
 from tspsel.running.plans import Plan
 from tspsel.scenario.objectives import default_limit
@@ -53,10 +53,10 @@ class SolveConfig:
 
 def solve(instance: Instance, config: SolveConfig, asked_at: float) -> Solution:
     """`asked_at` is the `time.time()` at which the user began to wait. Ctrl-C raises `Interrupted`."""
-    formulation = _formulation(instance, config)
-    problem, closed = formulation.for_solvers, not config.open
-    jobs, plan, notes = _jobs(instance, formulation, config, asked_at)
-    ended, interrupted = run_side_by_side(jobs, formulation.offset)
+    reduction = _reduction(instance, config)
+    problem, closed = reduction.for_solvers, not config.open
+    jobs, plan, notes = _jobs(instance, reduction, config, asked_at)
+    ended, interrupted = run_side_by_side(jobs, reduction.offset)
     best, run_notes = best_of(ended)
     if not (config.time_limit or config.target is not None or interrupted):
         try:
@@ -65,8 +65,8 @@ def solve(instance: Instance, config: SolveConfig, asked_at: float) -> Solution:
             interrupted = True
     if _is_unimproved(best, problem):
         run_notes.append("this is only a starting solution, which the search has not improved. Allow more time.")
-    answer = formulation.answer(problem.first_solution() if best.solution is None else best.solution)
-    cost, seconds = formulation.cost(answer), best.trace[-1].seconds if best.trace else best.seconds
+    answer = reduction.answer(problem.first_solution() if best.solution is None else best.solution)
+    cost, seconds = reduction.cost(answer), best.trace[-1].seconds if best.trace else best.seconds
     solution = Solution(
         instance.name,
         best.found_by or jobs[0].solver.spec,
@@ -74,8 +74,8 @@ def solve(instance: Instance, config: SolveConfig, asked_at: float) -> Solution:
         cost,
         np.empty(0, np.int32),
         sum(min(run.seconds, seconds) for _, run in ended) if plan else seconds,
-        None if best.bound is None or formulation.caveat else best.bound - formulation.offset,
-        tuple(filter(None, [*notes, *run_notes, formulation.caveat])),
+        None if best.bound is None or reduction.caveat else best.bound - reduction.offset,
+        tuple(filter(None, [*notes, *run_notes, reduction.caveat])),
         plan=plan,
     )
     solution = replace(solution, **{problem.solution_key: answer})  # type: ignore[arg-type]
@@ -87,16 +87,16 @@ def solve(instance: Instance, config: SolveConfig, asked_at: float) -> Solution:
     return solution
 
 
-def _formulation(instance: Instance, config: SolveConfig) -> Formulation:
+def _reduction(instance: Instance, config: SolveConfig) -> Reduction:
     if config.start is None and not config.open:
-        return Formulation(instance.problem)
+        return Reduction(instance.problem)
     if not isinstance(instance.problem, Tsp):
         raise TspselError(f"{option('start')} and {option('open')} are for tours, and {instance.name} is a job shop.")
     return Route(instance.problem, None if config.start is None else instance.position(config.start), config.open)
 
 
 def _jobs(
-    instance: Instance, formulation: Formulation, config: SolveConfig, asked_at: float
+    instance: Instance, reduction: Reduction, config: SolveConfig, asked_at: float
 ) -> tuple[list[Job], Plan, tuple[str, ...]]:
     """A job for each core. If no solver is named, it also returns the selected plan and the selector's notes."""
     problem, cores, guide = instance.problem, cores_for(config.jobs), None
@@ -107,11 +107,11 @@ def _jobs(
         limit, plan, notes = selection.time_limit if config.target is None else limit, selection.plan, selection.notes
     elif config.model:
         guide = ModelResolver(COST, config.workspace, config.model).model_for(problem)[0].path.resolve()
-    target = None if config.target is None else config.target + formulation.offset
+    target = None if config.target is None else config.target + reduction.offset
     # A limit that the user did not set counts only CPU time, so a busy machine gives the same answer, only later.
     finish = _FINISH_PER_CITY * problem.size + _FINISH_PER_BYTE * problem.data.nbytes
     deadline = asked_at + _START_UP + limit - finish if config.time_limit else math.inf
-    blank = Job(formulation.for_solvers, Solver(), config.seed, limit, target, deadline)
+    blank = Job(reduction.for_solvers, Solver(), config.seed, limit, target, deadline)
     return jobs_for(blank, Solver.load(config.solver) if config.solver else plan, cores, guide), plan, notes
 
 
