@@ -170,9 +170,12 @@ class Study:
 
         Args:
             solvers: The solvers with their parameters, such as `["eax:population=30", "lkh"]`.
-            time_limit: The CPU seconds of each run. By default, a hundredth of the size, from 1 to 120.
+            time_limit: The CPU seconds of each run. By default, a hundredth of the cities, from 1 to 120.
             runs: The number of seeds for each solver and instance. With 0, it only looks for the optima.
             retry_failed: Whether to repeat the runs that crashed.
+
+        Raises:
+            KeyboardInterrupt: After Ctrl-C. The runs that had finished are stored.
         """
         from tspsel.labelling.config import LabelConfig
         from tspsel.labelling.labelling import label

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class TrainResult(SimpleNamespace):
-    """What `train` answers: the model's `name` and `path`, and the scores that its task has."""
+    """What `train` answers. Its attributes are the model's `name` and `path`, and the scores on held-out instances."""
 
 
 def train(workspace: Workspace, scenario: Scenario, model: Model, name: str, config: TrainConfig) -> TrainResult:

@@ -42,6 +42,7 @@ class Instance:
 
     @property
     def city_ids(self) -> Sequence[str]:
+        """The ids, or the numbers from 1 if the file gave none."""
         return self.ids or [str(number) for number in range(1, self.problem.size + 1)]
 
     def position(self, city: int | str) -> int:

@@ -74,7 +74,9 @@ class Order:
     """What the user asked for. None leaves the choice to the generator."""
 
     count: int | None = None
+    """How many instances to make."""
     sizes: Sizes | None = None
+    """The range of their sizes."""
     seed: int = 0
     path: Path | None = None
     """The file or folder to read, for a generator that sets `takes_path`."""

@@ -25,8 +25,9 @@ class LabelResult:
     """What `label` answers. The counts are of timed runs."""
 
     executed: int
-    """It includes the runs that failed, and the repeats of stale runs."""
+    """The runs that were made, including those that failed and the repeats of stale runs."""
     reused: int
+    """The runs that were already stored."""
     failed: int
     interrupted: bool
     elsewhere: int = 0
@@ -34,6 +35,7 @@ class LabelResult:
     solvers: list[dict[str, Any]] = field(default_factory=list)
     """Each solver's wins, PAR10, share of runs solved, and mean excess."""
     label_noise: dict[str, Any] | None = None
+    """How far the winners are the luck of the seeds. None without two solvers and two runs of each."""
 
 
 class LabellingInterrupted(KeyboardInterrupt):

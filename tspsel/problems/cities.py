@@ -80,6 +80,7 @@ class Cities:
 
     @property
     def size(self) -> int:
+        """The number of cities."""
         return len(self.data)
 
     @property
@@ -92,6 +93,7 @@ class Cities:
 
     @cached_property
     def symmetric(self) -> bool:
+        """Whether each distance is the same in both directions."""
         return self.has_coordinates or is_symmetric(self.data)
 
     @cached_property

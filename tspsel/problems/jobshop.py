@@ -55,10 +55,12 @@ class JobShop(Problem):
 
     @property
     def machines(self) -> np.ndarray:
+        """(jobs, operations of a job): the machine of each operation."""
         return self.data[0]
 
     @property
     def durations(self) -> np.ndarray:
+        """(jobs, operations of a job): how long each operation takes."""
         return self.data[1]
 
     @property

@@ -10,6 +10,8 @@ _SHORTEST_TURN = 0.002
 
 @dataclass(frozen=True)
 class Phase:
+    """One step of a plan."""
+
     shares: dict[str, float]
     """Each solver's part of the core. They add up to 1."""
     seconds: float | None = None

@@ -16,17 +16,21 @@ class Prediction:
     instance: str
     model: str
     notes: tuple[str, ...]
+    """Anything that the user should know about this answer."""
     cost: float | None = None
+    """The predicted optimum."""
     interval: tuple[float, float] | None = None
-    """It holds the optimum nine times in ten, on instances like those that the model learned from."""
+    """A range that holds the optimum nine times in ten, on instances like those that the model learned from."""
     bounds: tuple[float, float] | None = None
     """The optimum is proven to lie between these."""
     hardness: str | None = None
     """`easy` or `hard`."""
     chance_hard: float | None = None
+    """The probability that the instance is hard."""
     expected: dict[str, float] = field(default_factory=dict)
     """What each solver needs to reach the optimum, in `unit`."""
     unit: str | None = None
+    """`seconds` or `effort`."""
 
 
 def predict(resolver: ModelResolver, instance: Instance) -> Prediction:

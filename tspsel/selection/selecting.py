@@ -42,8 +42,11 @@ class Selection:
     unit: str
     """`seconds` (PAR10), `effort`, `excess` over the optimum, or `error`: the probability that another solver wins."""
     notes: tuple[str, ...]
+    """Anything that the user should know about this answer."""
     plan: Plan
+    """How to share one core among solvers, which is safer than running the pick alone."""
     why: str
+    """The reason for the pick and the plan, in a sentence."""
     time_limit: float
     """The limit that was asked for, or else the seconds after which `solve` stops by itself."""
 

@@ -173,6 +173,10 @@ class Optima(TargetEncoder):
     def fit(cls, scenario: Scenario, hard_above: float | None = None) -> Self:
         return cls("cost", [])
 
+    @property
+    def classes(self) -> list[str]:
+        return []  # Older cards list the optimum among their solvers.
+
     def truth(self, scenario: Scenario) -> np.ndarray:
         return np.empty((len(scenario), 0))
 

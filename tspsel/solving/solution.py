@@ -17,7 +17,9 @@ class Solution:
     solver: str
     """The solver that found it."""
     status: Status
+    """How the search ended."""
     cost: float
+    """The length of the tour, or the makespan of the schedule."""
     tour: np.ndarray
     """The cities in visiting order, by their positions in the instance from 0. It is empty for a job shop."""
     seconds: float
@@ -25,13 +27,15 @@ class Solution:
     bound: float | None
     """A proven lower bound."""
     notes: tuple[str, ...]
+    """Anything that the user should know about this answer."""
     starts: np.ndarray | None = None
     """For a job shop, a row for each job with the start of each of its operations."""
     plan: Plan = ()
-    """It is empty if a solver was named."""
+    """The plan that was run. It is empty if a solver was named."""
 
     @property
     def proven(self) -> bool:
+        """Whether the solution is proven to be optimal."""
         return self.bound is not None and reaches(self.cost, self.bound)
 
     @property

@@ -52,11 +52,13 @@ class ImportSpec:
 
 @dataclass
 class ImportResult:
-    """What `import_` answers: how many of each thing were new to the set."""
+    """What `import_` answers."""
 
     set: str
     added: int = 0
+    """The number of instances that were new to the set. The last three fields also count only new things."""
     duplicates: int = 0
+    """The number of instances that the set already held."""
     runs: int = 0
     labels: int = 0
     optima: int = 0

@@ -19,10 +19,13 @@ class WorkspaceStatus:
     runs: int = 0
     """Timed and imported runs, not those made to find a reference."""
     sets: dict[str, int] = field(default_factory=dict)
+    """The number of instances in each set."""
     outcomes: list[dict[str, Any]] = field(default_factory=list)
+    """The number of `runs` for each `solver`, `origin` and `status`."""
     failures: list[dict[str, Any]] = field(default_factory=list)
     """The commonest few messages of failed runs."""
     references: dict[str, int] = field(default_factory=lambda: {"proven": 0, "unproven": 0})
+    """How many instances have a proven optimum, and how many only a best cost found."""
     models: list[dict[str, Any]] = field(default_factory=list)
 
 
