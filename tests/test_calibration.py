@@ -1,21 +1,26 @@
 """A model's answers leave its baseline's only as far as validation supports."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from conftest import Cli
 
 import tspsel
+from tspsel import Study
+from tspsel.evaluation.calibrating import fit_calibration, uncalibrated
+from tspsel.evaluation.config import TrainConfig
+from tspsel.evaluation.cross_validation import CrossValidation
+from tspsel.evaluation.fitting import Fitted
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.models import Model, Outputs
+from tspsel.scenario import Runs, Scenario
+from tspsel.scenario.runs import RunScore
 from tspsel.selection.calibration import Calibration
-from tspsel.study.course import Recipe
-from tspsel.study.evaluation import cross_validate
-from tspsel.study.performance import Performance, Question, Score
-from tspsel.study.targets import Codec
-from tspsel.workspace import InstanceRecord, Workspace
 from tspsel.selection.model_files import load_model, save_model
+from tspsel.selection.tasks import HARDNESS, SELECT
+from tspsel.workspace import Workspace
 
 LIMIT = 10
 
@@ -25,15 +30,35 @@ def par10_of(mean):
     return mean + np.exp(-LIMIT / mean) * (9 * LIMIT - mean)
 
 
-def timed(entries, means, seed):
-    """Three runs of each solver, with exponential times of these (instances, solvers) means."""
-    times = np.random.default_rng(seed).exponential(np.array(means)[:, :, None], (len(entries), 2, 3))
-    runs = [[[run_of(seconds) for seconds in own] for own in row] for row in times]
-    return Performance("imported", "seconds", ["a", "b"], entries, runs, 0)
+def scenario_of(scores, solvers=("a", "b"), names=None, size=20):
+    """From a list of runs for each solver on each instance. An instance's name is also its digest and its group."""
+    count = len(scores)
+    names = np.array(names or list(map(str, range(count))), object)
+    return Scenario(
+        "imported",
+        list(solvers),
+        names=names,
+        digests=names,
+        groups=names,
+        kinds=np.full(count, "tsp", object),
+        sizes=np.full(count, size),
+        folds=np.full(count, None),
+        by_gap=np.zeros(count, bool),
+        runs=Runs.of("seconds", scores, len(solvers)),
+    )
 
 
 def run_of(seconds):
-    return Score(seconds, 1, limit=LIMIT) if seconds < LIMIT else Score(10 * LIMIT, 0, limit=LIMIT, cut_off=True)
+    if seconds <= LIMIT:
+        return RunScore(seconds, limit=LIMIT)
+    return RunScore(10 * LIMIT, solved=False, limit=LIMIT, censored=True)
+
+
+def timed(records, means, seed):
+    """Three runs of each solver, with exponential times of these (instances, solvers) means."""
+    times = np.random.default_rng(seed).exponential(np.array(means)[:, :, None], (len(records), 2, 3))
+    scores = [[list(map(run_of, own)) for own in row] for row in times]
+    return scenario_of(scores, names=[record.digest for record in records], size=records[0].size)
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +72,9 @@ def workspace(tmp_path_factory):
         yield workspace
 
 
-def held_out(workspace, spec, epochs, table, seed, task="select"):
-    model = Model.load(spec)
-    recipe = Recipe(Question(task=task), seed=seed, epochs=epochs)
-    return cross_validate(workspace, [model], recipe, 2, table).verdicts(model)
+def held_out(workspace, spec, epochs, scenario, seed, task=SELECT):
+    model, config = Model.load(spec), TrainConfig(task, seed=seed, epochs=epochs, folds=2)
+    return CrossValidation(workspace, scenario, [model], config).scores(model)
 
 
 @pytest.mark.parametrize("count", [12, 48])
@@ -58,11 +82,11 @@ def held_out(workspace, spec, epochs, table, seed, task="select"):
 def test_with_nothing_to_learn_expected_costs_are_the_means(workspace, spec, epochs, count):
     """A barely trained network once expected many timeouts of a solver that had never had one."""
     for seed in range(4):
-        table = timed(workspace.records()[:count], [[0.2, 2]] * count, seed)
-        result = held_out(workspace, spec, epochs, table, seed)
+        scenario = timed(workspace.records()[:count], [[0.2, 2]] * count, seed)
+        result = held_out(workspace, spec, epochs, scenario, seed)
         expected = np.column_stack([result["expected a"], result["expected b"]])
-        other_folds = [table.costs[result["fold"] != fold].mean(axis=0) for fold in result["fold"]]
-        assert expected.mean(axis=0) == pytest.approx(table.costs.mean(axis=0), rel=0.15)
+        other_folds = [scenario.costs[result["fold"] != fold].mean(axis=0) for fold in result["fold"]]
+        assert expected.mean(axis=0) == pytest.approx(scenario.costs.mean(axis=0), rel=0.15)
         assert np.abs(np.log(expected / other_folds)).max() < np.log(2)
         assert (result["pick"] == "a").all()
 
@@ -79,36 +103,44 @@ def test_with_something_to_learn_they_follow_the_instance(workspace, spec, seed)
 
 
 def test_an_untrained_network_gives_the_training_rates_for_hardness(workspace):
-    table = timed(workspace.records(), [[0.2, 2]] * 48, 0)
-    result = held_out(workspace, "gcn:rate=1e-9", 1, table, 0, "hardness")
-    assert result["chance hard"] == pytest.approx(0.5, abs=0.05)
-    assert result["mse"] == pytest.approx(result["baseline_mse"])
+    scenario = timed(workspace.records(), [[0.2, 2]] * 48, 0)
+    result = held_out(workspace, "gcn:rate=1e-9", 1, scenario, 0, HARDNESS)
+    assert result["chance hard"].to_numpy() == pytest.approx(0.5, abs=0.05)
+    assert result["mse"].to_numpy() == pytest.approx(result["baseline_mse"].to_numpy())
+
+
+def with_one_run_each(costs):
+    return scenario_of([[[RunScore(cost)] for cost in row] for row in costs])
+
+
+def calibrated(scenario, outputs):
+    """The calibration that these validation outputs support, and the expected costs that it turns them into."""
+    encoder, fitted = SELECT.encoder(scenario), Fitted({}, np.arange(len(scenario)), outputs)
+    calibration = fit_calibration(encoder, uncalibrated(encoder, scenario), scenario, fitted)
+    return calibration, calibration.apply(encoder, outputs, scenario.sizes).values
 
 
 def test_picks_must_save_more_than_one_wrong_pick_costs():
     """The model knows where b is a little quicker. Elsewhere b may be a little slower, or take hours."""
-    entries = [InstanceRecord(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(200)]
     for slowest, own_picks in ((30, True), (9000, False)):
         costs = np.array([[10, 5], [10, slowest]] * 100, float)
-        table = Performance("imported", "seconds", ["a", "b"], entries, [[[Score(c)] for c in row] for row in costs], 0)
-        codec, outputs = Codec.fit(table, "select"), Outputs(table.winners, costs)
-        calibration = Calibration.fit(codec, table, np.arange(200), outputs)
+        scenario = with_one_run_each(costs)
+        calibration, values = calibrated(scenario, Outputs(scenario.winners, costs))
         assert (calibration.class_weight, calibration.own_picks) == (1, own_picks)
-        assert calibration.apply(codec, outputs, table.sizes).values.argmin(axis=1).any() == own_picks
+        assert values.argmin(axis=1).any() == own_picks
 
 
 @pytest.mark.parametrize("mistaken", [True, False])
 def test_a_few_timeouts_do_not_decide_the_picks_for_other_kinds_of_instance(mistaken):
-    entries = [InstanceRecord(row, str(row), "tsp", 20, "EUC_2D", None, "", None) for row in range(60)]
     costs = np.array([[0.1, 0.4], [0.5, 0.15]] * 30)
     if mistaken:  # The model takes the one instance on which a times out for one that suits a.
         costs[1, 0] = 30
     else:  # Where b wins, it is now and then as slow as it usually is elsewhere.
         costs[[0, 2, 4], 1], costs[[1, 3, 5], 1] = 30, 0.45
-    table = Performance("imported", "seconds", ["a", "b"], entries, [[[Score(c)] for c in row] for row in costs], 0)
-    codec, outputs = Codec.fit(table, "select"), Outputs(table.winners.copy(), costs[:, :0])
+    scenario = with_one_run_each(costs)
+    outputs = Outputs(scenario.winners.copy(), costs[:, :0])
     outputs.classes[1] = [mistaken, not mistaken]
-    values = Calibration.fit(codec, table, np.arange(60), outputs).apply(codec, outputs, table.sizes).values
+    _, values = calibrated(scenario, outputs)
     assert values.argmin(axis=1).tolist() == outputs.classes.argmax(axis=1).tolist()
     assert values.mean(axis=0) == pytest.approx(costs.mean(axis=0), rel=0.05)
 
@@ -129,54 +161,56 @@ class Memoriser(Model):
 
 
 def test_a_plugin_is_never_validated_on_what_it_learned(workspace):
-    model, table = Memoriser().named("memoriser"), timed(workspace.records(), [[1, 1]] * 48, 0)
-    evaluation = cross_validate(workspace, [model], Recipe(Question(), split=(50, 30, 20)), table=table)
-    (fold,) = evaluation.folds(model)
-    assert fold.lesson.calibration(evaluation.fit_of(fold)).is_baseline
+    model, scenario = Memoriser().named("memoriser"), timed(workspace.records(), [[1, 1]] * 48, 0)
+    validation = CrossValidation(workspace, scenario, [model], TrainConfig(split=(50, 30, 20)))
+    (fold,) = validation.folds[model]
+    assert fold.split.calibration(validation.fit_of(fold)).is_baseline
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
+def imported(tmp_path_factory):
     """Solver a is quick on uniform instances, and b on clustered ones, of which there are fewer."""
-    cli = Cli(tmp_path_factory.mktemp("trained"))
+    folder = tmp_path_factory.mktemp("imported")
     for kind, count in (("uniform", 40), ("clustered:clusters=3:spread=0.01", 20)):
-        cli.json("generate", kind, "--count", count, "--size", 30, "--out", "files", "--workspace", "unused")
-    files = sorted((cli.folder / "files").iterdir())
-    rows = [f"{file.name},{'1,20' if 'uniform' in file.name else '30,2'}" for file in files]
-    cli.json("import", "files", "--runs", cli.write("r.csv", "\n".join(["instance,a,b", *rows])), "--columns", "a,b")
-    cli.clustered = files[0]
-    return cli
+        Study(folder / "unused").generate(kind, count=count, size=30, out=folder / "files")
+    files = sorted((folder / "files").iterdir())
+    rows = [(file.name, *((1, 20) if "uniform" in file.name else (30, 2))) for file in files]
+    study = Study(folder / "workspace")
+    study.import_(folder / "files", runs=pd.DataFrame(rows, columns=["instance", "a", "b"]), columns="a,b")
+    return study, files[0]
 
 
 def as_if_it_had_lost(path, copy, *metrics):
     model = load_model(path)
     scores = model.card.held_out | {metric: 0.0 if metric == "accuracy" else 1e30 for metric in metrics}
-    calibration = vars(Calibration.of(model.card).without_losers(scores))
+    calibration = vars(Calibration.of(model.card).with_fallbacks(scores))
     save_model(replace(model, path=copy, card=replace(model.card, held_out=scores, calibration=calibration)))
     return copy
 
 
-def test_each_answer_that_lost_is_the_baselines(trained, tmp_path, monkeypatch):
-    path, copy = trained.folder / trained.json("train", "--model", "mp-ge")["path"], tmp_path / "copy.npz"
-    own = tspsel.select(trained.clustered, model=path)
+def test_each_answer_that_lost_is_the_baselines(imported, cli, tmp_path, monkeypatch):
+    study, clustered = imported
+    path, copy = Path(study.train("mp-ge", jobs=1).path), tmp_path / "copy.npz"
+    own = tspsel.select(clustered, model=path)
     assert (own.solver, own.notes) == ("b", ())
-    no_pick = tspsel.select(trained.clustered, model=as_if_it_had_lost(path, copy, "pick_par10"))
+    no_pick = tspsel.select(clustered, model=as_if_it_had_lost(path, copy, "pick_par10"))
     assert no_pick.solver == "a"
     assert no_pick.scores == pytest.approx({"a": (2 * 1 + 30) / 3, "b": (2 * 20 + 2) / 3})
-    no_plan = tspsel.select(trained.clustered, model=as_if_it_had_lost(path, copy, "par10"))
+    no_plan = tspsel.select(clustered, model=as_if_it_had_lost(path, copy, "par10"))
     assert (no_plan.solver, no_plan.scores) == ("b", own.scores)
     assert "of this size" in no_plan.why
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    outcome = trained("select", trained.clustered, "--model", as_if_it_had_lost(path, copy, "par10", "pick_par10"))
+    outcome = cli("select", clustered, "--model", as_if_it_had_lost(path, copy, "par10", "pick_par10"))
     assert "run a" in outcome.out
     assert "did no better than always running a" in outcome.err
     assert "torch" not in {line.rpartition("|")[2].strip() for line in outcome.err.splitlines()}
 
 
-def test_a_cost_model_that_lost_keeps_its_proven_bounds(trained, tmp_path):
-    trained.json("label", "--solvers", "eax", "--runs", 0)
-    path = trained.folder / trained.json("train", "--task", "cost")["path"]
-    tiny = tspsel.read(trained.clustered).problem.data / 1000
+def test_a_cost_model_that_lost_keeps_its_proven_bounds(imported, tmp_path):
+    study, clustered = imported
+    study.label("eax", runs=0, jobs=1)
+    path = Path(study.train(task="cost", jobs=1).path)
+    tiny = tspsel.read(clustered).problem.data / 1000
     prediction = tspsel.predict(tiny, model=as_if_it_had_lost(path, tmp_path / "copy.npz", "mse"))
     assert prediction.interval == prediction.bounds
     assert prediction.cost == prediction.bounds[1]  # The training set's mean is far above it.

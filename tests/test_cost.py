@@ -8,7 +8,7 @@ from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import to_undirected
 
 import tspsel
-from tspsel import JobShop, Tsp
+from tspsel import JobShop, Tsp, TspselError
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.graphs.whole import WALK_STEPS, graph_of
 from tspsel.solvers import Guess, Search, Solver
@@ -26,7 +26,7 @@ def test_the_contract(spec):
 @pytest.mark.parametrize("spec", ["gcn", "gine"])
 def test_a_name_from_both_papers_means_the_cost_papers_network(spec):
     check_model(spec, epochs=3, tasks=["cost"])
-    with pytest.raises(tspsel.TspselError, match="cost has no k"):
+    with pytest.raises(TspselError, match="cost has no k"):
         check_model(f"{spec}:k=3", tasks=["cost"])
 
 
@@ -60,32 +60,42 @@ def test_a_prediction_scales_with_its_instance(tmp_path):
 
 @needs_data
 @pytest.mark.parametrize(("folder", "name"), [("tsplib", "pr2392.tsp"), ("atsp", "ft53.atsp"), ("jobshop", "la21")])
-def test_predict_works_straight_after_install(cli, folder, name):
-    record, optimum = cli.json("predict", "--task", "cost", DATA / folder / name), optima(folder)[name.split(".")[0]]
+def test_predict_works_straight_after_install(study, folder, name):
+    prediction, optimum = tspsel.predict(DATA / folder / name, workspace=study), optima(folder)[name.split(".")[0]]
+    assert prediction.model == "shipped-cost"
+    assert prediction.bounds[0] <= optimum <= prediction.bounds[1]
+    assert prediction.cost == pytest.approx(optimum, rel=0.03)
+    assert not study.folder.exists()
+
+
+def test_the_predict_command_prints_the_prediction_and_makes_no_workspace(cli):
+    file = ROOT / "examples/instance.tsp"
+    record, prediction = cli.json("predict", "--task", "cost", file), tspsel.predict(file, workspace=cli.workspace)
     assert record["model"] == "shipped-cost"
-    assert record["bounds"][0] <= optimum <= record["bounds"][1]
-    assert record["cost"] == pytest.approx(optimum, rel=0.03)
+    assert [record["cost"], *record["bounds"]] == pytest.approx([prediction.cost, *prediction.bounds])
+    assert "the optimum is about" in cli("predict", file).out
     assert not cli.workspace.exists()
 
 
-def test_the_commands_of_a_cost_study(cli):
-    cli.json("generate", "atsp", "--count", 100, "--size", 12, "--out", "files")
-    assert "label --solvers cpsat" in cli.error("train", "--task", "cost")
-    assert cli.json("label", "--solvers", "cpsat", "--runs", 0)["executed"] == 0
-    assert cli.json("status")["references"] == {"proven": 100, "unproven": 0}
-    assert "try --model bounded" in cli.error("train", "--task", "cost", "--model", "mp-ge")
+def test_the_steps_of_a_cost_study(study, cli, tmp_path):
+    study.generate("atsp", count=100, size=12, out=tmp_path / "files")
+    with pytest.raises(TspselError, match=r"label\(solvers='cpsat'\)"):
+        study.train(task="cost")
+    assert study.label("cpsat", runs=0, jobs=1).executed == 0
+    assert study.status().references == {"proven": 100, "unproven": 0}
+    with pytest.raises(TspselError, match="try model='bounded'"):
+        study.train("mp-ge", task="cost")
     assert "add up to 100" in cli.error("evaluate", "--task", "cost", "--split", "50/30/30")
-    command = "evaluate", "--task", "cost", "--model", "bounded,gcn", "--split", "50/30/20", "--epochs", 2, "--jobs", 1
-    ours, blind = cli(*command, "--json").records
+    ours, blind = study.evaluate("bounded,gcn", task="cost", split="50/30/20", epochs=2, jobs=1).to_dict("records")
     assert (ours["instances"], ours["folds"]) == (20, 1)
     assert ours["mse"] < ours["baseline_mse"] / 20 < blind["mse"]
     assert ours["coverage"] >= 0.75
-    assert "from the size alone" in cli("train", "--task", "cost").out
-    file = next((cli.folder / "files").iterdir())
-    assert cli.json("predict", file)["model"] == "bounded"
-    assert cli.json("predict", ROOT / "examples/instance.tsp")["model"] == "shipped-cost"
-    solved = cli.json("solve", file, "--solver", "cpsat:guided=true", "--model", "bounded", "--time-limit", 250)
-    assert solved["cost"] == solved["bound"] == true_optimum(tspsel.read(file).problem)
+    assert "from the size alone" in cli("train", "--task", "cost", "--jobs", 1).out
+    file = next((tmp_path / "files").iterdir())
+    assert tspsel.predict(file, workspace=study).model == "bounded"
+    assert tspsel.predict(ROOT / "examples/instance.tsp", workspace=study).model == "shipped-cost"
+    solved = tspsel.solve(file, "cpsat:guided=true", model="bounded", workspace=study, time_limit=250)
+    assert solved.cost == solved.bound == true_optimum(tspsel.read(file).problem)
 
 
 @pytest.mark.parametrize("hint", ["true", "false"])

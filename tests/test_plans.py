@@ -1,27 +1,29 @@
-import csv
 import time
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
-from conftest import DATA, ROOT, Cli, needs_data, needs_lkh, random_problem
-from tspsel.labelling.generating import DEFAULT_KINDS
-from tspsel.study.performance import Score
-from tspsel.portfolio.planner import PlanEstimates
-from tspsel.study.replay import Plans, replay
-from tspsel.solving.searching import job_of
-from tspsel.selection.model_files import SHIPPED, save_model, shipped_models
+from conftest import DATA, ROOT, needs_data, needs_lkh, random_problem
+from test_calibration import run_of
 
 import tspsel
+from tspsel import Study, TspselError
 from tspsel.formats import Instance
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.generators import Generator, Order, Sizes
+from tspsel.labelling.generating import DEFAULT_KINDS
+from tspsel.portfolio.planner import PlanEstimates
+from tspsel.portfolio.simulation import PlanTable, simulate
 from tspsel.problems.tours import quick_tour
 from tspsel.running import Job, Pool, Status
 from tspsel.running.machines import benchmark_seconds
 from tspsel.running.plans import Phase, alone, describe, next_turn, solvers_of, split_across_cores
+from tspsel.scenario.runs import Runs, RunScore
+from tspsel.selection.model_files import SHIPPED, save_model, shipped_models
 from tspsel.solvers import Solver
+from tspsel.solving.searching import job_of
 from tspsel.testing import awkward_problems, awkward_shops, true_makespan, true_optimum
 from tspsel.workspace import Origin, StoredRun, Workspace
 
@@ -29,7 +31,7 @@ PROBLEM = random_problem(30)
 GOAL = PROBLEM.cost(quick_tour(PROBLEM))
 QUICK, SLOW = "faulty:after=0.2:does=improve_by_child", "faulty:after=0.6:does=improve_late"
 """They reach the goal after so many seconds of their own."""
-NEEDS = [[Score(0.2)], [Score(0.6)]]
+NEEDS = Runs.of("seconds", [[[RunScore(0.2)], [RunScore(0.6)]]], 2)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +53,7 @@ def ticking(plan, needs, tick=0.01):
     return np.inf
 
 
-def test_a_replay_is_the_mean_over_all_combinations_of_runs():
+def test_a_simulation_is_the_mean_over_all_combinations_of_runs():
     rng = np.random.default_rng(0)
     plans = [
         alone("a"),
@@ -59,10 +61,10 @@ def test_a_replay_is_the_mean_over_all_combinations_of_runs():
         (Phase({"b": 1.0}, 1.0), Phase({"a": 0.5, "c": 0.5}, 2.0), Phase({"a": 0.8, "b": 0.2})),
     ]
     for plan, times in product(plans, rng.choice([0.5, 1, 1.9, 6.1, 9, 20], (6, 3, 2))):
-        runs = [[Score(t, limit=10) if t <= 10 else Score(100, limit=10, cut_off=True) for t in row] for row in times]
+        runs = Runs.of("seconds", [[list(map(run_of, row)) for row in times]], 3)
         ends = np.array([ticking(plan, dict(zip("abc", each, strict=True))) for each in product(*times)])
         expected = np.where(ends > 10.001, 100, ends).mean()
-        assert replay(runs, Plans.of(plan, "abc")) == pytest.approx([expected], abs=0.02)
+        assert simulate(runs, 0, PlanTable.of(plan, "abc")) == pytest.approx([expected], abs=0.02)
 
 
 def in_turns(plan):
@@ -88,7 +90,7 @@ def test_real_processes_keep_to_a_plan_on_one_core(pool, plan, finder):
     run = pool.run(job_of(plan, Job(PROBLEM, Solver(), 0, 10, GOAL)))
     assert (run.status, run.found_by) == (Status.SOLVED, finder)
     assert run.trace[-1].seconds > {QUICK: 0.2, SLOW: 0.6}[finder] + 0.02  # The other's time counts too.
-    assert in_turns(plan) == pytest.approx(replay(NEEDS, Plans.of(plan, [QUICK, SLOW]))[0], rel=0.15)
+    assert in_turns(plan) == pytest.approx(simulate(NEEDS, 0, PlanTable.of(plan, [QUICK, SLOW]))[0], rel=0.15)
     assert time.monotonic() - began >= run.seconds  # They never ran at once.
 
 
@@ -106,35 +108,36 @@ def test_cores_go_to_whole_solvers():
     assert sorted(map(describe, split_across_cores(plan, 6))) == list("aaaabc")
 
 
-def test_what_evaluate_replays_is_what_solve_does(cli):
+def test_what_evaluate_simulates_is_what_solve_does(study, write, tmp_path):
     """Nothing shows which solver will be quick, so the plan must give time to both."""
-    cli.json("generate", "uniform", "--count", 40, "--size", 30, "--out", "files", "--workspace", "unused")
-    names = sorted(file.name for file in (cli.folder / "files").iterdir())
+    folder = tmp_path / "files"
+    Study(tmp_path / "unused").generate("uniform", count=40, size=30, out=folder)
+    names = sorted(file.name for file in folder.iterdir())
     rows = [f"{name},{'0.2,60' if number % 2 else '60,0.6'},{number // 2 % 2}" for number, name in enumerate(names)]
-    table = cli.write("runs.csv", "\n".join(["instance,q,s,fold", *rows]))
-    cli.json("import", "files", "--runs", table, "--columns", f"{QUICK}=q,{SLOW}=s")
-    scores = cli.json("evaluate", "--model", "glance", "--jobs", 1)
+    table = write("runs.csv", "\n".join(["instance,q,s,fold", *rows]))
+    study.import_(folder, runs=table, columns=[f"{QUICK}=q", f"{SLOW}=s"])
+    (scores,) = study.evaluate("glance", jobs=1).to_dict("records")
     assert scores["par10"] < scores["split_par10"] < scores["pick_par10"] / 10
-    with open(scores["predictions"]) as file:  # noqa: PTH123
-        replayed = next(row for row in csv.DictReader(file) if row["fold"] == "1" and row["truth"] == QUICK)
-    cli.json("train", "--model", "glance")  # It holds out that fold.
-    file = cli.folder / "files" / replayed["instance"]
+    simulated = pd.read_csv(scores["predictions"]).query("fold == 1 and truth == @QUICK").iloc[0]
+    study.train("glance", jobs=1)  # It holds out that fold.
+    file = folder / simulated["instance"]
     problem = tspsel.read(file).problem
-    command = "solve", file, "--model", "glance", "--target", problem.cost(quick_tour(problem)), "--time-limit", 250
-    solved = cli.json(*command)
-    assert describe([Phase(**phase) for phase in solved["plan"]]) == replayed["plan"]
-    replayed_seconds = float(replayed["par10"]) - float(replayed["prediction_seconds"])
-    assert in_turns([Phase(**phase) for phase in solved["plan"]]) == pytest.approx(replayed_seconds, rel=0.2)
-    assert solved["status"] == cli.json(*command, "--jobs", 2)["status"] == "solved"
-    assert "no traces" in cli.error("select", file, "--time-limit", 1)
-    assert "needs the traces" in cli.error("evaluate", "--model", "glance", "--time-limit", 1)
+    options = {"model": "glance", "workspace": study, "target": problem.cost(quick_tour(problem)), "time_limit": 250}
+    solved = tspsel.solve(file, **options)
+    assert describe(solved.plan) == simulated["plan"]
+    assert in_turns(solved.plan) == pytest.approx(simulated["par10"] - simulated["prediction_seconds"], rel=0.2)
+    assert solved.status == tspsel.solve(file, jobs=2, **options).status == Status.SOLVED
+    with pytest.raises(TspselError, match="no traces"):
+        tspsel.select(file, workspace=study, time_limit=1)
+    with pytest.raises(TspselError, match="needs the traces"):
+        study.evaluate("glance", time_limit=1, jobs=1)
 
 
 @pytest.fixture(scope="module")
 def traced(tmp_path_factory):
     """`clk` is 5% off after 0.1 s and stays so. `eax` is 20% off at first, and optimal after 3 s."""
-    cli = Cli(tmp_path_factory.mktemp("traced"))
-    with Workspace.open(cli.workspace, create=True) as workspace:
+    study = Study(tmp_path_factory.mktemp("traced"))
+    with Workspace.open(study.folder, create=True) as workspace:
         for seed in range(20):
             key, _ = workspace.add("one", Instance(random_problem(30, seed)))
             for solver, status, trace in [
@@ -144,27 +147,29 @@ def traced(tmp_path_factory):
                 seconds, cost, _ = trace[-1]
                 run = StoredRun(key, Origin.TIMED, solver, status, seconds, seconds, cost, seed=0, time_limit=10)
                 workspace.add_run(run._replace(version="0" if solver == "clk" else Solver.load(solver).version), trace)
-    cli.json("train", "--model", "glance")
-    return cli
+    study.train("glance", jobs=1)
+    return study
 
 
 @pytest.mark.parametrize(("limit", "solver", "excess"), [(0.05, "eax", 0.2), (1, "clk", 0.05), (6, "eax", 0)])
 def test_the_choice_follows_the_time_limit(traced, limit, solver, excess):
-    selection = tspsel.select(PROBLEM, workspace=traced.workspace, time_limit=limit)
+    selection = tspsel.select(PROBLEM, workspace=traced, time_limit=limit)
     assert (selection.solver, selection.unit, selection.time_limit) == (solver, "excess", limit)
     assert selection.scores[solver] == pytest.approx(excess)
     assert solver in selection.plan[-1].shares
 
 
-def test_evaluate_scores_a_time_limit_by_excess(traced):
-    scores = traced.json("evaluate", "--model", "glance", "--time-limit", 4, "--folds", 2, "--jobs", 1)
+def test_evaluate_scores_a_time_limit_by_excess(traced, cli):
+    (scores,) = traced.evaluate("glance", time_limit=4, folds=2, jobs=1).to_dict("records")
     assert (scores["sbs"], scores["excess"], scores["vbs_excess"]) == ("eax", 0, 0)
     assert scores["split_excess"] == pytest.approx(0.05)
-    assert "shorter than 11 s" in traced.error("evaluate", "--model", "glance", "--time-limit", 11)
+    assert "shorter than 11 s" in cli.error(
+        "evaluate", "--model", "glance", "--time-limit", 11, "--workspace", traced.folder
+    )
 
 
 def test_a_model_warns_when_a_solver_has_changed(traced):
-    assert "version 0 of clk" in " ".join(tspsel.select(PROBLEM, workspace=traced.workspace).notes)
+    assert "version 0 of clk" in " ".join(tspsel.select(PROBLEM, workspace=traced).notes)
 
 
 @needs_lkh
@@ -205,20 +210,19 @@ def test_the_pick_the_plan_and_the_reason_agree(tmp_path):
                 assert pick_leads(tspsel.select(generated.instance, workspace=tmp_path, time_limit=limit))
 
 
-def test_evaluate_gives_an_unfamiliar_size_the_safe_plan_of_select(cli):
+def test_evaluate_gives_an_out_of_distribution_size_the_safe_plan_of_select(study, write, tmp_path):
+    folder = tmp_path / "files"
     for seed, (count, size) in enumerate([(20, 20), (1, 200)]):
-        cli.json("generate", "uniform", "--count", count, "--size", size, "--seed", seed, "--out", "files")
-    names = sorted(file.name for file in (cli.folder / "files").iterdir())
+        study.generate("uniform", count=count, size=size, seed=seed, out=folder)
+    names = sorted(file.name for file in folder.iterdir())
     rows = [f"{name},{'1,60' if number % 4 else '60,1'},{int('n20-' in name)}" for number, name in enumerate(names)]
-    cli.json(
-        "import", "files", "--runs", cli.write("r.csv", "\n".join(["instance,a,b,fold", *rows])), "--columns", "a,b"
-    )
-    with open(cli.json("evaluate", "--set", "files", "--model", "glance", "--jobs", 1)["predictions"]) as file:  # noqa: PTH123
-        (replayed,) = (row for row in csv.DictReader(file) if row["fold"] == "1")
-    cli.json("train", "--set", "files", "--model", "glance")
-    selection = tspsel.select(cli.folder / "files" / names[-1], workspace=cli.workspace)
+    study.import_(folder, runs=write("r.csv", "\n".join(["instance,a,b,fold", *rows])), columns="a,b")
+    (predictions,) = study.evaluate("glance", set="files", jobs=1)["predictions"]
+    (simulated,) = pd.read_csv(predictions).query("fold == 1").to_dict("records")
+    study.train("glance", set="files", jobs=1)
+    selection = tspsel.select(folder / names[-1], workspace=study)
     assert "safe" in selection.notes[-1]
-    assert (selection.solver, describe(selection.plan)) == (replayed["pick"], replayed["plan"])
+    assert (selection.solver, describe(selection.plan)) == (simulated["pick"], simulated["plan"])
 
 
 def test_it_says_when_it_falls_back_to_a_safe_plan(tmp_path):
@@ -269,8 +273,8 @@ def test_solve_stops_by_itself_and_says_how_far_off_it_can_be(cli):
 def test_a_late_starter_is_not_left_alone_with_a_limit():
     excesses = np.array([[9.0, 0.02], [9.0, 0.02], [0.0, 0.02]])
     limits, none = np.array([0.01, 0.5, 1]), np.zeros(2)
-    outlook = PlanEstimates(
-        ["late", "early"], Plans.lasting(np.eye(2)), None, 1.0, limits, excesses, 1.0, none, {"early"}, none
+    estimates = PlanEstimates(
+        ["late", "early"], PlanTable.static(np.eye(2)), None, 1.0, limits, excesses, 1.0, none, {"early"}, none
     )
-    assert describe(outlook.within(1, np.array([True, True]), 0)) == "early for 0.05 s, then late"
-    assert describe(outlook.within(1, np.array([True, False]), 0)) == "late"
+    assert describe(estimates.within(1, np.array([True, True]), 0)) == "early for 0.05 s, then late"
+    assert describe(estimates.within(1, np.array([True, False]), 0)) == "late"

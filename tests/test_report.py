@@ -1,8 +1,10 @@
 import base64
 from html.parser import HTMLParser
 
+import pytest
 from conftest import random_problem
 
+from tspsel import TspselError
 from tspsel.formats.tsplib import format_tsplib
 
 NAME = "<img src=x onerror=alert(1)> $\\bad$ & `co`"
@@ -19,18 +21,20 @@ class Page(HTMLParser):
         self.sources += [value for name, value in attributes if name in ("src", "href") and value[0] != "#"]
 
     def handle_data(self, data):
-        self.text += f"{data}|"
+        if data.strip():
+            self.text += f"{data}|"
 
 
-def test_a_whole_report_is_one_file_in_which_names_stay_text(cli):
+def test_a_whole_report_is_one_file_in_which_names_stay_text(study, cli):
     for number in range(12):
         cli.write(f"files/{number} {NAME}.tsp", format_tsplib(random_problem(20 + number, number)))
-    cli.json("import", "files", "--set", NAME)
-    assert cli.json("report")["sections"] == ["Map of instances", "Sample instances"]
+    study.import_(cli.folder / "files", set=NAME)
+    assert cli("report", "--out", "first.html", "--jobs", 1).out == "Wrote first.html.\n"
+    assert study.report(cli.folder / "first.html", jobs=1).sections == ["Map of instances", "Sample instances"]
     rows = [f"{number} {NAME}.tsp,{'1,5' if number < 6 else '7,2'}" for number in range(12)]
     table = cli.write("runs.csv", "\n".join(["instance,a,b", *rows]))
-    cli.json("import", "--set", NAME, "--runs", table, "--columns", "$\\bad$=a,<b>=b")
-    assert len(cli.json("report", "--set", NAME, "--out", "x.html")["sections"]) == 7
+    study.import_(set=NAME, runs=table, columns="$\\bad$=a,<b>=b")
+    assert len(study.report(cli.folder / "x.html", set=NAME, jobs=1).sections) == 7
     page = Page(cli.folder / "x.html")
     assert not page.tags & {"script", "link", "b"}
     assert all(
@@ -39,4 +43,5 @@ def test_a_whole_report_is_one_file_in_which_names_stay_text(cli):
     assert len(page.sources) == 5 + 8
     assert page.text.count(NAME) == 2 + 8
     assert "|$\\bad$|6|4|100|<b>|6|3.5|100|" in page.text
-    assert ".html" in cli.error("report", "--out", cli.workspace / "workspace.sqlite")
+    with pytest.raises(TspselError, match=r"\.html"):
+        study.report(study.folder / "workspace.sqlite")

@@ -8,21 +8,23 @@ from conftest import ROOT
 
 import tspsel
 from tspsel.models import Model
+from tspsel.running.plans import Phase
 from tspsel.selection.model_files import load_model
 
 FORMAT_2 = ROOT / "tests/format2"
 RECORDS = [json.loads(line) for line in (FORMAT_2 / "answers.jsonl").read_text().splitlines()]
 
 
-def test_a_workspace_and_model_of_format_1_open_whole(cli):
+def test_a_workspace_and_model_of_format_1_open_whole(study, tmp_path):
     """Both were written by version 0.1.0. The model did no better than always running `clk`."""
-    shutil.copytree(ROOT / "tests/format1", cli.workspace)
-    assert cli.json("status").items() >= {"instances": 9, "runs": 16, "sets": {"jssp": 1, "varied": 8}}.items()
-    choice = cli.json("select", ROOT / "examples/instance.tsp")
-    assert (choice["model"], choice["plan"]) == ("mp-ge", [{"shares": {"clk": 1}, "seconds": None}])
-    assert choice["scores"]["eax"] / choice["scores"]["clk"] == pytest.approx(0.004743 / 0.003910, rel=1e-3)
-    assert "Anytime curves" in cli.json("report")["sections"]
-    trained = load_model(cli.workspace / "models/mp-ge.npz")
+    shutil.copytree(ROOT / "tests/format1", study)
+    status = study.status()
+    assert (status.instances, status.runs, status.sets) == (9, 16, {"jssp": 1, "varied": 8})
+    choice = tspsel.select(ROOT / "examples/instance.tsp", workspace=study)
+    assert (choice.model, choice.plan) == ("mp-ge", (Phase({"clk": 1}, None),))
+    assert choice.scores["eax"] / choice.scores["clk"] == pytest.approx(0.004743 / 0.003910, rel=1e-3)
+    assert "Anytime curves" in study.report(tmp_path / "report.html", jobs=1).sections
+    trained = load_model(study.folder / "models/mp-ge.npz")
     outputs = outputs_of(trained, ROOT / "examples/instance.tsp")
     assert outputs.values[0] == pytest.approx([0.03519178845384939, 0.07807189766336103], rel=1e-6)
 
@@ -32,13 +34,13 @@ def outputs_of(trained, path):
     return model.predict(trained.weights, [model.input_of(tspsel.read(path).problem)])
 
 
-def test_a_workspace_of_version_0_2_opens_whole(cli):
-    shutil.copytree(FORMAT_2, cli.workspace)
-    status = cli.json("status")
-    assert (status["instances"], status["runs"], len(status["models"])) == (74, 160, 26)
-    assert status["sets"] == {"imported": 40, "jssp": 24, "labelled": 40, "measured": 10}
-    assert status["references"] == {"proven": 24, "unproven": 10}
-    assert "Anytime curves" in cli.json("report", "--set", "measured")["sections"]
+def test_a_workspace_of_version_0_2_opens_whole(study, tmp_path):
+    shutil.copytree(FORMAT_2, study)
+    status = study.status()
+    assert (status.instances, status.runs, len(status.models)) == (74, 160, 26)
+    assert status.sets == {"imported": 40, "jssp": 24, "labelled": 40, "measured": 10}
+    assert status.references == {"proven": 24, "unproven": 10}
+    assert "Anytime curves" in study.report(tmp_path / "report.html", set="measured", jobs=1).sections
 
 
 @pytest.mark.parametrize("record", RECORDS, ids=lambda record: "{model}-{probe}-{time_limit}".format(**record))
