@@ -14,6 +14,8 @@ import pytest
 from tspsel import Study
 from tspsel.problems import Tsp
 from tspsel.workspace import Origin, Workspace
+from tspsel.workspace.results import Query
+from tspsel.workspace.scenarios import load_scenario
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Test files run side by side.
 ROOT = Path(__file__).resolve().parents[1]
@@ -45,6 +47,12 @@ def stored_runs(cli):
     """The timed ones, read as another command would while one is writing."""
     with Workspace.open(cli.workspace) as workspace:
         return [run for runs in workspace.runs().values() for run in runs if run.origin is Origin.TIMED]
+
+
+def stored_scenario(study, **query):
+    """The scenario that training would load from a study. The arguments are the fields of `Query`."""
+    with Workspace.open(study.folder) as workspace:
+        return load_scenario(workspace, Query(**query))
 
 
 @dataclass

@@ -9,11 +9,14 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
 from conftest import ROOT, alive, stored_runs, wait_until
 from faulty import give_tickets
+
+from tspsel import Study, TspselError
 
 
 class Dask:
@@ -58,28 +61,29 @@ def dask(tmp_path_factory):
         yield dask
 
 
-def test_folds_fitted_on_workers_equal_local_ones(dask, cli):
-    cli.json("generate", "--count", 12, "--size", 20, "--out", "files")
-    rows = [f"{file.name},{file.name[0]}" for file in (cli.folder / "files").iterdir()]
-    cli.json("import", "files", "--labels", cli.write("l.csv", "\n".join(["instance,label", *rows])))
-    command, found = ("evaluate", "--model", "glance", "--folds", 3), []
-    for where in (["--scheduler", dask.address], ["--jobs", 1]):
-        record = cli.json(*command, *where)
-        found.append((record["fitted"], [line.rpartition(",")[0] for line in open(record["predictions"])]))  # noqa
-        for path in cli.workspace.glob("cache/fits/*"):
+def test_folds_fitted_on_workers_equal_local_ones(dask, study, write, tmp_path):
+    study.generate(count=12, size=20, out=tmp_path / "files")
+    rows = [f"{file.name},{file.name[0]}" for file in (tmp_path / "files").iterdir()]
+    study.import_(tmp_path / "files", labels=write("l.csv", "\n".join(["instance,label", *rows])))
+    found = []
+    for scheduler in (dask.address, None):
+        result = study.evaluate("glance", folds=3, jobs=1, scheduler=scheduler).iloc[0]
+        lines = Path(result["predictions"]).read_text().splitlines()
+        found.append((result["fitted"], [line.rpartition(",")[0] for line in lines]))
+        for path in study.folder.glob("cache/fits/*"):
             path.unlink()
     assert found[0] == found[1]
     assert found[0][0] == 3
 
 
-def test_evolution_on_workers_equals_a_local_one(dask, cli):
-    command = "generate", "evolved:steps=1:runs=1", "--hard", "clk", "--measure", "effort", "--count", 1, "--size", 12
-    local = cli.json(*command, "--workspace", "other")
-    assert cli.json(*command, "--scheduler", dask.address) == local
+def test_evolution_on_workers_equals_a_local_one(dask, study, tmp_path):
+    kind, options = "evolved:steps=1:runs=1", {"hard": "clk", "measure": "effort", "count": 1, "size": 12}
+    local = Study(tmp_path / "other").generate(kind, jobs=1, **options)
+    assert study.generate(kind, scheduler=dask.address, **options) == local
 
 
-def test_a_killed_command_leaves_no_solver_on_the_workers_and_had_no_port(dask, cli):
-    cli.json("generate", "--count", 2, "--size", 20)
+def test_a_killed_command_leaves_no_solver_on_the_workers_and_had_no_port(dask, cli, study):
+    study.generate(count=2, size=20)
     begun = cli.folder / "begun"
     solver = f"faulty:does=spin_with_child:file={begun}"
     process = cli.start("label", "--solvers", solver, "--time-limit", 600, "--scheduler", dask.address)
@@ -90,8 +94,8 @@ def test_a_killed_command_leaves_no_solver_on_the_workers_and_had_no_port(dask, 
     wait_until(lambda: not dask.runs())
 
 
-def test_labelling_survives_a_killed_worker(dask, cli):
-    cli.json("generate", "--count", 4, "--size", 20)
+def test_labelling_survives_a_killed_worker(dask, cli, study):
+    study.generate(count=4, size=20)
     solvers = give_tickets(cli.folder / "tickets", 3) + ",eax"
     process = cli.start("label", "--solvers", solvers, "--time-limit", 600, "--scheduler", dask.address, "--json")
     victim = dask.workers[0]
@@ -106,17 +110,18 @@ def test_labelling_survives_a_killed_worker(dask, cli):
     wait_until(lambda: not any(alive(orphan.pid) for orphan in orphans))
 
 
-def test_one_instances_runs_stay_on_one_kind_of_machine(dask, cli):
+def test_one_instances_runs_stay_on_one_kind_of_machine(dask, cli, study, caplog):
     dask.add_workers("slow")
-    cli.json("generate", "--count", 6, "--size", 20)
+    study.generate(count=6, size=20)
     for runs in (1, 2):
-        outcome = cli("label", "--solvers", "faulty", "--time-limit", 0.1, "--runs", runs, "--scheduler", dask.address)
+        caplog.clear()
+        study.label("faulty", time_limit=0.1, runs=runs, scheduler=dask.address)
     machines = defaultdict(list)
     for run in stored_runs(cli):
         machines[run.instance].append(run.machine)
     assert set(map(tuple, machines.values())) == {("fast", "fast"), ("slow", "slow")}
-    assert "means mix these: fast; slow" in outcome.err
-    assert cli.json("label", "--solvers", "faulty", "--time-limit", 0.1).items() >= {"elsewhere": 6}.items()
+    assert "means mix these: fast; slow" in caplog.text
+    assert study.label("faulty", time_limit=0.1, jobs=1).elsewhere == 6
 
 
 def make_certificates(folder):
@@ -127,9 +132,10 @@ def make_certificates(folder):
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificates")
-def test_tls_admits_only_those_with_the_certificate(cli, monkeypatch):
+def test_tls_admits_only_those_with_the_certificate(cli, study, monkeypatch):
+    """Dask reads its configuration when it is imported, so each attempt needs a new process."""
     ours, other = make_certificates(cli.folder / "our keys"), make_certificates(cli.folder / "other")
-    cli.json("generate", "--count", 2, "--size", 20)
+    study.generate(count=2, size=20)
     monkeypatch.setenv("DASK_CONFIG", ours)
     with closing(Dask(cli.folder / "our keys", "tls")) as dask:
         dask.add_workers("safe")
@@ -145,10 +151,10 @@ def test_tls_admits_only_those_with_the_certificate(cli, monkeypatch):
         assert "needs certificates" in cli.error(*command)
 
 
-def test_mistakes(dask, cli):
-    cli.json("generate", "--count", 2, "--size", 20)
-    bad_protocol = dask.address.replace("tcp", "nonsense")
-    assert "no Dask scheduler" in cli.error("label", "--solvers", "eax", "--scheduler", bad_protocol)
+def test_mistakes(dask, cli, study):
+    study.generate(count=2, size=20)
+    with pytest.raises(TspselError, match="no Dask scheduler"):
+        study.label("eax", scheduler=dask.address.replace("tcp", "nonsense"))
     assert "for `evolved`" in cli.error("generate", "--scheduler", dask.address)
     code = "import sys; sys.modules['distributed'] = None; from tspsel.cli import main; main()"
     command = [sys.executable, "-c", code, "label", "--solvers", "eax", "--scheduler", dask.address]

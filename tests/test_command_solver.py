@@ -35,12 +35,12 @@ PROBLEM = random_problem(20)
 
 
 @pytest.fixture
-def configure(cli, monkeypatch):
+def configure(write, monkeypatch):
     def configure(*arguments, extra=""):
-        cli.write("settings/program.py", PROGRAM)
+        write("settings/program.py", PROGRAM)
         command = [sys.executable, "-S", "{here}/program.py", arguments[0], "{instance}", "{tour}", *arguments[1:]]
         monkeypatch.setenv(
-            "TSPSEL_CONFIG", str(cli.write("settings/s.toml", f"[solvers.mine]\ncommand = {command}\n{extra}"))
+            "TSPSEL_CONFIG", str(write("settings/s.toml", f"[solvers.mine]\ncommand = {command}\n{extra}"))
         )
 
     return configure
@@ -56,16 +56,16 @@ def test_it_keeps_the_contract(configure):
     check_solver("mine", optimal=False)
 
 
-def test_it_is_listed_and_labelled(configure, cli):
+def test_it_is_listed_and_labelled(configure, cli, study):
     configure("write")
     assert {"name": "mine", "available": True}.items() <= next(
         r for r in cli("list", "solvers", "--json").records if r["name"] == "mine"
     ).items()
-    cli.json("generate", "--count", 2, "--size", 20)
-    assert cli.json("label", "--solvers", "mine", "--runs", 1)["executed"] == 2
-    assert cli.json("label", "--solvers", "mine", "--runs", 1)["executed"] == 0
+    study.generate(count=2, size=20)
+    assert study.label("mine", runs=1, jobs=1).executed == 2
+    assert study.label("mine", runs=1, jobs=1).executed == 0
     configure("write", "--new-option")
-    assert cli.json("label", "--solvers", "mine", "--runs", 1)["executed"] == 2
+    assert study.label("mine", runs=1, jobs=1).executed == 2
 
 
 def test_printed_tours_are_timed_as_they_come(configure):

@@ -6,39 +6,38 @@ import sqlite3
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
-from conftest import Cli, alive, stored_runs, wait_until
+from conftest import alive, stored_runs, wait_until
 from faulty import give_tickets
 
-from tspsel.models import Model
-from tspsel.study.course import Recipe
-from tspsel.study.performance import Question
-from tspsel.study.training import train
-from tspsel.workspace import Workspace, inputs
+from tspsel import Study, TspselError
 from tspsel.selection.model_files import ModelStore
+from tspsel.workspace import Workspace, inputs
 
 COUNT = 300
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    """With optima, so that labelling makes no reference runs."""
-    cli = Cli(tmp_path_factory.mktemp("study"))
-    cli.json("generate", "--count", COUNT, "--size", 20, "--out", "files", "--workspace", "unused")
-    names = sorted(file.name for file in (cli.folder / "files").iterdir())
-    labels = cli.write("labels.csv", "\n".join(["instance,label", *(f"{name},{name[0]}" for name in names)]))
-    optima = cli.write("optima.csv", "\n".join(["instance,optimum", *(f"{name},1" for name in names)]))
-    cli.bringing = "import", cli.folder / "files", "--labels", labels, "--optima", optima
-    cli.json(*cli.bringing)
-    return cli
+def original(tmp_path_factory):
+    """A workspace, and the command that imports the same. It has optima, so that labelling makes no reference runs."""
+    folder = tmp_path_factory.mktemp("original")
+    files, labels, optima = folder / "files", folder / "labels.csv", folder / "optima.csv"
+    Study(folder / "unused").generate(count=COUNT, size=20, out=files)
+    names = sorted(file.name for file in files.iterdir())
+    labels.write_text("\n".join(["instance,label", *(f"{name},{name[0]}" for name in names)]))
+    optima.write_text("\n".join(["instance,optimum", *(f"{name},1" for name in names)]))
+    Study(folder / "workspace").import_(files, labels=labels, optima=optima)
+    command = "import", files, "--labels", labels, "--optima", optima
+    return SimpleNamespace(workspace=folder / "workspace", import_command=command)
 
 
 @pytest.fixture
-def copy(study, cli):
-    shutil.copytree(study.workspace, cli.workspace)
+def copy(original, cli):
+    shutil.copytree(original.workspace, cli.workspace)
     return cli
 
 
@@ -93,17 +92,19 @@ def test_killing_label(copy):
     check_labelling_carries_on(copy)
 
 
-def test_killing_import(study, cli):
+def test_killing_import(original, cli, study):
     for seed in range(3):
-        kill_at_random(cli, study.bringing, (cli.workspace / "workspace.sqlite").exists, 0.3, seed)
-        check_whole(cli) if cli.json("status")["instances"] else None
-        assert cli.json("status")["instances"] in (0, COUNT)
-    cli.json(*study.bringing)
+        kill_at_random(cli, original.import_command, (cli.workspace / "workspace.sqlite").exists, 0.3, seed)
+        instances = study.status().instances
+        assert instances in (0, COUNT)
+        if instances:
+            check_whole(cli)
+    cli.json(*original.import_command)
     with Workspace.open(cli.workspace) as workspace:
         assert len(workspace.records()) == len(workspace.annotations("select")) == COUNT
 
 
-def test_killing_train_changes_nothing_in_the_model(copy, monkeypatch):
+def test_killing_train_changes_nothing_in_the_model(copy, study, monkeypatch, caplog):
     tickets = copy.folder / "tickets"
     give_tickets(tickets, 7)
     spec = f"queueing:hidden=8:file={tickets}"
@@ -111,58 +112,60 @@ def test_killing_train_changes_nothing_in_the_model(copy, monkeypatch):
     kill_at_random(copy, command, lambda: list(copy.workspace.glob("checkpoints/*.npz")), 0.3, seed=0)
     assert not ModelStore(copy.workspace).names()
     shutil.rmtree(tickets)
-    assert "carrying on" in copy(*command).err
+    study.train(spec, epochs=12, jobs=1)
+    assert "carrying on" in caplog.text
     assert not list(copy.workspace.glob("checkpoints/*.npz"))
     monkeypatch.setattr(inputs, "MOST_RESIDENT", 0)  # Nor does reading every graph from the disk.
-    with Workspace.open(copy.workspace) as workspace:
-        whole = train(workspace, Model.load("mp-ge:hidden=8"), "whole", Recipe(Question(), epochs=12))[0].weights
-    resumed = ModelStore(copy.workspace).find("queueing").weights
+    study.train("mp-ge:hidden=8", name="whole", epochs=12, jobs=1)
+    whole, resumed = (ModelStore(copy.workspace).find(name).weights for name in ("whole", "queueing"))
     assert all(np.array_equal(resumed[name], array) for name, array in whole.items())
 
 
-def test_a_full_disk(study, cli):
-    assert "unchanged" in on_a_full_disk(cli, study.bringing, 100_000)
-    assert cli.json(*study.bringing)["added"] == COUNT
+def test_a_full_disk(original, cli, study):
+    assert "unchanged" in on_a_full_disk(cli, original.import_command, 100_000)
+    assert cli.json(*original.import_command)["added"] == COUNT
     room = (cli.workspace / "workspace.sqlite").stat().st_size
     assert "unchanged" in on_a_full_disk(cli, label(cli, 2 * COUNT), room)
     check_labelling_carries_on(cli)
     command = "train", "--model", "glance", "--source", "labels", "--jobs", 1
     assert "unchanged" in on_a_full_disk(cli, command, 50_000)
-    model = Path(cli.json(*command)["path"])
+    model = Path(study.train("glance", source="labels", jobs=1).path)
     stored = model.read_bytes()
     assert "too large" in on_a_full_disk(cli, command, len(stored) // 2)
     assert (ModelStore(cli.workspace).names(), model.read_bytes()) == (["glance"], stored)
 
 
-def test_two_commands_on_one_workspace(copy):
+def test_two_commands_on_one_workspace(copy, study):
     labelling = copy.start(*label(copy, COUNT), "--jobs", 1)
     wait_until(lambda: stored_runs(copy))
-    assert "another command" in copy.error("label", "--solvers", "faulty")
-    assert "another command" in copy.error("remove", "--set", "files", "--yes")
-    assert copy.json("generate", "--count", 5)["added"] == 5
+    with pytest.raises(TspselError, match="another command"):
+        study.label("faulty", jobs=1)
+    with pytest.raises(TspselError, match="another command"):
+        study.remove(set="files")
+    assert study.generate(count=5).added == 5
     assert labelling.poll() is None
     labelling.kill()
     labelling.communicate()
     both = [copy.start("train", "--model", "glance", "--source", "labels", "--jobs", 1) for _ in range(2)]
     assert [(process.communicate()[1], process.returncode)[1] for process in both] == [0, 0]
-    assert [model["name"] for model in copy.json("status")["models"]] in (
-        ["glance", "glance.1"],
-        ["glance.1", "glance"],
-    )
+    assert sorted(model["name"] for model in study.status().models) == ["glance", "glance.1"]
     check_whole(copy)
 
 
-def test_damage_gets_a_clear_message(copy):
-    command = "evaluate", "--model", "glance:trees=5", "--folds", 2, "--jobs", 1
-    accuracy, cache = copy.json(*command)["accuracy"], next(copy.workspace.glob("cache/*.sqlite"))
+def test_damage_gets_a_clear_message(copy, study, caplog):
+    def accuracy():
+        return study.evaluate("glance:trees=5", folds=2, jobs=1)["accuracy"].item()
+
+    before, cache = accuracy(), next(copy.workspace.glob("cache/*.sqlite"))
     with sqlite3.connect(cache) as database:
         database.execute("UPDATE inputs SET content = zeroblob(length(content)) WHERE rowid = 7")
     database.close()
-    assert "was damaged" in copy.error(*command)
+    with pytest.raises(TspselError, match="was damaged"):
+        accuracy()
     cache.write_bytes(b"no database" * 100)
     next(copy.workspace.glob("cache/fits/*")).write_bytes(b"no arrays")
-    outcome = copy(*command, "--json")
-    assert (outcome.err.count("was damaged"), outcome.records[0]["accuracy"]) == (2, accuracy)
+    caplog.clear()
+    assert (accuracy(), caplog.text.count("was damaged")) == (before, 2)
     (copy.workspace / "workspace.sqlite").write_bytes(b"no database" * 100)
     assert "not a database" in copy.error("status")
 

@@ -3,23 +3,22 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from conftest import DATA, needs_data, random_problem
-from test_running import wait_until
+from conftest import DATA, needs_data, random_problem, stored_scenario, wait_until
 
-from tspsel import read
+from tspsel import Study, TspselError, read
 from tspsel.features.salesperson import features_of
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.generators.mutations import OPERATORS, mutate
-from tspsel.scenario.folds import stratified_folds
 from tspsel.labelling.generating import DEFAULT_KINDS
+from tspsel.scenario.folds import stratified_folds
 from tspsel.testing import check_generator
 from tspsel.workspace import Workspace
 
 
-def entries(cli, *sets):
-    with Workspace.open(cli.workspace) as workspace:
-        return workspace.records(*sets)
+def records(study):
+    with Workspace.open(study.folder) as workspace:
+        return workspace.records()
 
 
 @pytest.mark.parametrize("spec", ["uniform", "grid", "atsp", "jssp", *DEFAULT_KINDS])
@@ -65,44 +64,53 @@ def test_mutations_push_or_pull(name, direction):
     assert direction * (np.linalg.det(np.cov(after[moved].T)) - np.linalg.det(np.cov(before[moved].T))) > 0
 
 
-@pytest.mark.parametrize("kind", [(), ("atsp",), ("jssp",)])
-def test_written_files_are_the_stored_instances(cli, kind):
-    command = ("generate", *kind, "--size", "5-9", "--seed", 3, "--out", "files")
-    assert cli.json(*command, "--count", 4)["added"] == 4
-    assert cli.json(*command, "--count", 6)["added"] == 2
-    assert {read(path).problem.digest for path in (cli.folder / "files").iterdir()} == {
-        entry.digest for entry in entries(cli)
-    }
+@pytest.mark.parametrize("kind", [None, "atsp", "jssp"])
+def test_written_files_are_the_stored_instances(study, tmp_path, kind):
+    options = {"size": "5-9", "seed": 3, "out": tmp_path / "files"}
+    assert study.generate(kind, count=4, **options).added == 4
+    assert study.generate(kind, count=6, **options).added == 2
+    written = {read(path).problem.digest for path in (tmp_path / "files").iterdir()}
+    assert written == {record.digest for record in records(study)}
 
 
-def test_cuts_are_regions_and_stay_in_their_parents_fold(cli):
+def test_the_command_passes_on_its_options_and_says_what_it_added(cli, study):
+    study.generate("grid", count=2, size=(5, 9), seed=3, set="mine")
+    outcome = cli("generate", "grid", "--count", 3, "--size", "5-9", "--seed", 3, "--set", "mine", "--out", "files")
+    assert outcome.out == "Added 1 instances to the set mine. It already held the other 2.\n"
+    assert len(list((cli.folder / "files").iterdir())) == 3
+    assert "--easy" in cli.error("generate", "evolved")
+
+
+def test_cuts_are_regions_and_stay_in_their_parents_fold(study, write, tmp_path):
     parents = [random_problem(80, seed) for seed in range(6)]
     for number, parent in enumerate(parents):
-        cli.write(f"lib/p{number}.tsp", format_tsplib(parent))
-    cli.write("lib/routes.tsp", "TYPE : CVRP")
-    cli.write("lib/optima.csv", "instance,optimum\np0,11\n")
-    cli.write("lib/p1.tsp.opt", "22\n")
-    cli.write("lib/p2.opt.tour", " ".join(map(str, range(1, 81))))
-    archive = shutil.make_archive(cli.folder / "lib", "zip", cli.folder, "lib")
-    assert cli.json("generate", "tsplib", archive, "--set", "whole")["added"] == 6
-    assert [entry.optimum for entry in entries(cli)] == [11, 22, parents[2].cost(range(80)), None, None, None]
-    assert cli.json("generate", "tsplib", "lib", "--size", "10-30", "--count", 30, "--out", "cuts")["added"] == 30
-    for path in (cli.folder / "cuts").iterdir():
+        write(f"lib/p{number}.tsp", format_tsplib(parent))
+    write("lib/routes.tsp", "TYPE : CVRP")
+    write("lib/optima.csv", "instance,optimum\np0,11\n")
+    write("lib/p1.tsp.opt", "22\n")
+    write("lib/p2.opt.tour", " ".join(map(str, range(1, 81))))
+    archive = shutil.make_archive(tmp_path / "lib", "zip", tmp_path, "lib")
+    assert study.generate("tsplib", archive, set="whole").added == 6
+    assert [record.optimum for record in records(study)] == [11, 22, parents[2].cost(range(80)), None, None, None]
+    assert study.generate("tsplib", tmp_path / "lib", size="10-30", count=30, out=tmp_path / "cuts").added == 30
+    for path in (tmp_path / "cuts").iterdir():
         assert set(map(tuple, read(path).problem.data)) < set(map(tuple, parents[int(path.name[1])].data))
-    folds = defaultdict(set)
-    for entry, fold in zip(entries(cli), stratified_folds(entries(cli), np.arange(36) % 2, 3, seed=0), strict=True):
-        folds[entry.name.removeprefix("lib/")[:2]].add(fold)
+    for set_name, members in study.instances().groupby("set"):  # Only instances with results are in a scenario.
+        study.import_(set=set_name, labels=members[["instance"]].assign(label="eax"))
+    scenario, folds = stored_scenario(study), defaultdict(set)
+    for name, fold in zip(scenario.names, stratified_folds(scenario, np.arange(36) % 2, 3, seed=0), strict=True):
+        folds[name.removeprefix("lib/")[:2]].add(fold)
     assert sorted(map(len, folds.values())) == [1] * 6
     assert set.union(*folds.values()) == {0, 1, 2}
 
 
 @needs_data
-def test_tsplib_comes_with_its_optima(cli):
-    cli.json("generate", "tsplib", DATA / "atsp")
-    assert {entry.name: entry.optimum for entry in entries(cli)}.items() > {"br17": 39, "ft53": 6905}.items()
+def test_tsplib_comes_with_its_optima(study):
+    study.generate("tsplib", DATA / "atsp")
+    assert {record.name: record.optimum for record in records(study)}.items() > {"br17": 39, "ft53": 6905}.items()
 
 
-class PretendArena:
+class PretendEvaluator:
     """Hardness is how far to the right the cities lie, plus noise that depends on the seeds."""
 
     name, two_sided = "test", True
@@ -130,60 +138,52 @@ class PretendArena:
         self.state = state
 
 
-def evolve(arena, steps):
-    return list(Generator.load(f"evolved:steps={steps}").generate(Order(3, Sizes(20, 20), arena=arena)))
+def evolve(evaluator, steps):
+    return list(Generator.load(f"evolved:steps={steps}").generate(Order(3, Sizes(20, 20), arena=evaluator)))
 
 
 def test_evolution_finds_structure_and_does_not_report_luck():
-    assert all(made.instance.problem.data[:, 0].mean() > 7e5 for made in evolve(PretendArena(signal=10), 150))
-    arena = PretendArena(signal=0)
-    assert [made.ratio for made in evolve(arena, 60)] == pytest.approx([1] * 3, abs=0.12)
-    assert arena.seeds[-1].isdisjoint(set.union(*arena.seeds[:-1]))
+    assert all(made.instance.problem.data[:, 0].mean() > 7e5 for made in evolve(PretendEvaluator(signal=10), 150))
+    evaluator = PretendEvaluator(signal=0)
+    assert [made.ratio for made in evolve(evaluator, 60)] == pytest.approx([1] * 3, abs=0.12)
+    assert evaluator.seeds[-1].isdisjoint(set.union(*evaluator.seeds[:-1]))
 
 
 def test_evolving_in_two_goes_equals_evolving_in_one():
-    halfway, resumed = evolve(arena := PretendArena(10), 10), evolve(arena, 20)
+    halfway, resumed = evolve(evaluator := PretendEvaluator(10), 10), evolve(evaluator, 20)
     assert [made.instance.problem.digest for made in resumed] == [
-        made.instance.problem.digest for made in evolve(PretendArena(10), 20)
+        made.instance.problem.digest for made in evolve(PretendEvaluator(10), 20)
     ]
     assert [made.family for made in resumed] == [made.family for made in halfway]
 
 
-def test_evolution_with_real_solvers_resumes_after_a_kill(cli):
-    command = (
-        "generate",
+def test_evolution_with_real_solvers_resumes_after_a_kill(cli, study):
+    kind, options = (
         "evolved:steps=12:runs=1",
-        "--easy",
-        "lkcc",
-        "--hard",
-        "clk",
-        "--measure",
-        "effort",
-        "--size",
-        25,
-        "--count",
-        2,
+        {"easy": "lkcc", "hard": "clk", "measure": "effort", "size": 25, "count": 2},
     )
+    command = "generate", kind, *(f"--{name}={value}" for name, value in options.items())
     process = cli.start(*command)
     wait_until(lambda: any((cli.workspace / "checkpoints").glob("*.npz")))
     process.kill()
     process.communicate()
     resumed = cli.json(*command)
-    assert cli.json("status")["instances"] == 2
-    assert resumed["ratios"] == cli.json(*command, "--workspace", "uninterrupted")["ratios"]
+    assert study.status().instances == 2
+    assert resumed["ratios"] == Study(cli.folder / "uninterrupted").generate(kind, jobs=1, **options).ratios
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("kind", "options", "message"),
     [
-        (["evolved"], "--easy"),
-        (["evolved", "--hard", "faulty:does=raise", "--size", 12], "out of ideas"),
-        (["uniform", "--hard", "eax"], "for `evolved`"),
-        (["tsplib"], "PATH"),
-        (["uniform", "--size", "9-3"], "--size"),
-        (["atsp", "--size", 10_001], "at most 10,000"),
-        (["mutated:operators=grid+explode"], "Did you mean 'explosion'"),
+        ("evolved", {}, "`easy`"),
+        ("evolved", {"hard": "faulty:does=raise", "size": 12}, "out of ideas"),
+        ("uniform", {"hard": "eax"}, "for `evolved`"),
+        ("tsplib", {}, "PATH"),
+        ("uniform", {"size": "9-3"}, "`size` must be"),
+        ("atsp", {"size": 10_001}, "at most 10,000"),
+        ("mutated:operators=grid+explode", {}, "Did you mean 'explosion'"),
     ],
 )
-def test_mistakes(cli, arguments, message):
-    assert message in cli.error("generate", *arguments)
+def test_mistakes(study, kind, options, message):
+    with pytest.raises(TspselError, match=message):
+        study.generate(kind, jobs=1, **options)

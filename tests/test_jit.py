@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, random_problem, stored_runs
 
+import tspsel
 from tspsel.formats.tsplib import format_tsplib
 
 DAMAGE = {
@@ -49,12 +50,13 @@ def test_a_damaged_cache_is_compiled_again(run, tmp_path):
     assert run(1234567) == (1234567, False)
 
 
-def test_solve_and_label_carry_on_with_a_damaged_cache(cli, monkeypatch):
+def test_solve_and_label_carry_on_with_a_damaged_cache(cli, study, monkeypatch):
     """Only one small kernel is damaged, in a copy of the cache, so that little has to be compiled."""
     instance = cli.write("x.tsp", format_tsplib(random_problem(12)))
     solve = "solve", instance, "--solver", "clk:kicks=99", "--time-limit", 600
     label = "label", "--solvers", "clk", "--runs", 1, "--jobs", 1
-    cli.json("import", instance, "--optima", cli.write("o.csv", f"instance,optimum\nx,{cli.json(*solve)['cost']}"))
+    cost = tspsel.solve(instance, "clk:kicks=99", time_limit=600).cost
+    study.import_(instance, optima=cli.write("o.csv", f"instance,optimum\nx,{cost}"))
     for folder in Path(os.environ.get("NUMBA_CACHE_DIR") or ROOT / "tspsel").rglob("*-" + "[0-9a-f]" * 12):
         shutil.copytree(folder, cli.folder / "numba" / folder.name, dirs_exist_ok=True)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(cli.folder / "numba"))

@@ -88,15 +88,21 @@ def test_solve_writes_a_schedule_and_draws_it(cli):
     rows = list(csv.DictReader((cli.folder / "plan.csv").read_text().splitlines()))
     assert [int(row["start"]) for row in rows] == np.ravel(record["starts"]).tolist()
     assert "makespan 6" in (cli.folder / "plan.svg").read_text()
-    assert "does not take job shops" in cli.error("solve", file, "--solver", "eax")
-    assert "is a job shop" in cli.error("solve", file, "--open")
+    with pytest.raises(TspselError, match="does not take job shops"):
+        tspsel.solve(file, "eax")
+    with pytest.raises(TspselError, match="is a job shop"):
+        tspsel.solve(file, open=True)
 
 
-def test_selection_between_its_solvers_works_as_for_tours(cli):
-    cli.json("generate", "jssp", "--count", 8, "--size", "4-6", "--out", "files")
-    assert cli.json("label", "--solvers", "cpsat,tabu", "--runs", 1).items() >= {"executed": 16, "failed": 0}.items()
-    assert cli.json("status")["references"] == {"proven": 8, "unproven": 0}
-    assert "eax does not solve job shops" in cli("label", "--solvers", "eax").err
-    assert "does not take job shops" in cli.error("train", "--model", "mp-ge")
-    cli.json("train", "--model", "hybrid")
-    assert set(cli.json("select", next((cli.folder / "files").iterdir()))["scores"]) == {"cpsat", "tabu"}
+def test_selection_between_its_solvers_works_as_for_tours(study, tmp_path, caplog):
+    study.generate("jssp", count=8, size="4-6", out=tmp_path / "files")
+    result = study.label("cpsat,tabu", runs=1, jobs=1)
+    assert (result.executed, result.failed) == (16, 0)
+    assert study.status().references == {"proven": 8, "unproven": 0}
+    study.label("eax", jobs=1)
+    assert "eax does not solve job shops" in caplog.text
+    with pytest.raises(TspselError, match="that mp-ge can take"):
+        study.train("mp-ge", jobs=1)
+    assert "does not take job shops" in caplog.text
+    study.train("hybrid", jobs=1)
+    assert set(tspsel.select(next((tmp_path / "files").iterdir()), workspace=study).scores) == {"cpsat", "tabu"}

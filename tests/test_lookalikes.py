@@ -30,22 +30,22 @@ ROADS = "0 1 12\n0 2 30\n0 3 25\n1 2 14\n1 3 40\n2 3 11\n"
         ("lat,lon,west", "0101"),
     ],
 )
-def test_a_column_of_letters_does_not_move_the_stops(cli, header, values, west):
+def test_a_column_of_letters_does_not_move_the_stops(write, header, values, west):
     points = [[40 + n, west * (74 + n)] for n in range(4)]
     cells = [
         (*point, value) if header[0] == "l" else (value, *point) for point, value in zip(points, values, strict=True)
     ]
-    instance = read(cli.write("stops.csv", "\n".join([header, *(",".join(map(str, row)) for row in cells)])))
+    instance = read(write("stops.csv", "\n".join([header, *(",".join(map(str, row)) for row in cells)])))
     assert instance.problem.data.tolist() == points
     assert any("is not used" in note for note in instance.notes) == (west == 1 and header != "lat,lon,ns")
 
 
-def test_minutes_may_be_titled_either_way(cli):
-    instance = read(cli.write("stops.csv", "lat,lon,minutes_lat,minutes_lon\n51,1,30,15\n52,2,45,0\n"))
+def test_minutes_may_be_titled_either_way(write):
+    instance = read(write("stops.csv", "lat,lon,minutes_lat,minutes_lon\n51,1,30,15\n52,2,45,0\n"))
     assert instance.problem.data.tolist() == [[51.5, 1.25], [52.75, 2]]
 
 
-def test_no_property_changes_a_maps_geometry(cli):
+def test_no_property_changes_a_maps_geometry(write):
     features = [
         {
             "type": "Feature",
@@ -54,7 +54,7 @@ def test_no_property_changes_a_maps_geometry(cli):
         }
         for x, y in POINTS
     ]
-    instance = read(cli.write("stops.geojson", json.dumps({"type": "FeatureCollection", "features": features})))
+    instance = read(write("stops.geojson", json.dumps({"type": "FeatureCollection", "features": features})))
     assert (instance.problem.data[:, ::-1].tolist(), instance.ids[1]) == (POINTS, "s10")
 
 
@@ -77,23 +77,23 @@ def test_a_frames_column_numbers_are_no_city():
         ('"x" "y"\n' + NUMBERED, ""),
     ],
 )
-def test_totals_and_comments_are_told_from_stops_with_a_note(cli, text, note):
-    instance = read(cli.write("stops.txt", text))
+def test_totals_and_comments_are_told_from_stops_with_a_note(write, text, note):
+    instance = read(write("stops.txt", text))
     assert instance.problem.data.tolist() == POINTS
     assert note in " ".join(instance.notes)
 
 
-def test_a_rounded_mean_is_a_mean(cli):
-    assert read(cli.write("stops.csv", "name,x,y\na,0.12,0.3\nb,0.25,0.9\nc,0.7,0.1\nMean,0.36,0.43")).problem.size == 3
+def test_a_rounded_mean_is_a_mean(write):
+    assert read(write("stops.csv", "name,x,y\na,0.12,0.3\nb,0.25,0.9\nc,0.7,0.1\nMean,0.36,0.43")).problem.size == 3
 
 
-def test_the_margins_of_a_matrix(cli):
+def test_the_margins_of_a_matrix(write):
     frame = pd.DataFrame(MATRIX, list("abcd"), list("abcd"))
     frame["All"] = frame.sum(axis=1)
     frame.loc["All"] = frame.sum()
     assert read(frame).problem.data.tolist() == MATRIX
     numbered = pd.DataFrame(MATRIX, range(1, 5), range(1, 5)).to_csv(index_label="0")
-    assert "empty the corner" in read(cli.write("matrix.csv", numbered)).notes[0]
+    assert "empty the corner" in read(write("matrix.csv", numbered)).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -106,8 +106,8 @@ def test_the_margins_of_a_matrix(cli):
         (("4 6\n" + ROADS).replace(" ", ","), "0123"),
     ],
 )
-def test_a_line_of_names_or_counts_above_distances_is_no_row(cli, text, ids):
-    instance = read(cli.write("distances.txt", text))
+def test_a_line_of_names_or_counts_above_distances_is_no_row(write, text, ids):
+    instance = read(write("distances.txt", text))
     assert (instance.problem.data.tolist(), instance.ids) == (MATRIX, list(ids))
 
 
@@ -120,13 +120,13 @@ def test_a_line_of_names_or_counts_above_distances_is_no_row(cli, text, ids):
         ("  A B\nB 1\nC 2 3\nD 4 5\n  C\nB\nC\nD 6\n", "wrapped or cut short"),
     ],
 )
-def test_such_a_line_must_fit_what_follows(cli, text, message):
+def test_such_a_line_must_fit_what_follows(write, text, message):
     with pytest.raises(TspselError, match=message):
-        read(cli.write("distances.txt", text))
+        read(write("distances.txt", text))
 
 
-def test_points_under_their_count_are_no_roads(cli):
-    assert read(cli.write("stops.txt", "5\n" + NUMBERED)).problem.data.tolist() == POINTS
+def test_points_under_their_count_are_no_roads(write):
+    assert read(write("stops.txt", "5\n" + NUMBERED)).problem.data.tolist() == POINTS
 
 
 def test_a_formula_without_a_value_is_no_missing_road(tmp_path):
@@ -152,30 +152,30 @@ def test_a_formula_without_a_value_is_no_missing_road(tmp_path):
         '"4","6",""\n' + re.sub(r"\d+", r'"\g<0>"', ROADS.replace(" ", ",")),
     ],
 )
-def test_a_line_of_counts_is_no_road_however_it_is_saved(cli, text):
-    instance = read(cli.write("roads.csv", text))
+def test_a_line_of_counts_is_no_road_however_it_is_saved(write, text):
+    instance = read(write("roads.csv", text))
     assert (instance.problem.data.tolist(), instance.ids) == (MATRIX, list("0123"))
 
 
 @pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?"])
 @pytest.mark.parametrize("separator", ", ")
-def test_a_spreadsheets_error_is_no_comment(cli, error, separator):
+def test_a_spreadsheets_error_is_no_comment(write, error, separator):
     with pytest.raises(TspselError, match=f"line 1: '{re.escape(error)}' is not a number"):
-        read(cli.write("stops.csv", f"{error} 20\n1 2\n3 4\n5 6\n".replace(" ", separator)))
+        read(write("stops.csv", f"{error} 20\n1 2\n3 4\n5 6\n".replace(" ", separator)))
 
 
 @pytest.mark.parametrize(("corner", "distance", "noted"), [("", 12.5, True), ("inf", 12, True), ("", 12, False)])
-def test_distances_that_are_taken_for_ids_are_noted(cli, corner, distance, noted):
+def test_distances_that_are_taken_for_ids_are_noted(write, corner, distance, noted):
     text = f"{corner},{distance},30,25\n{distance},0,14,40\n30,14,0,11\n25,40,11,0\n"
-    assert ("read as the cities' ids" in " ".join(read(cli.write("matrix.csv", text)).notes)) == noted
+    assert ("read as the cities' ids" in " ".join(read(write("matrix.csv", text)).notes)) == noted
 
 
-def test_a_fault_in_json_records_is_located_by_its_record(cli):
+def test_a_fault_in_json_records_is_located_by_its_record(write):
     with pytest.raises(TspselError, match=r"stops\.json: record 2: a number is missing"):
-        read(cli.write("stops.json", json.dumps([{"x": 1, "y": 2}, {"x": 3, "y": None}])))
+        read(write("stops.json", json.dumps([{"x": 1, "y": 2}, {"x": 3, "y": None}])))
 
 
-def test_an_empty_file_gives_one_message(cli, caplog):
+def test_an_empty_file_gives_one_message(write, caplog):
     with pytest.raises(TspselError, match="is empty"):
-        read(cli.write("stops.csv", ""))
+        read(write("stops.csv", ""))
     assert not caplog.records

@@ -39,42 +39,42 @@ def leave_in_wal(path, statement=""):
         stuck.execute("SELECT * FROM sqlite_master")
 
 
-def test_a_whole_study(cli):
-    for path in (cli.workspace / "workspace.sqlite", InputStore.of(cli.workspace, Model.load("glance")).path):
+def test_a_whole_study(study):
+    for path in (study.folder / "workspace.sqlite", InputStore.of(study.folder, Model.load("glance")).path):
         refuse_shared_memory(path)
-    assert cli.json("generate", "--count", 2, "--size", 12)["added"] == 2
-    assert cli.json("label", "--solvers", "faulty:does=stop", "--runs", 1)["executed"] == 2
-    assert cli.json("dataset", "--model", "glance")["graphs"] == 2
-    cli.json("remove", "--solver", "faulty:does=stop", "--yes")
-    assert cli.json("status").items() >= {"instances": 2, "runs": 0}.items()
+    assert study.generate(count=2, size=12).added == 2
+    assert study.label("faulty:does=stop", runs=1, jobs=1).executed == 2
+    assert study.dataset("glance", jobs=1).graphs == 2
+    study.remove(solver="faulty:does=stop")
+    assert (study.status().instances, study.status().runs) == (2, 0)
 
 
 @pytest.mark.parametrize(("logged", "name"), [("", "old"), ("UPDATE members SET set_name = 'new'", "new")])
-def test_what_an_earlier_release_left_opens_whole(cli, logged, name):
-    cli.json("generate", "--count", 2, "--size", 12, "--set", "old")
-    cli.json("dataset", "--model", "glance")
+def test_what_an_earlier_release_left_opens_whole(study, logged, name):
+    study.generate(count=2, size=12, set="old")
+    study.dataset("glance", jobs=1)
     model = Model.load("glance")
-    leave_in_wal(cli.workspace / "workspace.sqlite", logged)
-    leave_in_wal(InputStore.of(cli.workspace, model).path)
-    assert cli.json("status")["sets"] == {name: 2}
-    assert len(InputStore.of(cli.workspace, model).ready_for(model)) == 2
+    leave_in_wal(study.folder / "workspace.sqlite", logged)
+    leave_in_wal(InputStore.of(study.folder, model).path)
+    assert study.status().sets == {name: 2}
+    assert len(InputStore.of(study.folder, model).ready_for(model)) == 2
 
 
-def test_a_workspace_can_be_read_during_a_large_import(cli):
-    with Workspace.open(cli.workspace, create=True) as workspace, workspace.bulk_writing(), workspace.transaction():
+def test_a_workspace_can_be_read_during_a_large_import(study, cli):
+    with Workspace.open(study.folder, create=True) as workspace, workspace.bulk_writing(), workspace.transaction():
         workspace.add("large", Instance(random_problem(500_000)))
         assert cli.json("status")["instances"] == 0
 
 
 @pytest.mark.parametrize("held", ["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN; SELECT * FROM runs"])
-def test_a_command_waits_for_another_however_long_it_takes(cli, monkeypatch, caplog, held):
+def test_a_command_waits_for_another_however_long_it_takes(study, monkeypatch, caplog, held):
     def add():
-        with Workspace.open(cli.workspace) as workspace:
+        with Workspace.open(study.folder) as workspace:
             workspace.add("one", Instance(random_problem(9)))
 
     monkeypatch.setattr(database, "_WAIT", 0.01)
-    with Workspace.open(cli.workspace, create=True) as workspace:
-        with closing(sqlite3.connect(cli.workspace / "workspace.sqlite", isolation_level=None)) as other:
+    with Workspace.open(study.folder, create=True) as workspace:
+        with closing(sqlite3.connect(study.folder / "workspace.sqlite", isolation_level=None)) as other:
             other.executescript(held)
             (adding := threading.Thread(target=add)).start()
             wait_until(lambda: "waiting for another command" in caplog.text)

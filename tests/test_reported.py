@@ -79,8 +79,8 @@ def test_refusals_name_the_cause(name, message):
         'name,place\na,"1.5, 2.5"\nb,"3.5, 4.5"\n',
     ],
 )
-def test_the_arguments_that_an_error_suggests_work_as_typed(cli, text):
-    path = cli.write("file", text)
+def test_the_arguments_that_an_error_suggests_work_as_typed(write, text):
+    path = write("file", text)
     with pytest.raises(TspselError) as error:
         read(path)
     first, second = re.findall(r"\w+=\S+?(?=\.?(?: |$))", str(error.value))

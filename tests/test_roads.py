@@ -31,8 +31,8 @@ BOW_TIE = "from,to,km\n0,1,1\n1,2,1\n2,0,1\n0,3,1\n3,4,1\n4,0,1\n"
         (format_tsplib(tspsel.read(MATRIX).problem), None),
     ],
 )
-def test_missing_roads_however_they_are_written(cli, text, no_road):
-    instance = tspsel.read(cli.write("roads", text), no_road=no_road)
+def test_missing_roads_however_they_are_written(write, text, no_road):
+    instance = tspsel.read(write("roads", text), no_road=no_road)
     assert np.where(instance.problem.data == NO_ROAD, np.inf, instance.problem.data).tolist() == MATRIX.tolist()
     assert "8 of the 20 trips" in instance.notes[-1]
 
@@ -47,17 +47,17 @@ def test_missing_roads_in_arrays():
     assert "no_road=-1" in tspsel.read(np.where(gaps, -1, MATRIX)).notes[0]
 
 
-def test_two_stops_at_one_address_are_no_missing_road(cli):
-    assert tspsel.read(cli.write("duplicates.csv", "0,0,5,6\n0,0,5,6\n5,5,0,7\n6,6,7,0\n")).notes == ()
+def test_two_stops_at_one_address_are_no_missing_road(write):
+    assert tspsel.read(write("duplicates.csv", "0,0,5,6\n0,0,5,6\n5,5,0,7\n6,6,7,0\n")).notes == ()
 
 
-def test_roads_listed_in_both_directions_are_one_way(cli):
-    instance = tspsel.read(cli.write("roads.csv", "from,to,km\na,b,1\nb,a,2\nb,c,3\nc,a,4\n"))
+def test_roads_listed_in_both_directions_are_one_way(write):
+    instance = tspsel.read(write("roads.csv", "from,to,km\na,b,1\nb,a,2\nb,c,3\nc,a,4\n"))
     assert instance.problem.data.tolist() == [[0, 1, NO_ROAD], [2, 0, 3], [4, NO_ROAD, 0]]
 
 
-def test_a_route_over_a_missing_road_is_refused(cli):
-    instance = tspsel.read(cli.write("roads.csv", BOW_TIE))
+def test_a_route_over_a_missing_road_is_refused(write):
+    instance = tspsel.read(write("roads.csv", BOW_TIE))
     check_roads(instance, [1, 2, 0, 3, 4], closed=False, proven=False)
     with pytest.raises(TspselError, match=r"not proven .* from 4 to 1"):
         check_roads(instance, [1, 2, 0, 3, 4], closed=True, proven=False)
@@ -65,7 +65,7 @@ def test_a_route_over_a_missing_road_is_refused(cli):
         with pytest.raises(TspselError, match="it is proven that no tour"):
             check_roads(instance, [1, 2, 0, 3, 4], closed=True, **evidence)
     with pytest.raises(TspselError, match=r"it is proven .* 5 is joined to only one"):
-        check_roads(tspsel.read(cli.write("more.csv", BOW_TIE + "4,5,1\n")), range(6), closed=True, proven=False)
+        check_roads(tspsel.read(write("more.csv", BOW_TIE + "4,5,1\n")), range(6), closed=True, proven=False)
 
 
 @pytest.mark.parametrize("symmetric", [True, False])
@@ -78,33 +78,34 @@ def test_the_only_tour_is_found_and_predicted(symmetric):
     assert tspsel.predict(matrix).cost == pytest.approx(legs.sum())
 
 
-def test_a_tour_over_a_missing_road_is_no_label(cli):
+def test_a_tour_over_a_missing_road_is_no_label(study, write, tmp_path, caplog):
     rng = np.random.default_rng(0)
     ring, matrix = rng.permutation(30), np.where(rng.random((30, 30)) < 0.05, 9.0, np.inf)
     matrix[ring, np.roll(ring, -1)] = 1
-    np.save(cli.folder / "ring.npy", np.minimum(matrix, matrix.T))
-    cli.json("import", "ring.npy", cli.write("bow-tie.csv", BOW_TIE))
-    outcome = cli("label", "--solvers", "clk:kicks=200", "--runs", 1, "--time-limit", 600, "--json")
-    assert "bow-tie.csv: no run found a tour that avoids the missing roads" in outcome.err
-    assert outcome.records[0]["solvers"][0]["solved"] == 0.5
-    with Workspace.open(cli.workspace) as workspace:
+    np.save(tmp_path / "ring.npy", np.minimum(matrix, matrix.T))
+    study.import_([tmp_path / "ring.npy", write("bow-tie.csv", BOW_TIE)])
+    result = study.label("clk:kicks=200", runs=1, time_limit=600, jobs=1)
+    assert "bow-tie.csv: no run found a tour that avoids the missing roads" in caplog.text
+    assert result.solvers[0]["solved"] == 0.5
+    with Workspace.open(study.folder) as workspace:
         runs = workspace.runs()
         costs = {
-            entry.name: [point.cost for run in runs[entry.id] for point in workspace.trace(run)]
-            for entry in workspace.records()
+            record.name: [point.cost for run in runs[record.id] for point in workspace.trace(run)]
+            for record in workspace.records()
         }
     assert costs["bow-tie.csv"] == []
     assert 30 == min(costs["ring.npy"]) <= max(costs["ring.npy"]) <= 270
 
 
-def test_no_command_prints_a_cost_with_a_missing_road(cli):
+def test_no_command_prints_a_cost_with_a_missing_road(cli, study):
     zeros, bow_tie = REPORTED / "no-road-zero.csv", cli.write("roads.csv", BOW_TIE)
     assert cli.json("predict", zeros, "--no-road", 0)["cost"] == 29
-    assert "it is proven that no tour" in cli.error("predict", bow_tie)
+    with pytest.raises(TspselError, match="it is proven that no tour"):
+        tspsel.predict(bow_tie)
     inspect = "inspect", zeros, "--no-road", 0, "--tour"
     assert cli.json(*inspect, cli.write("good", "1 2 4 5 3"))["tour_cost"] == 29
     assert "from 2 to 3, where there is no road" in cli.error(*inspect, cli.write("bad", "1 2 3 4 5"))
     assert "As a path it costs 24" in cli.error(*inspect, cli.write("path", "1 2 4 3 5"))
     assert cli.json("import", zeros, "--no-road", 0)["added"] == 1
-    assert cli.json("import", REPORTED / "no-road-inf.csv")["duplicates"] == 1
+    assert study.import_(REPORTED / "no-road-inf.csv").duplicates == 1
     assert cli.json("select", zeros, "--no-road", 0)["solver"]

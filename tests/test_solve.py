@@ -81,14 +81,24 @@ def test_a_large_instance_and_a_short_limit_still_give_a_tour():
     [
         (["--out", "x.tsp"], "would overwrite the instance"),
         (["--plot", "x.doc"], ".png"),
-        (["--start", "99"], "has no city '99'"),
-        (["--time-limit", "nan"], "positive"),
-        (["--solver", "faulty:does=say_nothing"], "failed"),
-        (["--solver", "faulty:does=refuse"], "does not apply"),
+        (["--time-limit", "nan"], "--time-limit must be a positive"),
     ],
 )
-def test_mistakes(cli, arguments, message):
+def test_mistakes_on_the_command_line(cli, arguments, message):
     assert message in cli.error("solve", cli.write("x.tsp", format_tsplib(random_problem(9))), *arguments)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": "99"}, "has no city '99'"),
+        ({"solver": "faulty:does=say_nothing"}, "failed"),
+        ({"solver": "faulty:does=refuse"}, "does not apply"),
+    ],
+)
+def test_mistakes(write, options, message):
+    with pytest.raises(tspsel.TspselError, match=message):
+        tspsel.solve(write("x.tsp", format_tsplib(random_problem(9))), **options)
 
 
 def test_a_broken_plugin_is_listed_and_harms_nothing(cli):

@@ -15,8 +15,7 @@ import tspsel
 from tspsel.formats import Instance
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.problems.tours import quick_tour
-from tspsel.solvers import Solver
-from tspsel.study.solving import Terms, solve
+from tspsel.solving.solving import SolveConfig, solve
 
 PROBLEM = random_problem(30)
 IN_FILE_ORDER = PROBLEM.cost(range(30))
@@ -24,9 +23,9 @@ IN_FILE_ORDER = PROBLEM.cost(range(30))
 
 def test_a_limit_that_the_user_did_not_set_counts_only_work():
     """The wall clock is taken to have run out long ago, as on a very busy machine. The default limit is 1 s."""
-    solver = Solver.load("faulty:does=improve_late:after=0.7")
-    assert solve(Instance(PROBLEM), solver, Terms(), time.time() - 1000).cost == PROBLEM.cost(quick_tour(PROBLEM))
-    assert solve(Instance(PROBLEM), solver, Terms(time_limit=1), time.time() - 1000).cost == IN_FILE_ORDER
+    solver = "faulty:does=improve_late:after=0.7"
+    assert solve(Instance(PROBLEM), SolveConfig(solver), time.time() - 1000).cost == PROBLEM.cost(quick_tour(PROBLEM))
+    assert solve(Instance(PROBLEM), SolveConfig(solver, time_limit=1), time.time() - 1000).cost == IN_FILE_ORDER
 
 
 def test_a_starting_tour_is_said_to_be_one():
@@ -86,7 +85,7 @@ def test_solve_never_gives_a_tour_over_a_missing_road(cli):
     assert not (cli.folder / "star.tour").exists()
 
 
-@pytest.mark.parametrize("terms", [{"seed": None}, {"seed": 1.5}, {"seed": -1}, {"jobs": None}])
-def test_a_seed_or_a_number_of_jobs_must_be_whole(terms):
+@pytest.mark.parametrize("options", [{"seed": None}, {"seed": 1.5}, {"seed": -1}, {"jobs": None}])
+def test_a_seed_or_a_number_of_jobs_must_be_whole(options):
     with pytest.raises(tspsel.TspselError, match="must be a whole number"):
-        tspsel.solve(PROBLEM, "clk", **terms)
+        tspsel.solve(PROBLEM, "clk", **options)

@@ -34,7 +34,7 @@ def test_sheets_as_pandas_writes_them(tmp_path):
     assert (read(path).ids, read(path).problem.digest) == (CLEAN.ids, CLEAN.problem.digest)
     with pd.ExcelWriter(path, mode="a") as book:
         pd.DataFrame(MATRIX, list("abcd"), list("abcd")).to_excel(book, sheet_name="km", startcol=2)
-    with pytest.raises(TspselError, match="--key: stops, km"):
+    with pytest.raises(TspselError, match="`key`: stops, km"):
         read(path)
     assert read(path, key="km").problem.data.tolist() == MATRIX.tolist()
     with pytest.raises(TspselError, match="unknown sheet 'miles'"):
@@ -60,21 +60,21 @@ def test_faulty_and_huge_workbooks_are_refused(tmp_path, monkeypatch):
         read(rezipped(saved(), "sheet1.xml", lambda xml: xml + b" " * 10**5))
 
 
-def test_maps_with_more_than_points(cli):
-    with zipfile.ZipFile(cli.folder / "stops.kmz", "w") as archive:
+def test_maps_with_more_than_points(write, tmp_path):
+    with zipfile.ZipFile(tmp_path / "stops.kmz", "w") as archive:
         archive.write(REPORTED / "stops.kml", "doc.kml")
-    assert read(cli.folder / "stops.kmz").problem.digest == CLEAN.problem.digest
+    assert read(tmp_path / "stops.kmz").problem.digest == CLEAN.problem.digest
     gpx = (REPORTED / "stops.gpx").read_text()
     route = gpx.replace("wpt", "rtept").replace('1.1">', '1.1"><rte>').replace("</gpx>", "</rte></gpx>")
-    assert read(cli.write("route.gpx", route)).ids == CLEAN.ids
+    assert read(write("route.gpx", route)).ids == CLEAN.ids
     mixed = gpx.replace("</gpx>", '<trk><trkseg><trkpt lat="1" lon="2"/></trkseg></trk></gpx>')
-    assert read(cli.write("mixed.gpx", mixed)).notes == ("these are not read as stops: 1 track point.",)
+    assert read(write("mixed.gpx", mixed)).notes == ("these are not read as stops: 1 track point.",)
     with pytest.raises(TspselError, match="entities"):
-        read(cli.write("entities.gpx", gpx.replace("<gpx", '<!DOCTYPE gpx [<!ENTITY a "b">]><gpx')))
+        read(write("entities.gpx", gpx.replace("<gpx", '<!DOCTYPE gpx [<!ENTITY a "b">]><gpx')))
     document = json.loads((REPORTED / "stops.geojson").read_text())
     document["features"][2]["geometry"] = None
     with pytest.raises(TspselError, match=r"point 3 \(Turku\) has no coordinates"):
-        read(cli.write("gap.geojson", json.dumps(document)))
+        read(write("gap.geojson", json.dumps(document)))
 
 
 def test_a_frame_is_read_by_its_column_names():
@@ -98,7 +98,7 @@ def test_masked_points_and_odd_starts_are_refused():
     with pytest.raises(TspselError, match="masked"):
         read(np.ma.masked_equal(points, 4))
     for start in (2.5, True, [1]):
-        with pytest.raises(TspselError, match="is no city"):
+        with pytest.raises(TspselError, match="is not a city"):
             solve(points, start=start)
     assert read(points).position(np.int64(2)) == 2
 

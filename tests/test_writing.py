@@ -23,9 +23,9 @@ TOUR = np.array([2, 0, 4, 1, 3])
 
 
 @pytest.fixture
-def stops(cli):
+def stops(write):
     return read(
-        cli.write("stops.csv", "name,lat,lon\n" + "".join(f'"{name}",-{n}.5,{n}e-7\n' for n, name in enumerate(NAMES)))
+        write("stops.csv", "name,lat,lon\n" + "".join(f'"{name}",-{n}.5,{n}e-7\n' for n, name in enumerate(NAMES)))
     )
 
 
@@ -46,10 +46,10 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path, stops):
     assert rows[1][1] == "-0.5"
 
 
-def test_the_route_of_a_matrix_reads_back(cli):
-    instance = read(cli.write("roads.csv", "from,to,km\n" + "".join(f'"{a}","{b}",1\n' for a in NAMES for b in NAMES)))
-    write_solution(cli.folder / "route.csv", instance, TOUR, 5)
-    assert read_tour(cli.folder / "route.csv", instance).tolist() == TOUR.tolist()
+def test_the_route_of_a_matrix_reads_back(write, tmp_path):
+    instance = read(write("roads.csv", "from,to,km\n" + "".join(f'"{a}","{b}",1\n' for a in NAMES for b in NAMES)))
+    write_solution(tmp_path / "route.csv", instance, TOUR, 5)
+    assert read_tour(tmp_path / "route.csv", instance).tolist() == TOUR.tolist()
 
 
 def test_a_schedule_reads_back(cli):
@@ -136,6 +136,6 @@ def test_writing_to_redirected_stdout_keeps_what_was_printed(tmp_path):
     ],
 )
 @pytest.mark.parametrize("ids", [("2", "3", "1"), ("2.0", "3.0", "1.0")])
-def test_a_route_saved_as_floats_or_under_comments_reads_by_its_ids(cli, text, ids):
-    instance = read(cli.write("stops.csv", "id,x,y\n{},0,0\n{},0,5\n{},7,0\n".format(*ids)))
-    assert read_tour(cli.write("route.csv", text), instance).tolist() == [1, 2, 0]
+def test_a_route_saved_as_floats_or_under_comments_reads_by_its_ids(write, text, ids):
+    instance = read(write("stops.csv", "id,x,y\n{},0,0\n{},0,5\n{},7,0\n".format(*ids)))
+    assert read_tour(write("route.csv", text), instance).tolist() == [1, 2, 0]
