@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from test_calibration import scenario_of
+from scenarios import scenario_of
 
 from tspsel.scenario.aslib import write_aslib
 from tspsel.scenario.runs import RunScore

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scenarios import LIMIT, run_of, scenario_of
 
 import tspsel
 from tspsel import Study
@@ -15,43 +16,16 @@ from tspsel.evaluation.cross_validation import CrossValidation
 from tspsel.evaluation.fitting import Fitted
 from tspsel.generators import Generator, Order, Sizes
 from tspsel.models import Model, Outputs
-from tspsel.scenario import Runs, Scenario
 from tspsel.scenario.runs import RunScore
 from tspsel.selection.calibration import Calibration
 from tspsel.selection.model_files import load_model, save_model
 from tspsel.selection.tasks import HARDNESS, SELECT
 from tspsel.workspace import Workspace
 
-LIMIT = 10
-
 
 def par10_of(mean):
     """Of exponential times."""
     return mean + np.exp(-LIMIT / mean) * (9 * LIMIT - mean)
-
-
-def scenario_of(scores, solvers=("a", "b"), names=None, size=20):
-    """From a list of runs for each solver on each instance. An instance's name is also its digest and its group."""
-    count = len(scores)
-    names = np.array(names or list(map(str, range(count))), object)
-    return Scenario(
-        "imported",
-        list(solvers),
-        names=names,
-        digests=names,
-        groups=names,
-        kinds=np.full(count, "tsp", object),
-        sizes=np.full(count, size),
-        folds=np.full(count, None),
-        by_gap=np.zeros(count, bool),
-        runs=Runs.of("seconds", scores, len(solvers)),
-    )
-
-
-def run_of(seconds):
-    if seconds <= LIMIT:
-        return RunScore(seconds, limit=LIMIT)
-    return RunScore(10 * LIMIT, solved=False, limit=LIMIT, censored=True)
 
 
 def timed(records, means, seed):

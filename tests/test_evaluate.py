@@ -10,9 +10,9 @@ import pandas as pd
 import psutil
 import pytest
 from conftest import Cli, wait_until
+from scenarios import run_of, scenario_of
 from scipy.spatial import KDTree
 from scipy.stats import binomtest
-from test_calibration import run_of, scenario_of
 
 import tspsel
 from tspsel import Study, TspselError

@@ -79,8 +79,8 @@ def test_a_run_has_not_hung_while_its_supervisor_was_suspended():
     assert (result.status, result.message) == (Status.FINISHED, "")
 
 
-def test_a_job_that_is_never_due_gets_its_whole_limit():
-    result = run(Faulty("spin"), 0.3, due=math.inf)
+def test_a_job_with_no_deadline_gets_its_whole_limit():
+    result = run(Faulty("spin"), 0.3, deadline=math.inf)
     assert (result.status, result.seconds) == (Status.TIMEOUT, 0.3)
 
 

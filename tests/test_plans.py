@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import DATA, ROOT, needs_data, needs_lkh, random_problem
-from test_calibration import run_of
+from scenarios import run_of
 
 import tspsel
 from tspsel import Study, TspselError

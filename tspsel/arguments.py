@@ -33,17 +33,10 @@ def check_positive(**values: float | None) -> None:
             raise TspselError(f"{option(name)} must be a positive number, not {value!r}.")
 
 
-def check_whole(least: int, most: int | None = None, **values: int | None) -> None:
-    for name, value in values.items():
-        if value is not None and not (isinstance(value, Integral) and least <= int(value) <= (most or math.inf)):
-            upper = f" to {most:,}" if most else ""
-            raise TspselError(f"{option(name)} must be a whole number from {least}{upper}, not {value!r}.")
-
-
-def check_seed(seed: int) -> None:
-    if seed is None:
-        raise TspselError(f"{option('seed')} must be a whole number from 0, not None.")
-    check_whole(0, 2**63 - 1, seed=seed)
+def check_whole(name: str, value: int | None, least: int, most: int = 2**63 - 1, *, optional: bool = False) -> None:
+    if not ((optional and value is None) or (isinstance(value, Integral) and least <= int(value) <= most)):
+        upper = f" to {most:,}" if isinstance(value, Integral) and int(value) > most else ""
+        raise TspselError(f"{option(name)} must be a whole number from {least}{upper}, not {value!r}.")
 
 
 def check_printable(**values: str | None) -> None:

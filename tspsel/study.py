@@ -94,8 +94,8 @@ class Study:
         from tspsel.labelling.fitness import FitnessSpec
         from tspsel.labelling.generating import generate
 
-        arguments.check_whole(1, count=count)
-        arguments.check_seed(seed)
+        arguments.check_whole("count", count, 1, optional=True)
+        arguments.check_whole("seed", seed, 0)
         arguments.check_printable(set=set, scheduler=scheduler)
         generator = Generator.load(kind) if kind else None
         text = "-".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
@@ -418,7 +418,7 @@ class Study:
 
 
 def _cores(jobs: int | None) -> int:
-    arguments.check_whole(1, jobs=jobs)
+    arguments.check_whole("jobs", jobs, 1, optional=True)
     return cores_for(jobs)
 
 

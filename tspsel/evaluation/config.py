@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tspsel.arguments import check_positive, check_printable, check_seed, check_whole
+from tspsel.arguments import check_positive, check_printable, check_whole
 from tspsel.errors import TspselError
 from tspsel.portfolio.objectives import GapAtLimit, Objective, TimeToTarget
 from tspsel.selection.tasks import SELECT, Task
@@ -30,9 +30,9 @@ class TrainConfig:
 
     def __post_init__(self) -> None:
         check_positive(hard_above=self.hard_above, time_limit=self.time_limit)
-        check_whole(1, epochs=self.epochs)
-        check_whole(2, folds=self.folds)
-        check_seed(self.seed)
+        check_whole("epochs", self.epochs, 1, optional=True)
+        check_whole("folds", self.folds, 2, optional=True)
+        check_whole("seed", self.seed, 0)
         check_printable(scheduler=self.scheduler)
         if self.folds and self.split:
             raise TspselError(f"give {option('folds')} or {option('split')}, not both.")

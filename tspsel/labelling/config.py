@@ -29,7 +29,7 @@ class LabelConfig:
     def __post_init__(self) -> None:
         if not self.solvers:
             raise TspselError(f"{option('solvers')} names none. Choose from: {', '.join(Solver.installed())}.")
-        check_whole(0, 10_000, runs=self.runs)
+        check_whole("runs", self.runs, 0, 10_000)
         check_positive(time_limit=self.time_limit)
         check_choice("measure", self.measure, Measure)
 

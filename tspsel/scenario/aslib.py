@@ -88,5 +88,5 @@ def _description(name: str, cutoff: int, solvers: list[str], features: list[str]
 
 
 def _ascii(name: str) -> str:
-    """Names that differ stay different, and no name is left with a character that ARFF has to escape."""
+    """Names that differ stay different, and none keeps a quote or a backslash, which some ARFF readers get wrong."""
     return quote(name, safe=" !#$&()*+,/:;<=>?@[]^`{|}", errors="surrogateescape")

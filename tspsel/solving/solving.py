@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tspsel.arguments import PathLike, check_positive, check_seed, check_whole
+from tspsel.arguments import PathLike, check_positive, check_whole
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.formats.roads import check_roads, first_missing_road
@@ -45,8 +45,8 @@ class SolveConfig:
 
     def __post_init__(self) -> None:
         check_positive(time_limit=self.time_limit)
-        check_seed(self.seed)
-        check_whole(1, jobs=self.jobs)
+        check_whole("seed", self.seed, 0)
+        check_whole("jobs", self.jobs, 1)
         if self.solver and self.model and not Solver.load(self.solver).wants_guess:
             raise TspselError(f"give {option('solver')} or {option('model')}, not both, unless the solver is guided.")
 
