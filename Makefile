@@ -17,8 +17,11 @@ lint: $(INSTALLED)
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports" --no-cache
 
+# The tests start hundreds of processes. Where Python may not write bytecode, each would compile tspsel again.
+# Some tests wait for a signal or a deadline, so it takes three workers to keep two cores busy.
 test: lint
-	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
+	"$(BIN)/python" -m compileall -q tspsel
+	"$(BIN)/pytest" --numprocesses 3 --dist loadfile
 	$(MAKE) test-plugins
 
 # Into a folder of their own, and without their pins, which would downgrade packages in .venv.

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -18,6 +19,7 @@ from tspsel.workspace.results import Query
 from tspsel.workspace.scenarios import load_scenario
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Test files run side by side.
+gc.set_threshold(100_000)  # Collecting among the million objects that torch imports is slow.
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("TSPSEL_DATA") or ROOT.parent / "shared" / "data")
 REPORTED = ROOT / "tests" / "reported"
