@@ -74,7 +74,7 @@ def test_labels_and_optima_from_an_index_of_names():
 
 
 def test_what_is_not_a_table_of_results_is_refused():
-    with pytest.raises(TspselError, match="no header with a column 'instance'"):
+    with pytest.raises(TspselError, match="no column 'instance'"):
         runs(RUNS.drop(columns="instance"))
     with pytest.raises(TspselError, match="'solved' is neither true nor false"):
         runs(RUNS.assign(solved=[True, None, False]))

@@ -67,6 +67,48 @@ def test_the_frame_of_runs_has_the_par10_that_label_reports(study):
     assert (runs["par10"] == 6000).any()
 
 
+def test_a_run_that_a_longer_one_replaced_has_no_par10(study, tmp_path):
+    study.import_({"far": random_problem(30)}, optima=pd.Series({"far": 1}))
+    for limit in np.float32([0.125, 0.25]):
+        result = study.label("faulty", runs=1, time_limit=limit, jobs=1)
+    runs = study.runs()
+    assert (runs["par10"].isna().tolist(), runs["par10"].mean()) == ([True, False], result.solvers[0]["par10"])
+    other = Study(tmp_path / "other")
+    other.import_({"far": random_problem(30)}, runs=runs.dropna(subset="par10").assign(seconds=0.01))
+    assert other.runs()["par10"].tolist() == [2.5]
+
+
+def test_numpy_numbers_and_numbered_instances(study):
+    wide = TIMES.drop(columns="instance").astype(int)
+    points = dict(enumerate(POINTS.values()))
+    result = study.import_(
+        points, runs=wide.rename_axis("instance"), columns="a,b", cutoff=wide["a"].max(), labels=wide.idxmin(axis=1)
+    )
+    assert (result.runs, result.labels, study.runs()["par10"].max()) == (24, 12, 120)
+    options = {"task": "hardness", "source": "imported", "jobs": 1}
+    assert study.train("glance:trees=3", hard_above=np.int64(3), **options).hard_above == 3
+    fits = [study.evaluate("glance:trees=3", seed=seed, folds=2, **options)["fitted"][0] for seed in (0, np.int64(0))]
+    assert fits == [2, 0]
+
+
+def test_a_bad_instance_in_memory_is_named_or_skipped(study, caplog):
+    instances = {"good": POINTS["p0"], "bad": np.full((5, 2), np.nan)}
+    with pytest.raises(TspselError, match=r"^bad: row 1"):
+        study.import_(instances)
+    assert study.import_(instances, skip_bad=True).added == 1
+    assert "skipped bad" in caplog.text
+    study.remove(set="imported")
+    assert study.instances()["best_cost"].tolist() == []
+
+
+def test_the_best_cost_of_imported_runs(study, tmp_path):
+    study.import_({"p0": POINTS["p0"]})
+    study.label("clk:kicks=5", runs=1, time_limit=600, jobs=1)
+    other = Study(tmp_path / "other")
+    other.import_(study.export(["instances", "runs"], out=tmp_path / "export").path)
+    assert other.instances()["best_cost"].tolist() == study.instances()["best_cost"].dropna().tolist()
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -83,6 +125,11 @@ def test_the_frame_of_runs_has_the_par10_that_label_reports(study):
         (lambda study: study.train(task="selection"), "Did you mean 'select'"),
         (lambda study: study.import_(np.zeros((5, 2))), "a dictionary from their names"),
         (lambda study: study.import_(POINTS, cutoff=5), "Give it with `runs`"),
+        (lambda study: study.import_(TIMES), "a dictionary from their names"),
+        (lambda study: study.import_({".": POINTS["p0"]}), "cannot be the name"),
+        (lambda study: study.train(["glance"]), "the name of one model"),
+        (lambda study: study.evaluate(measure=None), "unknown measure"),
+        (lambda study: study.remove(set=[], solver="eax"), "`set` names no set"),
         (lambda study: study.remove(), "say what to remove"),
     ],
 )

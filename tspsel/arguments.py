@@ -2,10 +2,11 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, ParamSpec, TypeAlias, TypeVar, get_args
 
 from tspsel.errors import TspselError, unknown
 from tspsel.wording import option
@@ -15,15 +16,28 @@ Source: TypeAlias = Literal["measured", "imported", "labels"]
 Measure: TypeAlias = Literal["seconds", "effort"]
 Names: TypeAlias = str | Iterable[str] | None
 PathLike: TypeAlias = str | os.PathLike[str]
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 
 
 def workspace_folder(folder: PathLike | None) -> Path:
-    return Path(folder or os.environ.get("TSPSEL_WORKSPACE") or "tspsel-workspace")
+    return Path(folder or os.environ.get("TSPSEL_WORKSPACE") or "tspsel-workspace").expanduser()
+
+
+def with_plain_numbers(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Turns NumPy's numbers among the keyword arguments into Python's, since SQLite and JSON cannot store them."""
+
+    @wraps(function)
+    def call(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        kwargs.update({name: value.item() for name, value in kwargs.items() if getattr(value, "ndim", None) == 0})  # type: ignore[attr-defined]
+        return function(*args, **kwargs)
+
+    return call
 
 
 def check_choice(name: str, value: str | None, choices: Any) -> None:
-    """`choices` is a `Literal` type. None passes, and stands for the default."""
-    if value is not None and value not in get_args(choices):
+    """`choices` is a `Literal` type."""
+    if value not in get_args(choices):
         raise unknown(name, str(value), get_args(choices))
 
 
@@ -47,7 +61,16 @@ def check_printable(**values: str | None) -> None:
 
 def distinct(names: Names) -> tuple[str, ...]:
     """One name or several, without repeats."""
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(() if names is None else map(str, names)))
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return () if names is None else (str(names),)
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def set_names(sets: Names) -> tuple[str, ...]:
+    """None stands for all sets. An empty list must not, since a filter that matches nothing gives one."""
+    if not (names := distinct(sets)) and sets is not None:
+        raise TspselError(f"{option('set')} names no set. To use all of them, leave it out.")
+    return names
 
 
 def comma_list(names: Names) -> tuple[str, ...]:

@@ -1,9 +1,10 @@
 """A whole study from Python. Each method imports what it needs, so that a command starts quickly."""
 
+import logging
 import math
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +12,10 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from tspsel import arguments
-from tspsel.arguments import Measure, Names, PathLike, Source, TaskName, comma_list, distinct
+from tspsel.arguments import Measure, Names, PathLike, Source, TaskName, comma_list, set_names, with_plain_numbers
 from tspsel.errors import TspselError
 from tspsel.formats import Instance, ReadOptions
+from tspsel.formats.files import check_writable, errors_in
 from tspsel.models import Model
 from tspsel.running import cores_for
 from tspsel.selection.tasks import SELECT, Task, task_named
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
     from tspsel.workspace.importing import ImportResult
     from tspsel.workspace.removing import RemoveResult
     from tspsel.workspace.status import WorkspaceStatus
+
+log = logging.getLogger(__name__)
 
 
 class Study:
@@ -59,6 +63,7 @@ class Study:
         """Lets a study be given as the `workspace` of `select`, `predict` and `solve`."""
         return str(self.folder)
 
+    @with_plain_numbers
     def generate(
         self,
         kind: str | None = None,
@@ -107,6 +112,7 @@ class Study:
             self.folder, generator, order, fitness, set, Path(out) if out else None, _cores(jobs), scheduler
         )
 
+    @with_plain_numbers
     def import_(
         self,
         paths: Any = (),
@@ -120,7 +126,7 @@ class Study:
         skip_bad: bool = False,
         **read_options: Any,
     ) -> "ImportResult":
-        """Brings in your own instances and results. If it fails, it changes nothing.
+        """Brings in your own instances and results. If it fails, it stores none of them.
 
         Args:
             paths: A file, folder or archive, or a list of them. A dictionary gives instances that are in memory: its
@@ -134,12 +140,11 @@ class Study:
             skip_bad: Whether to pass over unreadable files, and rows that name no instance.
             read_options: The options of `tspsel.read`, such as `latlon`.
         """
-        from tspsel.api import read
         from tspsel.workspace.importing import ImportSpec, import_into
 
         files, instances = list[Path](), list[Instance]()
         if isinstance(paths, Mapping):
-            instances = [replace(read(source, **read_options), name=str(name)) for name, source in paths.items()]
+            instances = list(_read_named(paths, read_options, skip_bad))
         else:
             files = _as_paths(paths)
         tables = [Path(table) if isinstance(table, str | os.PathLike) else table for table in (runs, labels, optima)]
@@ -154,6 +159,7 @@ class Study:
         with Workspace.open(self.folder, create=bool(files or instances)) as workspace:
             return import_into(workspace, spec)
 
+    @with_plain_numbers
     def label(
         self,
         solvers: Names,
@@ -170,7 +176,7 @@ class Study:
 
         Args:
             solvers: The solvers with their parameters, such as `["eax:population=30", "lkh"]`.
-            time_limit: The CPU seconds of each run. By default, a hundredth of the cities, from 1 to 120.
+            time_limit: The CPU seconds of each run. By default, the number of cities over 100, but from 1 to 120.
             runs: The number of seeds for each solver and instance. With 0, it only looks for the optima.
             retry_failed: Whether to repeat the runs that crashed.
 
@@ -183,7 +189,7 @@ class Study:
 
         arguments.check_printable(scheduler=scheduler)
         chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
-        config, sets = LabelConfig(list(chosen.values()), runs, time_limit, retry_failed, measure), distinct(set)
+        config, sets = LabelConfig(list(chosen.values()), runs, time_limit, retry_failed, measure), set_names(set)
         with Workspace.open(self.folder) as workspace:
             result = label(workspace, workspace.records(*sets), config, _cores(jobs), scheduler)
             return with_ranking(result, workspace, sets, config)
@@ -201,10 +207,11 @@ class Study:
 
         plugin = _model(model, task_named(task))
         with Workspace.open(self.folder.resolve()) as workspace:
-            digests = [record.digest for record in workspace.records(*distinct(set))]
+            digests = [record.digest for record in workspace.records(*set_names(set))]
             _, examples = build_inputs(workspace, plugin, digests, _cores(jobs))
         return SimpleNamespace(graphs=len(examples), path=str(examples.store.path))
 
+    @with_plain_numbers
     def train(
         self,
         model: str | None = None,
@@ -230,7 +237,7 @@ class Study:
             name: The name to store it under. By default, the model's.
             hard_above: For hardness, the PAR10 above which an instance is hard. By default, the median.
             split: The percentages to learn from, to choose the epoch on, and to test on, such as `(50, 30, 20)`.
-            epochs: Train a network for exactly so many. By default it stops early, within 150.
+            epochs: The number of epochs to train a network for. By default it stops early, within 150.
             seed: It fixes the folds and all randomness in training.
             device: Where to train a network: `cpu`, `cuda` or `mps`.
         """
@@ -242,12 +249,13 @@ class Study:
         config = TrainConfig(task_named(task), hard_above, percentages(split), epochs, seed, _cores(jobs), device)
         plugin, query = (
             _model(model, config.task),
-            Query(distinct(set), comma_list(solvers), source, measure, config.task),
+            Query(set_names(set), comma_list(solvers), source, measure, config.task),
         )
         check_name(name := plugin.name if name is None else name)
         with Workspace.open(self.folder) as workspace:
             return train(workspace, load_scenario(workspace, query), plugin, name, config)
 
+    @with_plain_numbers
     def evaluate(
         self,
         model: Names = None,
@@ -271,7 +279,7 @@ class Study:
         scheduler: str | None = None,
         device: str = "cpu",
     ) -> "pd.DataFrame":
-        """Cross-validates models on the same folds, and returns a row for each. It also takes the arguments of `train`.
+        """Cross-validates models on the same folds, and returns a row for each. `train` describes the other arguments.
 
         Args:
             model: One model or several, with their parameters.
@@ -280,7 +288,8 @@ class Study:
             rotate: Whether to turn each test instance by a random angle.
             angle: Turn each test instance by this many degrees.
             shuffle_labels: Whether to train on shuffled results and score on the real ones, as a control.
-            calibration: Whether answers leave the baseline's only as far as validation supports.
+            calibration: Whether to pull the model's answers towards the training set's rates and means, by as much as
+                validation calls for. Without it, the model's raw answers are scored.
         """
         import pandas as pd
 
@@ -293,7 +302,7 @@ class Study:
             task_named(task), hard_above, percentages(split), epochs, seed, _cores(jobs), device,
             folds, time_limit, scheduler, calibration, shuffle_labels,
         )  # fmt: skip
-        query = Query(distinct(set), comma_list(solvers), source, measure, config.task)
+        query = Query(set_names(set), comma_list(solvers), source, measure, config.task)
         models = _models(config.task.default_model if model is None else model, config.task)
         if not models:
             raise TspselError(f"{option('model')} names none. Choose from: {', '.join(Model.installed())}.")
@@ -315,6 +324,7 @@ class Study:
             predictions=paths,
         )
 
+    @with_plain_numbers
     def report(
         self,
         out: PathLike = "tspsel-report.html",
@@ -332,17 +342,16 @@ class Study:
         Args:
             out: The file to write.
             model: The selectors to cross-validate. By default, `glance`.
-            epochs: Train networks for exactly so many.
+            epochs: The number of epochs to train networks for.
         """
         from tspsel.evaluation.config import TrainConfig
-        from tspsel.formats.files import check_writable
         from tspsel.report.overview import collect_overview
         from tspsel.report.page import write_report
 
         if (path := Path(out)).suffix.lower() not in (".html", ".htm"):
             raise TspselError(f"{option('out', str(out))} must name an .html file.")
         check_writable(path, keeping=self.folder)
-        models, query = _models(model, SELECT), Query(distinct(set), comma_list(solvers), source, measure)
+        models, query = _models(model, SELECT), Query(set_names(set), comma_list(solvers), source, measure)
         config = TrainConfig(epochs=epochs, jobs=_cores(jobs) if models else 1)
         with Workspace.open(self.folder) as workspace:
             overview = collect_overview(workspace, query, models, config)
@@ -369,7 +378,7 @@ class Study:
         """
         from tspsel.workspace.exporting import export
 
-        query = Query(distinct(set), comma_list(solvers), source)
+        query = Query(set_names(set), comma_list(solvers), source)
         with Workspace.open(self.folder) as workspace:
             written = export(workspace, comma_list(parts), Path(out), query, solutions=solutions, jobs=_cores(jobs))
         return SimpleNamespace(path=str(out), **{part: str(path) for part, path in written.items()})
@@ -387,34 +396,34 @@ class Study:
         """
         from tspsel.workspace.removing import remove
 
-        return remove(self.folder, distinct(set), solver, model, (lambda _: None) if yes else _confirm)
+        return remove(self.folder, set_names(set), solver, model, (lambda _: None) if yes else _confirm)
 
     def status(self, *, set: Names = None) -> "WorkspaceStatus":
         """Counts what the workspace holds."""
         from tspsel.workspace.status import workspace_status
 
-        return workspace_status(self.folder, *distinct(set))
+        return workspace_status(self.folder, *set_names(set))
 
     def instances(self, *, set: Names = None) -> "pd.DataFrame":
         """A row for each instance of each set, with its size and the best cost known."""
         from tspsel.workspace.frames import instance_frame
 
         with Workspace.open(self.folder) as workspace:
-            return instance_frame(workspace, distinct(set))
+            return instance_frame(workspace, set_names(set))
 
     def runs(self, *, set: Names = None) -> "pd.DataFrame":
-        """A row for each timed or imported run. `par10` is NaN for a run that failed, is stale, or had no target."""
+        """A row for each timed or imported run. `par10` is NaN for a run that does not count as a label."""
         from tspsel.workspace.frames import run_frame
 
         with Workspace.open(self.folder) as workspace:
-            return run_frame(workspace, distinct(set))
+            return run_frame(workspace, set_names(set))
 
     def features(self, *, set: Names = None, jobs: int | None = None) -> "pd.DataFrame":
         """A row for each TSP instance of each set, with the features that `export` writes and `rf` learns from."""
         from tspsel.workspace.frames import feature_frame
 
         with Workspace.open(self.folder) as workspace:
-            return feature_frame(workspace, distinct(set), _cores(jobs))
+            return feature_frame(workspace, set_names(set), _cores(jobs))
 
 
 def _cores(jobs: int | None) -> int:
@@ -423,6 +432,8 @@ def _cores(jobs: int | None) -> int:
 
 
 def _model(spec: str | None, task: Task) -> Model:
+    if not isinstance(spec, str | None):
+        raise TspselError(f"{option('model')} must be the name of one model, not {spec!r}.")
     return Model.load(spec or task.default_model).for_task(task.name)
 
 
@@ -431,10 +442,26 @@ def _models(specs: Names, task: Task) -> list[Model]:
 
 
 def _as_paths(paths: Any) -> list[Path]:
-    try:
-        return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    except TypeError:
-        raise TspselError("give paths, or for instances in memory a dictionary from their names to them.") from None
+    is_one = isinstance(paths, str) or hasattr(paths, "columns") or not isinstance(paths, Iterable)
+    paths = [paths] if is_one else list(paths)
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TspselError("give paths, or for instances in memory a dictionary from their names to them.")
+    return list(map(Path, paths))
+
+
+def _read_named(sources: Mapping[Any, Any], read_options: dict[str, Any], skip_bad: bool) -> Iterator[Instance]:
+    from tspsel.api import read
+
+    for key, source in sources.items():
+        if not (name := str(key)).strip("./ "):
+            raise TspselError(f"{name!r} cannot be the name of an instance.")
+        try:
+            with errors_in(name):
+                yield replace(read(source, **read_options), name=name)
+        except TspselError as error:
+            if not skip_bad:
+                raise
+            log.warning("skipped %s", error)
 
 
 def _confirm(result: "RemoveResult") -> None:

@@ -38,7 +38,7 @@ def run(
         bool, typer.Option("--shuffle-labels", help="A control: train on shuffled results, and score on the real ones.")
     ] = False,
     calibration: Annotated[
-        bool, typer.Option(help="Leave the baseline only as far as validation supports. It takes further fits.")
+        bool, typer.Option(help="Pull answers towards the training set's means, as validation calls for.")
     ] = True,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

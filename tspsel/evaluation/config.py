@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tspsel.arguments import check_positive, check_printable, check_whole
 from tspsel.errors import TspselError
-from tspsel.portfolio.objectives import GapAtLimit, Objective, TimeToTarget
+from tspsel.portfolio.objectives import ExcessAtLimit, Objective, TimeToTarget
 from tspsel.selection.tasks import SELECT, Task
 from tspsel.wording import option
 
@@ -41,7 +41,7 @@ class TrainConfig:
 
     @property
     def objective(self) -> Objective:
-        return GapAtLimit(self.time_limit) if self.time_limit else TimeToTarget()
+        return ExcessAtLimit(self.time_limit) if self.time_limit else TimeToTarget()
 
 
 def percentages(split: str | Sequence[int] | None) -> tuple[int, ...] | None:

@@ -1,4 +1,4 @@
-"""Measures how far a scenario's winners are the luck of the seeds."""
+"""Measures how much a scenario's winners depend on the solvers' random seeds."""
 
 from typing import Any
 

@@ -44,10 +44,10 @@ def usable_instances(
             f"Add another with {command('label', solvers=...)}."
         )
     needs = {"labels": "a label", "optima": "a known optimum above 0"}
-    needed = needs.get(scenario.source, f"a current result for each of {solvers}")
+    needed = needs.get(scenario.source, f"current results for all of {solvers}")
     if scenario.left_out:
         log.warning("%d instances lack %s, and are left out.", scenario.left_out, needed)
-    scenario = config.objective.restrict(scenario)
+    scenario = config.objective.restrict(scenario) if scenario else scenario
     taken = [build_inputs(workspace, model, scenario.digests, config.jobs)[0] for model in models]
     scenario = scenario.leaving_out(~np.all(taken, axis=0))
     if scenario.group_count < 2:

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from tspsel.features.bounds import estimate
 from tspsel.features.canonical import canonical
 from tspsel.features.glance import basic_features, cosines
-from tspsel.features.probes import Probes, probe
+from tspsel.features.searches import Probes, probe
 from tspsel.features.summaries import NamedValues, skewness, summarise
 from tspsel.problems import JobShop, Problem, Tsp, trees
 from tspsel.problems.tours import successors

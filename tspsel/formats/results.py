@@ -86,16 +86,17 @@ EXPORT_MARK = "tspsel-export.json"
 """The name of the file that marks a folder as exported by tspsel."""
 
 
-def read_results(source: Any, parse: Callable[[str], Parsed]) -> Parsed:
+def read_results(source: Any, parse: Callable[[str], Parsed], series_title: str = "") -> Parsed:
     """Reads a table of results.
 
     Args:
         source: The path of a text file or workbook, or a pandas or Polars data frame. A frame is read as its CSV file
             would be, so an index of instance names is its first column, and its first row is on line 2.
         parse: One of the `parse_` functions below.
+        series_title: The column that a pandas Series stands for.
     """
     if not isinstance(source, str | os.PathLike):
-        return parse(_frame_as_csv(source))
+        return parse(_frame_as_csv(source, series_title))
     content = read_bytes(Path(source))
     if is_workbook(members := zip_members(content)):
         return parse_workbook(content, lambda _, text: parse(text))
@@ -139,15 +140,20 @@ def format_trace(trace: Sequence[tuple[float, float, float | None]]) -> str:
     return json.dumps(trace, separators=(",", ":")) if trace else ""
 
 
-def _frame_as_csv(frame: Any) -> str:
+def _frame_as_csv(frame: Any, series_title: str) -> str:
     if hasattr(frame, "write_csv"):
         return str(frame.write_csv())
     if not hasattr(frame, "to_csv"):
         raise TspselError(f"a table of results must be a file's path or a data frame, not {type(frame).__name__}.")
-    names = frame.index.names
-    is_row_numbers = not any(names) and list(frame.index) == list(range(len(frame)))
-    repeats_columns = set(names) <= set(getattr(frame, "columns", ()))  # A Series has no columns.
-    return str(frame.to_csv(index=not (is_row_numbers or repeats_columns), lineterminator="\n"))
+    is_series = not hasattr(frame, "columns")
+    frame = frame.to_frame(series_title or frame.name) if is_series else frame
+    is_row_numbers = not is_series and not any(frame.index.names) and list(frame.index) == list(range(len(frame)))
+    if set(_INSTANCE).isdisjoint(column_key(str(title)) for title in (*frame.columns, *frame.index.names)):
+        if is_row_numbers:  # Instances may be numbered too, but another column could be what names them.
+            raise TspselError("there is no column 'instance'. If the index names them, use .rename_axis('instance').")
+        frame = frame.rename_axis(["instance", *frame.index.names[1:]])
+    keeps_index = not (is_row_numbers or set(frame.index.names) <= set(frame.columns))
+    return str(frame.to_csv(index=keeps_index, lineterminator="\n"))
 
 
 def _parse(text: str) -> Table:
@@ -203,7 +209,8 @@ def _folds_and_groups(table: Table) -> list[Annotation]:
 def _long_runs(table: Table) -> list[RunRow]:
     seconds = table.require("seconds", "runtime", "time")
     table.refuse_units([seconds], _NOT_SECONDS, "seconds")
-    numbers = table.numbers(seconds, *map(table.find, _NUMBERS[1:]), optional=True)
+    number_columns = [seconds, table.find("limit", "time_limit"), *map(table.find, _NUMBERS[2:])]
+    numbers = table.numbers(*number_columns, optional=True)
     out_of_range = (numbers[:, :3] < 0).any(axis=1) | np.isinf(numbers).any(axis=1)
     _refuse_where(out_of_range, table, "a number is negative or infinite")
     counts = numbers[:, -len(_COUNTS) :]
@@ -219,7 +226,7 @@ def _long_runs(table: Table) -> list[RunRow]:
     flags, flag_columns = _statuses_from_flags(table)
     others = [bool(unit) and not re.fullmatch(r"(?i)s|sec(ond)?s?", unit) for unit in table.texts(table.find("unit"))]
     _refuse_where(others, table, "the unit is not seconds")
-    _warn_of_unused_columns(table, [seconds, *map(table.find, (*_NUMBERS, "unit")), *columns.values(), *flag_columns])
+    _warn_of_unused_columns(table, [*number_columns, table.find("unit"), *columns.values(), *flag_columns])
     runs = []
     for line, words, values, flag in zip(table.lines, texts, numbers.tolist(), flags, strict=True):
         figures = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tspsel.arguments import Measure, check_choice, check_positive, check_whole
 from tspsel.errors import TspselError
-from tspsel.scenario.objectives import default_limit
+from tspsel.scenario.limits import default_limit
 from tspsel.solvers import Solver
 from tspsel.wording import option
 from tspsel.workspace import InstanceRecord

@@ -19,7 +19,7 @@ from tspsel.generators import Order
 from tspsel.labelling.config import REFERENCE_LIMITS, REFERENCE_SEED, REFERENCE_SOLVERS
 from tspsel.problems import Tsp
 from tspsel.running import Executor, Job, Run, Status
-from tspsel.scenario.objectives import default_limit
+from tspsel.scenario.limits import default_limit
 from tspsel.scenario.runs import LEAST_COST
 from tspsel.solvers import Solver
 from tspsel.solving.guiding import CostGuide

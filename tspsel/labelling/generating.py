@@ -72,7 +72,11 @@ def generate(
 def _check(generator: Generator | None, order: Order, fitness: FitnessSpec, scheduler: str | None) -> None:
     name = generator.name if generator else "the default mix"
     if bool(order.path) != bool(generator and generator.takes_path):
-        raise TspselError(f"{name} takes no path." if order.path else f"give the PATH of the files after {name}.")
+        raise TspselError(
+            f"{name} takes no path."
+            if order.path
+            else f"{name} needs the path of a folder or an archive as its next argument."
+        )
     if generator and generator.takes_arena:
         if fitness.easy == fitness.hard:
             raise TspselError(

@@ -10,7 +10,7 @@ from tspsel.labelling.config import REFERENCE_LIMITS, REFERENCE_SEED, REFERENCE_
 from tspsel.problems import KINDS, Problem, reaches
 from tspsel.progress import progress
 from tspsel.running import Executor, Job, Run, Status, executor_for
-from tspsel.scenario.objectives import has_target
+from tspsel.scenario.limits import has_target
 from tspsel.solvers import Solver
 from tspsel.solving.guiding import CostGuide
 from tspsel.wording import command, option
@@ -35,7 +35,7 @@ class LabelResult:
     solvers: list[dict[str, Any]] = field(default_factory=list)
     """Each solver's wins, PAR10, share of runs solved, and mean excess."""
     label_noise: dict[str, Any] | None = None
-    """How far the winners are the luck of the seeds. None without two solvers and two runs of each."""
+    """How much the winners depend on the seeds. None without two solvers and two runs of each."""
 
 
 class LabellingInterrupted(KeyboardInterrupt):
@@ -151,9 +151,9 @@ class _Labeller:
         if (seeds and not has_target(record.size)) or (reference and reference.proven):
             return timed
         exact = [spec for spec in solvers if self.solvers[spec].exact]
-        finders = [*exact[:1], REFERENCE_SOLVERS[record.kind]]
-        finding = [_MissingRun(Origin.REFERENCE, spec, REFERENCE_SEED, REFERENCE_LIMITS * limit) for spec in finders]
-        return lacking(finding)[:1] + timed
+        searchers = [*exact[:1], REFERENCE_SOLVERS[record.kind]]
+        searches = [_MissingRun(Origin.REFERENCE, spec, REFERENCE_SEED, REFERENCE_LIMITS * limit) for spec in searchers]
+        return lacking(searches)[:1] + timed
 
     def _next_job(self, machine: str) -> Job | None:
         return self._job_from(self.waiting[machine], machine) or self._job_from(self.waiting[None], machine)

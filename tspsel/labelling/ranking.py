@@ -34,7 +34,7 @@ def with_ranking(result: LabelResult, workspace: Workspace, sets: tuple[str, ...
         {
             "solver": solver,
             "wins": round(float(scenario.winners[:, column].sum()), 2),
-            "par10": _finite_mean(scenario.costs[~scenario.by_gap, column]),
+            "par10": _finite_mean(scenario.costs[~scenario.by_excess, column]),
             "solved": float(scenario.solved[:, column].mean()),
             "excess": _finite_mean(scenario.excesses[:, column]),
         }

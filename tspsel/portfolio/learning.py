@@ -7,7 +7,7 @@ from tspsel.portfolio.candidates import best_portfolio, candidate_plans, coarse_
 from tspsel.portfolio.planner import LIMITS_PER_CITY, Planner, typical_seconds
 from tspsel.portfolio.simulation import PlanTable, simulate, simulate_excess
 from tspsel.scenario import Scenario
-from tspsel.scenario.objectives import LARGEST_WITH_TARGET
+from tspsel.scenario.limits import LARGEST_WITH_TARGET
 from tspsel.scenario.runs import LEAST_COST
 from tspsel.solvers import Solver
 
@@ -41,7 +41,7 @@ def learn_planner(scenario: Scenario, *, for_limits: bool = True) -> Planner:
             "sizes": sizes,
             "longest": weights @ (part.limits / part.sizes) / weights.sum(axis=1),
             "wins": weights @ part.winners / weights.sum(axis=1, keepdims=True),
-            **_learn_times(part.subset(~part.by_gap), sizes, plans, anytime),
+            **_learn_times(part.subset(~part.by_excess), sizes, plans, anytime),
             **_learn_limits(part if for_limits else part.subset(part.sizes > largest / 4), sizes, static),
         }
         arrays |= {f"{kind}.{name}": array.astype(np.float32) for name, array in learned.items()}

@@ -1,4 +1,4 @@
-"""The two ways to score solvers and plans on a scenario: by the time to the optimum, or by the gap at a limit."""
+"""The two ways to score solvers and plans on a scenario: by the time to the optimum, or by the excess at a limit."""
 
 import logging
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from tspsel.errors import TspselError
 from tspsel.portfolio.simulation import PlanTable, excess_alone, simulate, simulate_excess
 from tspsel.running.plans import Plan, solvers_of
 from tspsel.scenario import Scenario
-from tspsel.scenario.objectives import gap_as_cost
+from tspsel.scenario.limits import excess_as_cost
 from tspsel.wording import command, option
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class TimeToTarget:
 
     def limit_on(self, scenario: Scenario, row: int) -> float | None:
         """The limit that a plan for this instance should aim at."""
-        return scenario.limits[row] if scenario.by_gap[row] else None
+        return scenario.limits[row] if scenario.by_excess[row] else None
 
     def solver_costs(self, scenario: Scenario) -> np.ndarray:
         """(instances, solvers)"""
@@ -37,12 +37,12 @@ class TimeToTarget:
         if len(used := solvers_of(plan)) == 1:
             return float(scenario.costs[row, scenario.solvers.index(used[0])] + delay)
         if limit := self.limit_on(scenario, row):
-            return gap_as_cost(GapAtLimit(limit).plan_cost(scenario, row, plan, 0.0), limit) + delay
+            return excess_as_cost(ExcessAtLimit(limit).plan_cost(scenario, row, plan, 0.0), limit) + delay
         return float(simulate(scenario.runs, row, PlanTable.of(plan, scenario.solvers))[0] + delay)
 
 
 @dataclass(frozen=True)
-class GapAtLimit:
+class ExcessAtLimit:
     limit: float
     metric = "excess"
 
@@ -68,4 +68,4 @@ class GapAtLimit:
         return float(simulate_excess(scenario.runs, row, plans, np.array([self.limit - delay]))[0, 0])
 
 
-Objective: TypeAlias = TimeToTarget | GapAtLimit
+Objective: TypeAlias = TimeToTarget | ExcessAtLimit

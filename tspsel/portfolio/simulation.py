@@ -7,7 +7,7 @@ import numpy as np
 
 from tspsel.running.plans import Phase, Plan
 from tspsel.scenario import Runs
-from tspsel.scenario.objectives import PENALTY
+from tspsel.scenario.limits import PENALTY
 
 _NO_TOUR = 0.25
 """Having no tour yet counts as the worst first tour of any run, or as this excess if that is more.

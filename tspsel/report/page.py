@@ -15,7 +15,7 @@ from tspsel.formats.files import write_text
 from tspsel.report import charts
 from tspsel.report.overview import Overview
 from tspsel.scenario import Scenario
-from tspsel.wording import figure
+from tspsel.wording import command, figure
 
 _STYLE: dict[Any, Any] = {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
 _SELECTOR_COLUMNS = {
@@ -34,6 +34,7 @@ def write_report(path: Path, title: str, study: Overview) -> list[str]:
     """Returns the headings of the sections."""
     environment = jinja2.Environment(loader=jinja2.PackageLoader("tspsel.report", ""), autoescape=True)
     environment.filters |= {"png": _as_png, "cell": _as_cell}
+    environment.globals["command"] = command
     sections: list[str] = []
     tables = {"solvers": _solver_table(study.whole) if study.whole else None, "selectors": _selector_table(study)}
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tspsel.scenario.objectives import PENALTY
+from tspsel.scenario.limits import PENALTY
 from tspsel.scenario.runs import Runs
 
 
@@ -27,8 +27,8 @@ class Scenario:
     """Related instances have the same text here, and stay in one fold."""
     folds: np.ndarray
     """The name of each instance's imported fold. It is None if there is none, and empty if its sets disagree."""
-    by_gap: np.ndarray
-    """Marks the instances whose costs stand for the gap at the time limit, and not for a time to the optimum."""
+    by_excess: np.ndarray
+    """Marks the instances whose costs stand for the excess at the time limit, and not for a time to the optimum."""
     runs: Runs
     labels: np.ndarray | None = None
     """The name of the best solver, or else `easy` or `hard`."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from tspsel.portfolio.planner import PlanEstimates, Planner
 from tspsel.running.plans import Plan, alone
-from tspsel.scenario.objectives import default_limit
+from tspsel.scenario.limits import default_limit
 
 _SAFE_SLOWNESS = 4
 _SIZE_MARGIN = 1.25

@@ -38,23 +38,23 @@ def predict(resolver: ModelResolver, instance: Instance) -> Prediction:
     return PREDICTORS[resolver.task](Prediction(instance.name, answer.model.name, answer.notes), answer, instance)
 
 
-def _with_cost(blank: Prediction, answer: ModelAnswer, instance: Instance) -> Prediction:
+def _with_cost(prediction: Prediction, answer: ModelAnswer, instance: Instance) -> Prediction:
     interval, bounds = (
         None if pairs is None else (float(pairs[0, 0]), float(pairs[0, 1]))
         for pairs in (answer.outputs.intervals, answer.outputs.bounds)
     )
     if instance.problem.lacks_roads:
         if bounds is None:
-            raise TspselError(f"{blank.model} cannot allow for missing roads. Use a `bounded` model, or `solve`.")
+            raise TspselError(f"{prediction.model} cannot allow for missing roads. Use a `bounded` model, or `solve`.")
         check_cost_on_roads(instance, bounds)
-    return replace(blank, cost=float(answer.outputs.values[0, 0]), interval=interval, bounds=bounds)
+    return replace(prediction, cost=float(answer.outputs.values[0, 0]), interval=interval, bounds=bounds)
 
 
-def _with_hardness(blank: Prediction, answer: ModelAnswer, _: Instance) -> Prediction:
+def _with_hardness(prediction: Prediction, answer: ModelAnswer, _: Instance) -> Prediction:
     encoder, probabilities = answer.encoder, answer.outputs.classes[0]
     expected = dict(zip(encoder.solvers, (answer.slowness * answer.outputs.values[0]).tolist(), strict=False))
     hardness, unit = encoder.classes[probabilities.argmax()], encoder.unit if expected else None
-    return replace(blank, hardness=hardness, chance_hard=float(probabilities[1]), expected=expected, unit=unit)
+    return replace(prediction, hardness=hardness, chance_hard=float(probabilities[1]), expected=expected, unit=unit)
 
 
 PREDICTORS = {COST: _with_cost, HARDNESS: _with_hardness}

@@ -88,7 +88,8 @@ def fallback_notes(trained: TrainedModel) -> Iterator[str]:
     """A sentence for each answer that is the baseline's, because the model did no better on held-out instances."""
     scores, baselines = trained.card.held_out, {}
     if "par10" in scores:
-        baselines["pick_par10"] = "pick", f"always running {scores['sbs']}", "so that is its pick for the optimum"
+        best = scores["sbs"]
+        baselines["pick_par10"] = "pick", f"always running {best}", f"so it picks {best} for reaching the optimum"
         if trained.planner:
             baselines["par10"] = "plan", "the best plan with no model", "so it gives that plan"
     elif "accuracy" in scores:

@@ -11,7 +11,7 @@ from tspsel.formats import Instance
 from tspsel.portfolio.planner import PlanEstimates, Planner
 from tspsel.problems import Problem
 from tspsel.running.plans import Phase, Plan, solvers_of
-from tspsel.scenario.objectives import default_limit
+from tspsel.scenario.limits import default_limit
 from tspsel.selection.deciding import Decision, Evidence, decide
 from tspsel.selection.resolver import ModelAnswer, ModelResolver, NoModelError
 from tspsel.solvers import Solver

@@ -50,7 +50,7 @@ class TargetEncoder(ABC):
         return Outputs(self.truth(scenario), self.measured(scenario))
 
     def estimates(self, outputs: Outputs, sizes: ArrayLike) -> np.ndarray:
-        """(instances, values): what a model's outputs come to."""
+        """(instances, values): the estimates that follow from a model's raw outputs."""
         return outputs.values
 
     def baseline_trend(self, scenario: Scenario) -> np.ndarray:

@@ -20,21 +20,21 @@ _STARVED = 0.4
 """A search always has half of its limit on the wall clock. If it got less than this share, the machine was busy."""
 
 
-def jobs_for(blank: Job, how: Solver | Plan, cores: int, guide: Path | None) -> list[Job]:
-    """A job for each core, each with a seed of its own. `blank` has everything but the solver."""
-    seeds = [blank.seed, *np.random.SeedSequence(blank.seed).generate_state(cores - 1).tolist()]
+def jobs_for(template: Job, how: Solver | Plan, cores: int, guide: Path | None) -> list[Job]:
+    """A job for each core, each with a seed of its own. `template` has everything but the solver."""
+    seeds = [template.seed, *np.random.SeedSequence(template.seed).generate_state(cores - 1).tolist()]
     if isinstance(how, Solver):
-        jobs = [replace(blank, solver=how, guide=CostGuide.wanted_by(how, guide))] * cores
+        jobs = [replace(template, solver=how, guide=CostGuide.wanted_by(how, guide))] * cores
     else:
-        jobs = [job_of(plan, blank) for plan in split_across_cores(how, cores)]
+        jobs = [job_of(plan, template) for plan in split_across_cores(how, cores)]
     return [replace(job, seed=seed) for job, seed in zip(jobs, seeds, strict=True)]
 
 
-def job_of(plan: Plan, blank: Job) -> Job:
+def job_of(plan: Plan, template: Job) -> Job:
     """The job that carries out a plan on one core."""
     solvers = list(map(Solver.load, solvers_of(plan)))
     guide = next(filter(None, map(CostGuide.wanted_by, solvers)), None)
-    return replace(blank, solver=solvers[0], partners=tuple(solvers[1:]), plan=plan, guide=guide)
+    return replace(template, solver=solvers[0], partners=tuple(solvers[1:]), plan=plan, guide=guide)
 
 
 def run_side_by_side(jobs: list[Job], offset: float) -> tuple[list[tuple[Job, Run]], bool]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from tspsel.problems import Problem, Tsp, reaches
 from tspsel.problems.paths import Reduction, Route
 from tspsel.running import Job, Run, Status, cores_for
 from tspsel.running.plans import Plan
-from tspsel.scenario.objectives import default_limit
+from tspsel.scenario.limits import default_limit
 from tspsel.selection.resolver import ModelResolver
 from tspsel.selection.selecting import select
 from tspsel.selection.tasks import COST, SELECT
@@ -47,6 +48,8 @@ class SolveConfig:
         check_positive(time_limit=self.time_limit)
         check_whole("seed", self.seed, 0)
         check_whole("jobs", self.jobs, 1)
+        if not isinstance(self.target, Real | None):
+            raise TspselError(f"{option('target')} must be a number, not {self.target!r}.")
         if self.solver and self.model and not Solver.load(self.solver).wants_guess:
             raise TspselError(f"give {option('solver')} or {option('model')}, not both, unless the solver is guided.")
 
@@ -111,8 +114,8 @@ def _jobs(
     # A limit that the user did not set counts only CPU time, so a busy machine gives the same answer, only later.
     finish = _FINISH_PER_CITY * problem.size + _FINISH_PER_BYTE * problem.data.nbytes
     deadline = asked_at + _START_UP + limit - finish if config.time_limit else math.inf
-    blank = Job(reduction.for_solvers, Solver(), config.seed, limit, target, deadline)
-    return jobs_for(blank, Solver.load(config.solver) if config.solver else plan, cores, guide), plan, notes
+    template = Job(reduction.for_solvers, Solver(), config.seed, limit, target, deadline)
+    return jobs_for(template, Solver.load(config.solver) if config.solver else plan, cores, guide), plan, notes
 
 
 def _with_lower_bound(run: Run, problem: Problem) -> Run:

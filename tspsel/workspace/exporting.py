@@ -152,7 +152,7 @@ class _Exporter:
         scenario = self.scenario
         if scenario.runs.are_timed:
             features, seconds = self.features
-            scenario = scenario.subset(pd.Index(scenario.digests).isin(features.index) & ~scenario.by_gap)
+            scenario = scenario.subset(pd.Index(scenario.digests).isin(features.index) & ~scenario.by_excess)
         if not (scenario.runs.are_timed and scenario):
             raise _Unavailable(
                 f"a scenario needs instances with times for every solver. {command('label')} measures them."

@@ -1,6 +1,7 @@
 """A workspace's instances, runs and features as data frames."""
 
 from collections import defaultdict
+from operator import attrgetter
 from typing import cast
 
 import numpy as np
@@ -9,29 +10,23 @@ import pandas as pd
 from tspsel.models import Model
 from tspsel.models.rf import RandomForest
 from tspsel.running import Status
-from tspsel.scenario.objectives import PENALTY, has_target
+from tspsel.scenario.limits import PENALTY, has_target
 from tspsel.workspace.encoding import build_inputs
-from tspsel.workspace.records import InstanceRecord, Origin
-from tspsel.workspace.references import is_stale, reached, reference_of
+from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
+from tspsel.workspace.references import Reference, best_known, horizon, is_stale, reached, reference_of
 from tspsel.workspace.store import Workspace
 
+_INSTANCE_COLUMNS = ["instance", "set", "kind", "size", "metric", "best_cost", "proven", "group", "fold"]
 _RUN_FIELDS = ["solver", "version", "seed", "status", "seconds", "time_limit", "cost", "effort", "machine"]
 
 
 def instance_frame(workspace: Workspace, sets: tuple[str, ...]) -> pd.DataFrame:
     runs, folds, rows = workspace.runs(*sets), workspace.annotations("fold", *sets), []
     for record, set_name in _members(workspace, sets):
-        reference = reference_of(record, runs[record.id])
-        row = {
-            "instance": record.name,
-            "set": set_name,
-            "kind": record.kind,
-            "size": record.size,
-            "metric": record.metric,
-        }
-        row |= {"best_cost": reference.cost if reference else np.nan, "proven": bool(reference and reference.proven)}
-        rows.append(row | {"group": record.group, "fold": folds.get(record.id, {}).get(set_name)})
-    return pd.DataFrame(rows)
+        cost, proven, _ = best_known(record, runs[record.id]) or (np.nan, False, False)
+        fold = folds.get(record.id, {}).get(set_name)
+        rows.append((record.name, set_name, record.kind, record.size, record.metric, cost, proven, record.group, fold))
+    return pd.DataFrame(rows, columns=_INSTANCE_COLUMNS)
 
 
 def run_frame(workspace: Workspace, sets: tuple[str, ...]) -> pd.DataFrame:
@@ -39,22 +34,43 @@ def run_frame(workspace: Workspace, sets: tuple[str, ...]) -> pd.DataFrame:
     runs, places, rows = workspace.runs(*sets), defaultdict[str, dict[str, InstanceRecord]](dict), []
     for record, set_name in _members(workspace, sets):
         places[record.digest][set_name] = record
+    timed = sorted((run for own in runs.values() for run in own if run.origin is Origin.TIMED), key=attrgetter("id"))
+    versions = {(run.set_name, run.solver): run.version for run in timed}
     for by_set in places.values():
         first_set, record = next(iter(by_set.items()))
         own = runs[record.id]
         references = {owner: reference_of(record, own, owner) for owner in {run.set_name for run in own}}
+        labels = _labelling_runs(record, own, references, versions)
         for run in (run for run in own if run.origin is not Origin.REFERENCE):
             reference, set_name = references[run.set_name], run.set_name or first_set
-            solved = run.status is not Status.TIMEOUT if run.origin is Origin.GIVEN else reached(run, reference)
-            has_goal = run.origin is Origin.GIVEN or has_target(record.size) or (reference and reference.proven)
-            is_label = has_goal and run.status.measured and not is_stale(run, reference)
-            par10 = (run.seconds if solved else PENALTY * (run.time_limit or 0.0)) if is_label else np.nan
+            ended = run.status in (Status.SOLVED, Status.FINISHED)
+            solved = ended if run.origin is Origin.GIVEN else reached(run, reference)
+            par10 = (run.seconds if solved else PENALTY * (run.time_limit or 0.0)) if run.id in labels else np.nan
             excess = run.cost / reference.cost - 1 if reference and reference.cost and run.cost is not None else np.nan
-            source = "imported" if run.set_name else "measured"
-            fields = (getattr(run, field) for field in _RUN_FIELDS)
-            rows.append((by_set[set_name].name, set_name, record.size, source, *fields, excess, par10))
-    frame = pd.DataFrame(rows, columns=["instance", "set", "size", "source", *_RUN_FIELDS, "excess", "par10"])
+            place = by_set[set_name].name, set_name, record.size, "imported" if run.set_name else "measured"
+            rows.append((*place, *attrgetter(*_RUN_FIELDS)(run), solved, excess, par10))
+    frame = pd.DataFrame(rows, columns=["instance", "set", "size", "source", *_RUN_FIELDS, "solved", "excess", "par10"])
     return frame.astype({"status": str, "seed": "Int64", "effort": "Int64", "cost": float, "time_limit": float})
+
+
+def _labelling_runs(
+    record: InstanceRecord,
+    runs: list[StoredRun],
+    references: dict[str | None, Reference | None],
+    versions: dict[tuple[str | None, str], str],
+) -> set[int | None]:
+    """The ids of the runs that have a PAR10. Of a seed's runs, only the one that covers the longest limit has."""
+    measured, longest = [run for run in runs if run.status.measured], {}
+    for run in sorted(measured, key=lambda run: horizon(run, references[run.set_name])):
+        reference = references[run.set_name]
+        is_current = run.origin is Origin.TIMED and run.version == versions[run.set_name, run.solver]
+        if (
+            is_current
+            and not is_stale(run, reference)
+            and (has_target(record.size) or (reference and reference.proven))
+        ):
+            longest[run.set_name, run.solver, run.seed] = run.id
+    return {*longest.values(), *(run.id for run in measured if run.origin is Origin.GIVEN)}
 
 
 def feature_frame(workspace: Workspace, sets: tuple[str, ...], jobs: int) -> pd.DataFrame:

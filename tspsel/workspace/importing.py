@@ -100,10 +100,10 @@ class _Import:
         if spec.optima is not None:
             with errors_in(_title(spec.optima, "optima")):
                 # A published list of optima usually covers more than the files at hand.
-                self._add_facts(read_results(spec.optima, parse_optima), lenient=True)
+                self._add_facts(read_results(spec.optima, parse_optima, "optimum"), lenient=True)
         if spec.labels is not None:
             with errors_in(_title(spec.labels, "labels")):
-                self._add_facts(read_results(spec.labels, parse_labels))
+                self._add_facts(read_results(spec.labels, parse_labels, "label"))
         if spec.runs is not None:
             with errors_in(_title(spec.runs, "runs")):
                 runs, facts = read_results(

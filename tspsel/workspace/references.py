@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tspsel.errors import TspselError
 from tspsel.problems import reaches
 from tspsel.running import Status
-from tspsel.scenario.objectives import PENALTY, has_target
+from tspsel.scenario.limits import PENALTY, has_target
 from tspsel.wording import option
 from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
 
@@ -26,6 +26,11 @@ def reference_of(
     measured = [run for run in runs if run.set_name == imported_into and run.origin is not Origin.GIVEN]
     best = min((run.cost for run in measured if run.cost is not None), default=None)
     return reference_from(record, best, [run.bound for run in measured])
+
+
+def best_known(record: InstanceRecord, runs: Iterable[StoredRun]) -> Reference | None:
+    """Costs do not depend on the machine, so unlike `reference_of`, this counts imported runs too."""
+    return reference_of(record, [run._replace(set_name=None) for run in runs])
 
 
 def reference_from(record: InstanceRecord, best: float | None, bounds: Iterable[float | None]) -> Reference | None:

@@ -12,7 +12,7 @@ import numpy as np
 from tspsel.arguments import Measure, Source, check_choice
 from tspsel.errors import TspselError
 from tspsel.running import Status
-from tspsel.scenario.objectives import PENALTY, gap_as_cost, has_target
+from tspsel.scenario.limits import PENALTY, excess_as_cost, has_target
 from tspsel.scenario.runs import RunScore
 from tspsel.selection.tasks import SELECT, Task
 from tspsel.solvers import Solver
@@ -50,7 +50,8 @@ class Query:
     """By default, each solver's most recently run version."""
 
     def __post_init__(self) -> None:
-        check_choice("source", self.source, Source)
+        if self.source is not None:
+            check_choice("source", self.source, Source)
         check_choice("measure", self.measure, Measure)
 
     @property
@@ -71,7 +72,7 @@ class InstanceRuns(NamedTuple):
     run_ids: Sequence[int | None] = ()
     """The ids of the same runs in one list, if tspsel made them."""
     reference: float = 0.0
-    by_gap: bool = False
+    by_excess: bool = False
 
 
 @dataclass(frozen=True)
@@ -178,20 +179,20 @@ class RunScorer:
     ) -> InstanceRuns:
         unit, target = self.query.measure, reference.cost if reference else 0.0
         lacks_target = self.query.is_timed and not has_target(record.size)
-        by_gap = lacks_target and self.query.task.chooses_solvers
+        by_excess = lacks_target and self.query.task.chooses_solvers
 
         def score(run: StoredRun) -> RunScore:
             solved = reached(run, reference) and run.seconds <= limit
             excess = 0.0 if solved else (self._cost_at(run, limit) - target) / (abs(target) or 1.0)
-            if by_gap:
-                return RunScore(gap_as_cost(excess, limit), solved, excess, limit)
+            if by_excess:
+                return RunScore(excess_as_cost(excess, limit), solved, excess, limit)
             if lacks_target:  # The best tour found is hardly the optimum, so reaching it says nothing of hardness.
                 solved = solved and reference is not None and reference.proven
             cost = penalised_cost(run, solved, limit, unit)
             return RunScore(cost, solved, excess, limit if self.query.is_timed else 0.0, not solved)
 
         ids = [run.id for own in by_solver for run in own]
-        return InstanceRuns([list(map(score, own)) for own in by_solver], ids, target, by_gap)
+        return InstanceRuns([list(map(score, own)) for own in by_solver], ids, target, by_excess)
 
     def _cost_at(self, run: StoredRun, limit: float) -> float:
         if run.cost is None or run.seconds <= limit:

@@ -12,7 +12,7 @@ from tspsel.scenario import Runs, Scenario
 from tspsel.scenario.runs import Traces
 from tspsel.wording import command, option
 from tspsel.workspace.records import InstanceRecord
-from tspsel.workspace.references import reference_of
+from tspsel.workspace.references import best_known
 from tspsel.workspace.results import NoResults, Query, RunScorer, ScoredRuns, chosen_solvers
 from tspsel.workspace.store import Workspace
 
@@ -73,7 +73,7 @@ class _Loader:
             "sizes": np.array([record.size for record in records], np.int64),
             "groups": np.array([record.group or record.digest for record in records], object),
             "folds": np.array(["" if len(names) > 1 else next(iter(names), None) for names in folds], object),
-            "by_gap": np.zeros(len(records), bool),
+            "by_excess": np.zeros(len(records), bool),
             "runs": Runs.of("", [()] * len(records), 0),
         }
         return Scenario(source, solvers, **instances | results, left_out=len(self.records) - len(records))
@@ -88,7 +88,7 @@ class _Loader:
             )
             excesses = (improvements[:, 1] - references) / np.where(references, np.abs(references), 1.0)
             runs = replace(runs, traces=Traces(improvements[:, 0].copy(), excesses, spans))
-        details = {"by_gap": np.array([row.by_gap for row in rows], bool), "versions": scored.versions}
+        details = {"by_excess": np.array([row.by_excess for row in rows], bool), "versions": scored.versions}
         return self._scenario(source, scored.solvers, scored.instances, runs=runs, machines=scored.machines, **details)
 
     def _of_labels(self) -> Scenario:
@@ -108,10 +108,9 @@ class _Loader:
         return self._scenario("labels", solvers, labels, labels=np.array(list(labels.values()), object))
 
     def _of_optima(self) -> Scenario:
-        """Costs do not depend on the machine, so the best one found counts wherever it was found."""
         known = {}
         for record in self.records:
-            reference = reference_of(record, [run._replace(set_name=None) for run in self.runs[record.id]])
+            reference = best_known(record, self.runs[record.id])
             if reference and reference.cost > 0:
                 known[record] = reference
         if not known:

@@ -37,6 +37,7 @@ def workspace_status(folder: Path, *sets: str) -> WorkspaceStatus:
             {
                 "name": trained.name,
                 "model": card.model,
+                "task": card.task,
                 "solvers": card.solvers,
                 "beats_baseline": card.beats_baseline,
             }
