@@ -178,7 +178,7 @@ def test_evolution_with_real_solvers_resumes_after_a_kill(cli, study):
         ("evolved", {}, "`easy`"),
         ("evolved", {"hard": "faulty:does=raise", "size": 12}, "out of ideas"),
         ("uniform", {"hard": "eax"}, "for `evolved`"),
-        ("tsplib", {}, "PATH"),
+        ("tsplib", {}, "needs the path"),
         ("uniform", {"size": "9-3"}, "`size` must be"),
         ("atsp", {"size": 10_001}, "at most 10,000"),
         ("mutated:operators=grid+explode", {}, "Did you mean 'explosion'"),
