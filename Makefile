@@ -18,10 +18,10 @@ lint: $(INSTALLED)
 	"$(BIN)/lint-imports" --no-cache
 
 # The tests start hundreds of processes. Where Python may not write bytecode, each would compile tspsel again.
-# Some tests wait for a signal or a deadline, so it takes three workers to keep two cores busy.
+# By default xdist would start the files with fewest tests last, and those are the slowest.
 test: lint
 	"$(BIN)/python" -m compileall -q tspsel
-	"$(BIN)/pytest" --numprocesses 3 --dist loadfile
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile --no-loadscope-reorder
 	$(MAKE) test-plugins
 
 # Into a folder of their own, and without their pins, which would downgrade packages in .venv.

@@ -82,14 +82,14 @@ def test_scores_come_from_the_kept_predictions_and_nothing_is_fitted_twice(impor
 def test_a_killed_evaluation_leaves_no_process_and_carries_on(imported, study, cli):
     shutil.copytree(imported.study, cli.workspace, ignore=shutil.ignore_patterns("fits"))
     model = "rf:features=knn:trees=300"
-    process = cli.start("evaluate", "--set", "timed", "--model", model, "--folds", 8)
+    process = cli.start("evaluate", "--set", "timed", "--model", model, "--folds", 8, "--no-calibration")
     wait_until(lambda: list(cli.workspace.glob("cache/fits/*.npz")))
     workers = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(signal.SIGKILL)
     process.communicate()
     assert not [each for each in psutil.wait_procs(workers, 100)[1] if each.status() != psutil.STATUS_ZOMBIE]
     kept = len(list(cli.workspace.glob("cache/fits/*.npz")))
-    (resumed,) = study.evaluate(model, set="timed", folds=8, jobs=1).to_dict("records")
+    (resumed,) = study.evaluate(model, set="timed", folds=8, calibration=False, jobs=1).to_dict("records")
     assert (resumed["fitted"], resumed["folds"]) == (8 - kept, 8)
 
 

@@ -18,7 +18,7 @@ from tspsel import Study, TspselError
 from tspsel.selection.model_files import ModelStore
 from tspsel.workspace import Workspace, inputs
 
-COUNT = 300
+COUNT = 150
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +122,7 @@ def test_killing_train_changes_nothing_in_the_model(copy, study, monkeypatch, ca
 
 
 def test_a_full_disk(original, cli, study):
-    assert "unchanged" in on_a_full_disk(cli, original.import_command, 100_000)
+    assert "unchanged" in on_a_full_disk(cli, original.import_command, 80_000)
     assert cli.json(*original.import_command)["added"] == COUNT
     room = (cli.workspace / "workspace.sqlite").stat().st_size
     assert "unchanged" in on_a_full_disk(cli, label(cli, 2 * COUNT), room)

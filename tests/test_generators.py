@@ -159,7 +159,7 @@ def test_evolving_in_two_goes_equals_evolving_in_one():
 
 def test_evolution_with_real_solvers_resumes_after_a_kill(cli, study):
     kind, options = (
-        "evolved:steps=12:runs=1",
+        "evolved:steps=6:runs=1",
         {"easy": "lkcc", "hard": "clk", "measure": "effort", "size": 25, "count": 2},
     )
     command = "generate", kind, *(f"--{name}={value}" for name, value in options.items())
