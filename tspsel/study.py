@@ -3,9 +3,7 @@
 import logging
 import math
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,7 +18,7 @@ from tspsel.models import Model
 from tspsel.running import cores_for
 from tspsel.selection.tasks import SELECT, Task, task_named
 from tspsel.solvers import Solver
-from tspsel.wording import option, printable
+from tspsel.wording import option
 from tspsel.workspace import Workspace
 from tspsel.workspace.results import Query
 
@@ -394,9 +392,9 @@ class Study:
             model: The name of the trained model to drop.
             yes: If it is false, you are asked first.
         """
-        from tspsel.workspace.removing import remove
+        from tspsel.workspace.removing import ask_user, remove
 
-        return remove(self.folder, set_names(set), solver, model, (lambda _: None) if yes else _confirm)
+        return remove(self.folder, set_names(set), solver, model, (lambda _: None) if yes else ask_user)
 
     def status(self, *, set: Names = None) -> "WorkspaceStatus":
         """Counts what the workspace holds."""
@@ -462,11 +460,3 @@ def _read_named(sources: Mapping[Any, Any], read_options: dict[str, Any], skip_b
             if not skip_bad:
                 raise
             log.warning("skipped %s", error)
-
-
-def _confirm(result: "RemoveResult") -> None:
-    print(f"Remove {printable(result.description)}? [y/N] ", end="", file=sys.stderr, flush=True)
-    with suppress(EOFError):
-        if input().strip().lower() in ("y", "yes"):
-            return
-    raise TspselError(f"nothing was removed. Answer y, or give {option('yes', True)}.")

@@ -1,9 +1,7 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tspsel.arguments import workspace_folder
 from tspsel.cli import options
 from tspsel.cli.conclusions import conclusions, noise_text
 from tspsel.cli.output import answer
@@ -31,13 +29,15 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Fit a model, score it on held-out instances, and store it."""
+    from tspsel.selection.model_files import ModelStore
     from tspsel.study import Study
 
-    result = Study(workspace).train(
+    study = Study(workspace)
+    result = study.train(
         model, task=task, name=name, set=sets, solvers=solvers, source=source, measure=measure,
         hard_above=hard_above, split=split, epochs=epochs, seed=seed, jobs=jobs, device=device,
     )  # fmt: skip
-    record, path = vars(result), workspace_folder(workspace) / "models" / Path(result.path).name
+    record, path = vars(result), ModelStore(study.folder).path(result.name)
     parts = [f"Trained {result.model} on {result.instances - result.held_out} instances, and stored it as {path}."]
     parts.append(score_table([record | {"model": result.name}], f"on {result.held_out} held-out instances"))
     parts += ["\n".join(conclusions(record)), *noise_text(record)]

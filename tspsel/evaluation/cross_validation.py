@@ -42,7 +42,8 @@ class CrossValidation:
     def __init__(self, workspace: Workspace, scenario: Scenario, models: Sequence[Model], config: TrainConfig) -> None:
         self.workspace, self.config = workspace, config
         self.scenario = usable_instances(workspace, scenario, models, config)
-        self.fold_numbers = _fold_numbers(self.scenario, config)
+        self._roles = split_roles(self.scenario, config)
+        self.fold_numbers = _fold_numbers(self.scenario, self._roles, config)
         """Each instance's fold, or -1 if it is never tested."""
         self.tested = self.scenario.subset(self.fold_numbers >= 0)
         stores = {model.input_key: InputStore.of(workspace.folder, model) for model in models}
@@ -55,7 +56,8 @@ class CrossValidation:
         numbers = self.fold_numbers
         for number in np.unique(numbers[numbers >= 0]).tolist():
             training, test = np.flatnonzero(numbers != number), np.flatnonzero(numbers == number)
-            yield Fold(number, TrainingSplit.of(self.scenario, training, self.config, model, inputs), training, test)
+            split = TrainingSplit.of(self.scenario, training, self._roles, self.config, model, inputs)
+            yield Fold(number, split, training, test)
 
     def _fit_missing(self) -> int:
         config, folder = self.config, self.workspace.folder
@@ -120,8 +122,8 @@ class CrossValidation:
         return scores
 
 
-def _fold_numbers(scenario: Scenario, config: TrainConfig) -> np.ndarray:
-    if (roles := split_roles(scenario, config)) is not None:
+def _fold_numbers(scenario: Scenario, roles: np.ndarray | None, config: TrainConfig) -> np.ndarray:
+    if roles is not None:
         return np.where(roles == TEST, 0, -1)
     count, groups = config.folds, scenario.group_count
     if (imported := imported_folds(scenario)) is not None:

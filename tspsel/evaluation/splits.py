@@ -89,8 +89,17 @@ class TrainingSplit:
     calibration_folds: np.ndarray | None
 
     @classmethod
-    def of(cls, whole: Scenario, rows: np.ndarray, config: TrainConfig, model: Model, inputs: InputStore) -> Self:
-        scenario, roles = whole.subset(rows), split_roles(whole, config)
+    def of(
+        cls,
+        whole: Scenario,
+        rows: np.ndarray,
+        roles: np.ndarray | None,
+        config: TrainConfig,
+        model: Model,
+        inputs: InputStore,
+    ) -> Self:
+        """`roles` is what `split_roles` gives for the whole scenario."""
+        scenario = whole.subset(rows)
         if config.shuffle_labels:
             scenario = scenario.with_shuffled_results(np.random.default_rng([config.seed, *rows.tolist()]))
         encoder, inner = config.task.encoder(scenario, config.hard_above), draw_folds(scenario, config, INNER_FOLDS)

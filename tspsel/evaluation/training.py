@@ -35,8 +35,9 @@ class TrainResult(SimpleNamespace):
 
 def train(workspace: Workspace, scenario: Scenario, model: Model, name: str, config: TrainConfig) -> TrainResult:
     scenario, inputs = usable_instances(workspace, scenario, [model], config), InputStore.of(workspace.folder, model)
-    is_held_out = _held_out(scenario, config)
-    split = TrainingSplit.of(scenario, np.flatnonzero(~is_held_out), config, model, inputs)
+    roles = split_roles(scenario, config)
+    is_held_out = _held_out(scenario, roles, config)
+    split = TrainingSplit.of(scenario, np.flatnonzero(~is_held_out), roles, config, model, inputs)
     checkpoints, stem = workspace.folder / "checkpoints", f"train-{split.key}"
 
     def checkpoint_of(number: int) -> TrainingCheckpoint:
@@ -63,8 +64,8 @@ def train(workspace: Workspace, scenario: Scenario, model: Model, name: str, con
     return TrainResult(**record | counts, hard_above=card.hard_above, **noise_record(scenario, config.task))
 
 
-def _held_out(scenario: Scenario, config: TrainConfig) -> np.ndarray:
-    if (roles := split_roles(scenario, config)) is not None:
+def _held_out(scenario: Scenario, roles: np.ndarray | None, config: TrainConfig) -> np.ndarray:
+    if roles is not None:
         return roles == TEST
     if (folds := imported_folds(scenario)) is not None:
         return folds == config.seed % (folds.max() + 1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tspsel.features.canonical import canonical
-from tspsel.features.summaries import NamedValues, summarise
+from tspsel.features.summaries import NamedValues, summary_features
 from tspsel.problems import Tsp
 from tspsel.problems.large_matrices import row_blocks
 from tspsel.problems.metrics import EARTH_RADIUS_KM
@@ -57,16 +57,16 @@ def _neighbourhoods(patch: Tsp) -> NamedValues:
     yield "remoteness_sd", logs.mean(axis=1).std()
     for rank in (1, 3, _NEAR):
         crowding = logs[:, rank - 1] - typical + np.log(patch.size) / 2
-        yield from summarise(f"near{rank}", crowding, _STATISTICS)
+        yield from summary_features(f"near{rank}", crowding, _STATISTICS)
     for low, high in ((1, 2), (2, 4), (4, _NEAR)):
-        yield from summarise(f"near{low}_of_{high}", near[:, low - 1] / near[:, high - 1], _STATISTICS)
+        yield from summary_features(f"near{low}_of_{high}", near[:, low - 1] / near[:, high - 1], _STATISTICS)
     ties = np.diff(near, axis=1) <= 2 + 1e-4 * near[:, 1:]
     yield "ties", ties.mean()
     yield "first_ties", ties[:, 0].mean()
     yield "commonest_nearest", np.isclose(near[:, :1], near[:, 0], rtol=1e-3).mean(axis=1).max()
     # A jump in a city's sorted distances marks the boundary of its cluster.
     jumps = np.diff(logs[:, _NEAR // 2 :], axis=1)
-    yield from summarise("jump", jumps.max(axis=1), _STATISTICS)
+    yield from summary_features("jump", jumps.max(axis=1), _STATISTICS)
     yield "jump_at", np.log((jumps.argmax(axis=1) + _NEAR // 2) / patch.size).mean()
     _, first, second = np.argpartition(rows, (1, 2), axis=1)[:, :3].T
     bends = cosines(near[:, 0], near[:, 1], patch.distances(first, second) + 1)

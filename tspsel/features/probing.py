@@ -12,7 +12,7 @@ from tspsel.features.bounds import estimate
 from tspsel.features.canonical import canonical
 from tspsel.features.glance import basic_features, cosines
 from tspsel.features.searches import Probes, probe
-from tspsel.features.summaries import NamedValues, skewness, summarise
+from tspsel.features.summaries import NamedValues, skewness, summary_features
 from tspsel.problems import JobShop, Problem, Tsp, trees
 from tspsel.problems.tours import successors
 from tspsel.problems.trees import Tree
@@ -45,7 +45,7 @@ def _shop_features(shop: JobShop) -> dict[str, float]:
 
 
 def _summary(name: str, values: np.ndarray) -> NamedValues:
-    yield from summarise(name, values, ("mean", "sd"))
+    yield from summary_features(name, values, ("mean", "sd"))
     yield f"{name}_skew", skewness(values, least_sd=1e-9)
     yield from zip((f"{name}_q{share}" for share in _QUANTILES), np.percentile(values, _QUANTILES), strict=True)
 

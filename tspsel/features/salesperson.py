@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import ConvexHull
 
-from tspsel.features.summaries import skewness, summarise
+from tspsel.features.summaries import skewness, summary_features
 from tspsel.problems import Tsp
 from tspsel.problems.geometry import SAMPLE, Geometry
 
@@ -18,7 +18,7 @@ _STATISTICS = ("mean", "sd", "var", "median", "cv", "min", "max", "span")
 
 def _summary(name: str, values: np.ndarray) -> dict[str, float]:
     skew = skewness(values, least_sd=1e-12 * abs(values.mean())) if values.size else np.nan
-    return dict(summarise(name, values, _STATISTICS)) | {f"{name}_skew": skew}
+    return dict(summary_features(name, values, _STATISTICS)) | {f"{name}_skew": skew}
 
 
 def _spanning_tree(geometry: Geometry) -> dict[str, float]:

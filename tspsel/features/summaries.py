@@ -20,7 +20,7 @@ _STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
 }
 
 
-def summarise(name: str, values: np.ndarray, statistics: Sequence[str]) -> NamedValues:
+def summary_features(name: str, values: np.ndarray, statistics: Sequence[str]) -> NamedValues:
     """Yields a feature called `NAME_STATISTIC` for each statistic. They are all NaN if there are no values."""
     for statistic in statistics:
         yield f"{name}_{statistic}", float(_STATISTICS[statistic](values)) if values.size else np.nan

@@ -92,7 +92,7 @@ class Pool(Executor):
         next_job: Callable[[str], Job | None],
         on_progress: Callable[[Improvement | None], None] = lambda _: None,
     ) -> Iterator[tuple[Job, Run]]:
-        """`on_progress` is called with each improvement of a job that has `due` set, and with None as time passes."""
+        """`on_progress` is called with each improvement of a job that has a deadline, and with None as time passes."""
         self._stopping = False
         while not (self.interrupted or self._stopping):
             while len(self._busy) < self.size and (job := next_job(machine())):

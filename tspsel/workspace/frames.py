@@ -10,10 +10,10 @@ import pandas as pd
 from tspsel.models import Model
 from tspsel.models.rf import RandomForest
 from tspsel.running import Status
-from tspsel.scenario.limits import PENALTY, has_target
+from tspsel.scenario.limits import has_target
 from tspsel.workspace.encoding import build_inputs
 from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
-from tspsel.workspace.references import Reference, best_known, horizon, is_stale, reached, reference_of
+from tspsel.workspace.references import Reference, best_known, horizon, is_stale, penalised_cost, reached, reference_of
 from tspsel.workspace.store import Workspace
 
 _INSTANCE_COLUMNS = ["instance", "set", "kind", "size", "metric", "best_cost", "proven", "group", "fold"]
@@ -45,7 +45,7 @@ def run_frame(workspace: Workspace, sets: tuple[str, ...]) -> pd.DataFrame:
             reference, set_name = references[run.set_name], run.set_name or first_set
             ended = run.status in (Status.SOLVED, Status.FINISHED)
             solved = ended if run.origin is Origin.GIVEN else reached(run, reference)
-            par10 = (run.seconds if solved else PENALTY * (run.time_limit or 0.0)) if run.id in labels else np.nan
+            par10 = penalised_cost(run, solved, run.time_limit or 0.0, "seconds") if run.id in labels else np.nan
             excess = run.cost / reference.cost - 1 if reference and reference.cost and run.cost is not None else np.nan
             place = by_set[set_name].name, set_name, record.size, "imported" if run.set_name else "measured"
             rows.append((*place, *attrgetter(*_RUN_FIELDS)(run), solved, excess, par10))

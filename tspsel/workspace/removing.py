@@ -1,13 +1,15 @@
 """Removes sets, runs or models from a workspace."""
 
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tspsel.errors import TspselError, unknown
 from tspsel.selection.model_files import ModelStore
 from tspsel.solvers import Solver
-from tspsel.wording import option
+from tspsel.wording import option, printable
 from tspsel.workspace.inputs import forget_inputs
 from tspsel.workspace.records import Origin
 from tspsel.workspace.store import Workspace
@@ -79,3 +81,11 @@ def _remove_sets(workspace: Workspace, sets: tuple[str, ...], confirm: Callable[
 
 def _named(sets: tuple[str, ...]) -> str:
     return f"the set {sets[0]}" if len(sets) == 1 else f"the sets {' and '.join(sets)}"
+
+
+def ask_user(result: RemoveResult) -> None:
+    print(f"Remove {printable(result.description)}? [y/N] ", end="", file=sys.stderr, flush=True)
+    with suppress(EOFError):
+        if input().strip().lower() in ("y", "yes"):
+            return
+    raise TspselError(f"nothing was removed. Answer y, or give {option('yes', True)}.")

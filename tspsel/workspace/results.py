@@ -12,7 +12,7 @@ import numpy as np
 from tspsel.arguments import Measure, Source, check_choice
 from tspsel.errors import TspselError
 from tspsel.running import Status
-from tspsel.scenario.limits import PENALTY, excess_as_cost, has_target
+from tspsel.scenario.limits import excess_as_cost, has_target
 from tspsel.scenario.runs import RunScore
 from tspsel.selection.tasks import SELECT, Task
 from tspsel.solvers import Solver
@@ -156,7 +156,7 @@ class RunScorer:
                 if run.origin is Origin.GIVEN and run.status.measured and run.solver in solvers:
                     solved, limit = run.status is not Status.TIMEOUT, run.time_limit or 0.0
                     score = RunScore(
-                        run.seconds if solved else PENALTY * limit, solved, limit=limit, censored=not solved
+                        penalised_cost(run, solved, limit, "seconds"), solved, limit=limit, censored=not solved
                     )
                     by_set[run.set_name][run.solver].append(score)
             # Sets may have been timed on different machines, so one set supplies all of an instance's runs.
