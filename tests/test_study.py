@@ -3,17 +3,18 @@
 import inspect
 import subprocess
 import sys
-from importlib import import_module
 
 import nbclient
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 from conftest import ROOT, random_problem
 
 import tspsel
 from tspsel import Study, TspselError
+from tspsel.cli import app
 from tspsel.scenario import Runs
 from tspsel.scenario.runs import RunScore, Traces
 
@@ -22,18 +23,17 @@ POINTS = {f"p{number}": random_problem(12, number) for number in range(12)}
 TIMES = pd.DataFrame({"instance": list(POINTS), "a": np.arange(1.0, 13), "b": np.arange(12.0, 0, -1)})
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_method_has_the_options_of_its_command_with_the_same_defaults(name):
-    def defaults(function):
-        parameters = inspect.signature(function).parameters.values()
-        return {each.name: each.default for each in parameters if each.kind is not each.VAR_KEYWORD}
+def test_each_argument_of_a_study_is_an_option_with_help():
+    commands = typer.main.get_command(app).commands
+    for name in COMMANDS:
+        options = {option.name: option for option in commands[name.rstrip("_")].params}
+        assert options.keys() >= inspect.signature(getattr(Study, name)).parameters.keys() - {"self", "read_options"}
+        assert all(option.help.endswith((".", "]")) and "Python" not in option.help for option in options.values())
 
-    command = defaults(import_module(f"tspsel.cli.{name}").run)
-    command = {"set" if key in ("sets", "set_name") else key: value for key, value in command.items()}
-    method = defaults(getattr(Study, name)) | (defaults(tspsel.read) if name == "import_" else {})
-    assert command.keys() - {"workspace", "as_json"} == method.keys() - {"self"} - ({"source"} - command.keys())
-    for key in command.keys() - {"workspace", "as_json", "yes"}:  # Only the command line asks before it removes.
-        assert str(command[key] or "") == str(method[key] or ""), key
+
+def test_help_needs_no_numpy():
+    code = "import atexit, sys, tspsel.cli; atexit.register(lambda: print('numpy' in sys.modules)); tspsel.cli.main()"
+    assert subprocess.check_output([sys.executable, "-c", code, "train", "--help"], text=True).endswith("False\n")
 
 
 def test_data_frames_go_in_and_come_out(study):
@@ -158,7 +158,7 @@ def test_one_instance_needs_no_workspace_or_training_code(command, tmp_path):
     arguments = [sys.executable, "-c", code, *command, ROOT / "examples/instance.tsp"]
     modules = set(subprocess.check_output(arguments, cwd=tmp_path, text=True).splitlines()[-1].split())
     assert "tspsel.selection.deciding" in modules
-    ours = {f"tspsel.{name}" for name in ("study", "workspace", "evaluation", "labelling", "portfolio.learning")}
+    ours = {f"tspsel.{name}" for name in ("workspace", "evaluation", "labelling", "portfolio.learning")}
     assert not modules & {*ours, "tspsel.models.training", "pandas", "sqlite3", "torch", "sklearn"}
 
 

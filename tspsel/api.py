@@ -1,27 +1,21 @@
 """The one-instance commands as Python functions."""
 
-import logging
-import os
 import time
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from tspsel.arguments import PathLike, workspace_folder
-from tspsel.errors import TspselError, unknown
-from tspsel.formats import Instance, ReadOptions, read_instance
+from tspsel.errors import unknown
+from tspsel.formats import Instance, ReadOptions
 from tspsel.formats.instance import Columns
-from tspsel.formats.reading import read_in_memory
-from tspsel.formats.roads import apply_no_road
+from tspsel.formats.reading import read_source
 from tspsel.problems import Problem
 from tspsel.selection import predicting, selecting
 from tspsel.selection.resolver import ModelResolver
 from tspsel.selection.tasks import SELECT, task_named
 from tspsel.solving import solving
 from tspsel.solving.solution import Solution
-
-log = logging.getLogger(__name__)
 
 InstanceSource: TypeAlias = PathLike | Instance | Problem | ArrayLike
 
@@ -47,21 +41,7 @@ def read(
         index: The instance to take, counted from 0, from a file that holds several.
         no_road: The value in a matrix that means that there is no road.
     """
-    options = ReadOptions.of(xy, latlon, id, key, index, no_road)
-    if isinstance(source, Instance | Problem):
-        if options != ReadOptions(no_road=no_road):
-            raise TspselError("these options are for files, data frames and arrays, and this is already an instance.")
-        instance = source if isinstance(source, Instance) else Instance(source)
-        return instance if no_road is None else apply_no_road(instance, no_road)
-    if isinstance(source, str | os.PathLike):
-        instance = read_instance(Path(source), options)
-    elif index is None:
-        instance = read_in_memory(source, options)
-    else:
-        raise TspselError("index is for files with several instances. Index the array itself.")
-    for note in instance.notes:
-        log.warning("%s: %s", instance.name, note)
-    return instance
+    return read_source(source, ReadOptions.of(xy, latlon, id, key, index, no_road))
 
 
 def select(

@@ -1,10 +1,11 @@
-"""A whole study from Python. Each method imports what it needs, so that a command starts quickly."""
+"""A whole study from Python. Each method imports what it needs, so that a command starts quickly.
 
-import logging
+The command line takes its options, their defaults and their help from these methods and their docstrings.
+"""
+
 import math
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -12,15 +13,7 @@ from typing import TYPE_CHECKING, Any
 from tspsel import arguments
 from tspsel.arguments import Measure, Names, PathLike, Source, TaskName, comma_list, set_names, with_plain_numbers
 from tspsel.errors import TspselError
-from tspsel.formats import Instance, ReadOptions
-from tspsel.formats.files import check_writable, errors_in
-from tspsel.models import Model
-from tspsel.running import cores_for
-from tspsel.selection.tasks import SELECT, Task, task_named
-from tspsel.solvers import Solver
 from tspsel.wording import option
-from tspsel.workspace import Workspace
-from tspsel.workspace.results import Query
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,11 +21,10 @@ if TYPE_CHECKING:
     from tspsel.evaluation.training import TrainResult
     from tspsel.labelling.generating import GenerateResult
     from tspsel.labelling.labelling import LabelResult
+    from tspsel.workspace import Workspace
     from tspsel.workspace.importing import ImportResult
     from tspsel.workspace.removing import RemoveResult
     from tspsel.workspace.status import WorkspaceStatus
-
-log = logging.getLogger(__name__)
 
 
 class Study:
@@ -40,12 +32,12 @@ class Study:
 
     These arguments mean the same in every method:
 
-    - `set`: one set of instances or several. By default, all of them.
-    - `solvers`: the solvers to use. By default, all that have results.
-    - `source`: the `measured` runs, the `imported` runs, or the `labels`. By default, what covers most instances.
-    - `measure`: whether a run costs its `seconds`, or its search `effort`, which is the same on any machine.
-    - `jobs`: the number of cores to use. By default, all of them.
-    - `scheduler`: the address of a Dask scheduler, whose workers are then used instead of local cores.
+    - `set`: The sets of instances to use. By default, all of them.
+    - `solvers`: The solvers to use. By default, all that have results.
+    - `source`: The `measured` runs, the `imported` runs, or the `labels`. By default, what covers most instances.
+    - `measure`: Whether a run costs its `seconds`, or its search `effort`, which is the same on any machine.
+    - `jobs`: The number of cores to use. By default, all of them.
+    - `scheduler`: The address of a Dask scheduler, whose workers are then used instead of local cores.
 
     Args:
         folder: The workspace. By default it is `TSPSEL_WORKSPACE`, or else `tspsel-workspace`.
@@ -60,6 +52,11 @@ class Study:
     def __fspath__(self) -> str:
         """Lets a study be given as the `workspace` of `select`, `predict` and `solve`."""
         return str(self.folder)
+
+    def _open(self, *, create: bool = False) -> AbstractContextManager["Workspace"]:
+        from tspsel.workspace import Workspace
+
+        return Workspace.open(self.folder, create=create)
 
     @with_plain_numbers
     def generate(
@@ -85,7 +82,7 @@ class Study:
             kind: A generator with its parameters, such as `grid:jitter=0.1`. By default, a varied mix.
             path: For `tsplib`, the folder or archive to take instances from.
             count: How many instances to make.
-            size: The number of cities or jobs, or a range such as `"100-500"` or `(100, 500)`.
+            size: The number of cities or jobs, or a range such as `100-500`. In Python, a range may be a pair.
             seed: The same seed gives the same instances.
             set: The set to add to. By default it is named after the generator.
             out: A folder in which to write the instances as files too.
@@ -96,6 +93,7 @@ class Study:
         from tspsel.generators import Generator, Order, Sizes
         from tspsel.labelling.fitness import FitnessSpec
         from tspsel.labelling.generating import generate
+        from tspsel.solvers import Solver
 
         arguments.check_whole("count", count, 1, optional=True)
         arguments.check_whole("seed", seed, 0)
@@ -113,7 +111,7 @@ class Study:
     @with_plain_numbers
     def import_(
         self,
-        paths: Any = (),
+        paths: Any = None,
         *,
         set: str | None = None,
         runs: "PathLike | pd.DataFrame | None" = None,
@@ -127,34 +125,21 @@ class Study:
         """Brings in your own instances and results. If it fails, it stores none of them.
 
         Args:
-            paths: A file, folder or archive, or a list of them. A dictionary gives instances that are in memory: its
-                keys are their names, and its values are anything that `tspsel.read` takes.
+            paths: A file, folder or archive, or a list of them. In Python, a dictionary gives instances that are in
+                memory: its keys are their names, and its values are anything that `tspsel.read` takes.
             set: The set to add to. By default it is named after a single folder, or else `imported`.
-            runs: A file or data frame with the columns `instance`, `solver` and `seconds`.
+            runs: A table with the columns `instance`, `solver` and `seconds`. In Python, any table may be a data frame.
             columns: If `runs` has a column of seconds for each solver, those columns, as `COLUMN` or `SOLVER=COLUMN`.
             cutoff: Runs that took this many seconds or more are timeouts.
-            labels: A file or data frame with the columns `instance` and `label`.
-            optima: A file or data frame with the columns `instance` and `optimum`.
+            labels: A table with the columns `instance` and `label`.
+            optima: A table with the columns `instance` and `optimum`.
             skip_bad: Whether to pass over unreadable files, and rows that name no instance.
             read_options: The options of `tspsel.read`, such as `latlon`.
         """
         from tspsel.workspace.importing import ImportSpec, import_into
 
-        files, instances = list[Path](), list[Instance]()
-        if isinstance(paths, Mapping):
-            instances = list(_read_named(paths, read_options, skip_bad))
-        else:
-            files = _as_paths(paths)
-        tables = [Path(table) if isinstance(table, str | os.PathLike) else table for table in (runs, labels, optima)]
-        if not (files or instances or (set and any(table is not None for table in tables))):
-            raise TspselError(
-                f"name the files or folders to import, or give {option('set')} with a table for that set."
-            )
-        if set is None:
-            set = files[0].resolve().name if len(files) == 1 and files[0].is_dir() else "imported"
-        options = ReadOptions.of(**read_options)
-        spec = ImportSpec(set, files, instances, *tables, comma_list(columns), cutoff, skip_bad, options)  # type: ignore
-        with Workspace.open(self.folder, create=bool(files or instances)) as workspace:
+        spec = ImportSpec.of(paths, set, (runs, labels, optima), comma_list(columns), cutoff, skip_bad, read_options)
+        with self._open(create=bool(spec.paths or spec.instances)) as workspace:
             return import_into(workspace, spec)
 
     @with_plain_numbers
@@ -173,7 +158,7 @@ class Study:
         """Times solvers on the instances. Only runs that are not stored yet are made, so it can be stopped at any time.
 
         Args:
-            solvers: The solvers with their parameters, such as `["eax:population=30", "lkh"]`.
+            solvers: The solvers with their parameters, such as `eax:population=30,lkh`.
             time_limit: The CPU seconds of each run. By default, the number of cities over 100, but from 1 to 120.
             runs: The number of seeds for each solver and instance. With 0, it only looks for the optima.
             retry_failed: Whether to repeat the runs that crashed.
@@ -184,11 +169,12 @@ class Study:
         from tspsel.labelling.config import LabelConfig
         from tspsel.labelling.labelling import label
         from tspsel.labelling.ranking import with_ranking
+        from tspsel.solvers import Solver
 
         arguments.check_printable(scheduler=scheduler)
         chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
         config, sets = LabelConfig(list(chosen.values()), runs, time_limit, retry_failed, measure), set_names(set)
-        with Workspace.open(self.folder) as workspace:
+        with self._open() as workspace:
             result = label(workspace, workspace.records(*sets), config, _cores(jobs), scheduler)
             return with_ranking(result, workspace, sets, config)
 
@@ -201,13 +187,14 @@ class Study:
             model: The model whose inputs to build. By default `mp-ge`, or `bounded` for cost.
             task: The task that the model is for.
         """
+        from tspsel.selection.tasks import task_named
         from tspsel.workspace.encoding import build_inputs
 
-        plugin = _model(model, task_named(task))
-        with Workspace.open(self.folder.resolve()) as workspace:
+        plugin = task_named(task).model(model)
+        with self._open() as workspace:
             digests = [record.digest for record in workspace.records(*set_names(set))]
             _, examples = build_inputs(workspace, plugin, digests, _cores(jobs))
-        return SimpleNamespace(graphs=len(examples), path=str(examples.store.path))
+        return SimpleNamespace(graphs=len(examples), path=str(examples.store.path and examples.store.path.resolve()))
 
     @with_plain_numbers
     def train(
@@ -234,23 +221,21 @@ class Study:
             task: What to learn: `select`, `hardness` or `cost`.
             name: The name to store it under. By default, the model's.
             hard_above: For hardness, the PAR10 above which an instance is hard. By default, the median.
-            split: The percentages to learn from, to choose the epoch on, and to test on, such as `(50, 30, 20)`.
+            split: The percentages to learn from, to choose the epoch on, and to test on, such as `50/30/20`.
             epochs: The number of epochs to train a network for. By default it stops early, within 150.
             seed: It fixes the folds and all randomness in training.
             device: Where to train a network: `cpu`, `cuda` or `mps`.
         """
-        from tspsel.evaluation.config import TrainConfig, percentages
+        from tspsel.evaluation.config import TrainConfig
         from tspsel.evaluation.training import train
         from tspsel.selection.model_files import check_name
+        from tspsel.workspace.results import Query
         from tspsel.workspace.scenarios import load_scenario
 
-        config = TrainConfig(task_named(task), hard_above, percentages(split), epochs, seed, _cores(jobs), device)
-        plugin, query = (
-            _model(model, config.task),
-            Query(set_names(set), comma_list(solvers), source, measure, config.task),
-        )
+        config = TrainConfig.of(task, split, hard_above=hard_above, epochs=epochs, seed=seed, jobs=jobs, device=device)
+        plugin, query = config.task.model(model), Query.of(set, solvers, source, measure, config.task)
         check_name(name := plugin.name if name is None else name)
-        with Workspace.open(self.folder) as workspace:
+        with self._open() as workspace:
             return train(workspace, load_scenario(workspace, query), plugin, name, config)
 
     @with_plain_numbers
@@ -292,22 +277,20 @@ class Study:
         import pandas as pd
 
         from tspsel.evaluation.comparison import compare, save_predictions
-        from tspsel.evaluation.config import TrainConfig, percentages
+        from tspsel.evaluation.config import TrainConfig
         from tspsel.evaluation.cross_validation import CrossValidation
+        from tspsel.workspace.results import Query
         from tspsel.workspace.scenarios import load_scenario
 
-        config = TrainConfig(
-            task_named(task), hard_above, percentages(split), epochs, seed, _cores(jobs), device,
-            folds, time_limit, scheduler, calibration, shuffle_labels,
+        config = TrainConfig.of(
+            task, split, hard_above=hard_above, epochs=epochs, seed=seed, jobs=jobs, device=device, folds=folds,
+            time_limit=time_limit, scheduler=scheduler, calibration=calibration, shuffle_labels=shuffle_labels,
         )  # fmt: skip
-        query = Query(set_names(set), comma_list(solvers), source, measure, config.task)
-        models = _models(config.task.default_model if model is None else model, config.task)
-        if not models:
-            raise TspselError(f"{option('model')} names none. Choose from: {', '.join(Model.installed())}.")
+        models, query = config.task.models(model), Query.of(set, solvers, source, measure, config.task)
         if angle is not None and not math.isfinite(angle):
             raise TspselError(f"{option('angle')} must be a number of degrees.")
         rotate, results, paths = rotate or angle is not None, {}, []
-        with Workspace.open(self.folder) as workspace:
+        with self._open() as workspace:
             validation = CrossValidation(workspace, load_scenario(workspace, query), models, config)
             for plugin in models:
                 results[plugin.spec] = validation.scores(
@@ -343,15 +326,17 @@ class Study:
             epochs: The number of epochs to train networks for.
         """
         from tspsel.evaluation.config import TrainConfig
+        from tspsel.formats.files import check_writable
         from tspsel.report.overview import collect_overview
         from tspsel.report.page import write_report
+        from tspsel.workspace.results import Query
 
         if (path := Path(out)).suffix.lower() not in (".html", ".htm"):
             raise TspselError(f"{option('out', str(out))} must name an .html file.")
         check_writable(path, keeping=self.folder)
-        models, query = _models(model, SELECT), Query(set_names(set), comma_list(solvers), source, measure)
-        config = TrainConfig(epochs=epochs, jobs=_cores(jobs) if models else 1)
-        with Workspace.open(self.folder) as workspace:
+        config = TrainConfig.of(epochs=epochs, jobs=jobs if model else 1)
+        models, query = config.task.models(model) if model else [], Query.of(set, solvers, source, measure)
+        with self._open() as workspace:
             overview = collect_overview(workspace, query, models, config)
         sections = write_report(path, f"tspsel: {', '.join(query.sets) or self.folder.resolve().name}", overview)
         return SimpleNamespace(path=str(path), instances=len(overview.records), sections=sections)
@@ -375,9 +360,10 @@ class Study:
             solutions: Whether to put each run's tour in the table of runs.
         """
         from tspsel.workspace.exporting import export
+        from tspsel.workspace.results import Query
 
-        query = Query(set_names(set), comma_list(solvers), source)
-        with Workspace.open(self.folder) as workspace:
+        query = Query.of(set, solvers, source)
+        with self._open() as workspace:
             written = export(workspace, comma_list(parts), Path(out), query, solutions=solutions, jobs=_cores(jobs))
         return SimpleNamespace(path=str(out), **{part: str(path) for part, path in written.items()})
 
@@ -406,57 +392,25 @@ class Study:
         """A row for each instance of each set, with its size and the best cost known."""
         from tspsel.workspace.frames import instance_frame
 
-        with Workspace.open(self.folder) as workspace:
+        with self._open() as workspace:
             return instance_frame(workspace, set_names(set))
 
     def runs(self, *, set: Names = None) -> "pd.DataFrame":
         """A row for each timed or imported run. `par10` is NaN for a run that does not count as a label."""
         from tspsel.workspace.frames import run_frame
 
-        with Workspace.open(self.folder) as workspace:
+        with self._open() as workspace:
             return run_frame(workspace, set_names(set))
 
     def features(self, *, set: Names = None, jobs: int | None = None) -> "pd.DataFrame":
         """A row for each TSP instance of each set, with the features that `export` writes and `rf` learns from."""
         from tspsel.workspace.frames import feature_frame
 
-        with Workspace.open(self.folder) as workspace:
+        with self._open() as workspace:
             return feature_frame(workspace, set_names(set), _cores(jobs))
 
 
 def _cores(jobs: int | None) -> int:
-    arguments.check_whole("jobs", jobs, 1, optional=True)
+    from tspsel.running import cores_for
+
     return cores_for(jobs)
-
-
-def _model(spec: str | None, task: Task) -> Model:
-    if not isinstance(spec, str | None):
-        raise TspselError(f"{option('model')} must be the name of one model, not {spec!r}.")
-    return Model.load(spec or task.default_model).for_task(task.name)
-
-
-def _models(specs: Names, task: Task) -> list[Model]:
-    return list({model.spec: model for model in (_model(spec, task) for spec in comma_list(specs))}.values())
-
-
-def _as_paths(paths: Any) -> list[Path]:
-    is_one = isinstance(paths, str) or hasattr(paths, "columns") or not isinstance(paths, Iterable)
-    paths = [paths] if is_one else list(paths)
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise TspselError("give paths, or for instances in memory a dictionary from their names to them.")
-    return list(map(Path, paths))
-
-
-def _read_named(sources: Mapping[Any, Any], read_options: dict[str, Any], skip_bad: bool) -> Iterator[Instance]:
-    from tspsel.api import read
-
-    for key, source in sources.items():
-        if not (name := str(key)).strip("./ "):
-            raise TspselError(f"{name!r} cannot be the name of an instance.")
-        try:
-            with errors_in(name):
-                yield replace(read(source, **read_options), name=name)
-        except TspselError as error:
-            if not skip_bad:
-                raise
-            log.warning("skipped %s", error)

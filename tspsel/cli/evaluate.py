@@ -1,59 +1,19 @@
 import math
 from itertools import combinations
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from tspsel.cli import options
 from tspsel.cli.conclusions import conclusions, noise_text
 from tspsel.cli.output import answer, format_table
 from tspsel.cli.scores import heading, score_table, shown
+from tspsel.study import Study
 from tspsel.wording import printable
 
 
-def run(
-    model: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A,B", help="See `tspsel list models`.  [default: mp-ge, or bounded for cost]"),
-    ] = None,
-    task: options.Task = "select",
-    sets: options.Sets = None,
-    solvers: options.Solvers = None,
-    source: options.Source = None,
-    measure: options.Measure = "seconds",
-    folds: Annotated[
-        int | None, typer.Option(metavar="N", help="[default: those imported, or 10 stratified ones]")
-    ] = None,
-    time_limit: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="Score the tours by then, not the time to the optimum."),
-    ] = None,
-    hard_above: options.HardAbove = None,
-    split: options.Split = None,
-    epochs: options.Epochs = None,
-    seed: options.Seed = 0,
-    rotate: Annotated[bool, typer.Option("--rotate", help="Turn each test instance by a random angle.")] = False,
-    angle: Annotated[float | None, typer.Option(metavar="DEGREES", help="Turn them all by this one.")] = None,
-    shuffle_labels: Annotated[
-        bool, typer.Option("--shuffle-labels", help="A control: train on shuffled results, and score on the real ones.")
-    ] = False,
-    calibration: Annotated[
-        bool, typer.Option(help="Pull answers towards the training set's means, as validation calls for.")
-    ] = True,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    device: options.Device = "cpu",
-    workspace: options.Workspace = None,
-    as_json: options.Json = False,
-) -> None:
+@options.like(Study.evaluate)
+def run(study: Study, as_json: bool, **given: Any) -> None:
     """Cross-validate models on the same folds. Finished folds are kept, so it can be stopped and run again."""
-    from tspsel.study import Study
-
-    frame = Study(workspace).evaluate(
-        model, task=task, set=sets, solvers=solvers, source=source, measure=measure, folds=folds, time_limit=time_limit,
-        hard_above=hard_above, split=split, epochs=epochs, seed=seed, rotate=rotate, angle=angle,
-        shuffle_labels=shuffle_labels, calibration=calibration, jobs=jobs, scheduler=scheduler, device=device,
-    )  # fmt: skip
+    frame = study.evaluate(**given)
     records = [
         {str(key): value for key, value in row.items() if not (isinstance(value, float) and math.isnan(value))}
         for row in frame.to_dict("records")

@@ -1,41 +1,15 @@
-from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from tspsel.cli import options
 from tspsel.cli.output import answer
+from tspsel.study import Study
 from tspsel.wording import figure
 
 
-def run(
-    kind: Annotated[str | None, typer.Argument(help="See `tspsel list generators`.  [default: a varied mix]")] = None,
-    path: Annotated[Path | None, typer.Argument(help="For `tsplib`: a folder or an archive.")] = None,
-    count: Annotated[int | None, typer.Option(metavar="N", help="How many instances.")] = None,
-    size: Annotated[str | None, typer.Option(metavar="N|LOW-HIGH", help="Cities, or jobs, in each.")] = None,
-    seed: options.Seed = 0,
-    set_name: options.NewSet = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the instances as files here.")] = None,
-    easy: Annotated[
-        str | None, typer.Option(metavar="SOLVER", help="For `evolved`: make them easy for this one.")
-    ] = None,
-    hard: Annotated[
-        str | None, typer.Option(metavar="SOLVER", help="For `evolved`: make them hard for this one.")
-    ] = None,
-    measure: options.Measure = "seconds",
-    time_limit: options.RunLimit = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    workspace: options.Workspace = None,
-    as_json: options.Json = False,
-) -> None:
+@options.like(Study.generate, "kind", "path")
+def run(study: Study, as_json: bool, **given: Any) -> None:
     """Make instances."""
-    from tspsel.study import Study
-
-    result = Study(workspace).generate(
-        kind, path, count=count, size=size, seed=seed, set=set_name, out=out,
-        easy=easy, hard=hard, measure=measure, time_limit=time_limit, jobs=jobs, scheduler=scheduler,
-    )  # fmt: skip
+    result, easy, hard, measure = study.generate(**given), given["easy"], given["hard"], given["measure"]
     record: dict[str, Any] = {"set": result.set, "added": result.added}
     text = f"Added {result.added} instances to the set {result.set}."
     if result.duplicates:

@@ -1,37 +1,22 @@
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from tspsel.cli import options
 from tspsel.cli.conclusions import noise_text
 from tspsel.cli.output import answer, format_table, log
+from tspsel.study import Study
 from tspsel.wording import figure
 
 
-def run(
-    solvers: Annotated[list[str], typer.Option(metavar="A,B", help="See `tspsel list solvers`.", show_default=False)],
-    sets: options.Sets = None,
-    time_limit: options.RunLimit = None,
-    runs: Annotated[
-        int,
-        typer.Option(metavar="N", help="Seeds for each solver and instance. 0 only finds the optima."),
-    ] = 3,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    measure: options.Measure = "seconds",
-    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Repeat runs that crashed.")] = False,
-    workspace: options.Workspace = None,
-    as_json: options.Json = False,
-) -> None:
+@options.like(Study.label)
+def run(study: Study, as_json: bool, **given: Any) -> None:
     """Time solvers on the instances. Only runs that are not stored yet are made."""
     from tspsel.labelling.labelling import LabellingInterrupted
-    from tspsel.study import Study
 
+    measure = given["measure"]
     try:
-        result = Study(workspace).label(
-            solvers, set=sets, time_limit=time_limit, runs=runs, measure=measure, retry_failed=retry_failed,
-            jobs=jobs, scheduler=scheduler,
-        )  # fmt: skip
+        result = study.label(**given)
     except LabellingInterrupted as interruption:
         result = interruption.result
     parts = [f"Made {result.executed} runs, of which {result.failed} failed, and reused {result.reused}."]

@@ -16,7 +16,7 @@ from tspsel.errors import TspselError
 from tspsel.wording import printable
 
 if TYPE_CHECKING:
-    from tspsel.formats import Instance, ReadOptions
+    from tspsel.formats import Instance
     from tspsel.selection.resolver import ModelResolver
 
 log = logging.getLogger("tspsel")
@@ -67,14 +67,15 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tex
 
 
 def for_each_instance(
-    paths: Sequence[Path], read_options: "ReadOptions", handle: Callable[[str, "Instance"], None]
+    paths: Sequence[Path], read_options: dict[str, Any], handle: Callable[[str, "Instance"], None]
 ) -> None:
     """Paths may be folders and archives too. A bad file is reported, the others are handled, and the command fails."""
+    from tspsel.formats import ReadOptions
     from tspsel.formats.files import errors_in
     from tspsel.formats.folders import members
     from tspsel.formats.reading import stem
 
-    faults = []
+    faults, options = [], ReadOptions.of(**read_options)
 
     @contextmanager
     def reported() -> Iterator[None]:
@@ -89,7 +90,7 @@ def for_each_instance(
         with reported():
             for member in (member for member in members(path) if member.may_be_instance):
                 with reported():
-                    for instance in member.instances(stem(member.path), read_options):
+                    for instance in member.instances(stem(member.path), options):
                         label, handled = str(member.path) + instance.name.removeprefix(stem(member.path)), handled + 1
                         note_all(instance.notes, label)
                         with errors_in(label):
@@ -102,7 +103,7 @@ def for_each_instance(
 
 def for_each_with_models(
     paths: Sequence[Path],
-    read_options: "ReadOptions",
+    read_options: dict[str, Any],
     wanted: tuple[str, Path | None, str | None],
     handle: Callable[["ModelResolver", str, "Instance"], None],
 ) -> None:

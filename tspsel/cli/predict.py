@@ -1,5 +1,5 @@
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,23 +13,18 @@ if TYPE_CHECKING:
     from tspsel.selection.resolver import ModelResolver
 
 
+@options.reads_instances
 def run(
     files: options.Files,
     task: Annotated[Literal["cost", "hardness"], typer.Option(help="What to predict.")] = "cost",
     model: options.TrainedModel = None,
-    xy: options.Xy = None,
-    latlon: options.LatLon = None,
-    id: options.Id = None,
-    key: options.Key = None,
-    index: options.Index = None,
-    no_road: options.NoRoad = None,
     workspace: options.Workspace = None,
     as_json: options.Json = False,
+    **read_options: Any,
 ) -> None:
     """Say what each file's optimum costs, or how hard it is."""
     from dataclasses import asdict
 
-    from tspsel.formats import ReadOptions
     from tspsel.selection.predicting import predict
 
     def show(resolver: "ModelResolver", label: str, instance: "Instance") -> None:
@@ -38,7 +33,6 @@ def run(
         text = _cost(prediction, prediction.cost) if prediction.cost is not None else _hardness(prediction)
         answer(as_json, asdict(prediction) | {"instance": label}, f"{label}: {text}")
 
-    read_options = ReadOptions.of(xy, latlon, id, key, index, no_road)
     for_each_with_models(files, read_options, (task, workspace, model), show)
 
 

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,6 +19,7 @@ _MEANINGS = {
 }
 
 
+@options.reads_instances
 def run(
     files: options.Files,
     model: options.TrainedModel = None,
@@ -26,19 +27,13 @@ def run(
         float | None,
         typer.Option(metavar="SECONDS", help="Aim at the shortest tour by then.  [default: at the optimum]"),
     ] = None,
-    xy: options.Xy = None,
-    latlon: options.LatLon = None,
-    id: options.Id = None,
-    key: options.Key = None,
-    index: options.Index = None,
-    no_road: options.NoRoad = None,
     workspace: options.Workspace = None,
     as_json: options.Json = False,
+    **read_options: Any,
 ) -> None:
     """Say which solver to run on each file, and how to share the time among solvers."""
     from dataclasses import asdict
 
-    from tspsel.formats import ReadOptions
     from tspsel.selection.selecting import select
 
     def show(resolver: "ModelResolver", label: str, instance: "Instance") -> None:
@@ -46,7 +41,6 @@ def run(
         note_all(selection.notes)
         answer(as_json, asdict(selection) | {"instance": label}, f"{label}: {_text(selection)}")
 
-    read_options = ReadOptions.of(xy, latlon, id, key, index, no_road)
     for_each_with_models(files, read_options, ("select", workspace, model), show)
 
 

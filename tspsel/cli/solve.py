@@ -2,7 +2,7 @@ import signal
 import time
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _LONGEST_SHOWN = 50
 
 
+@options.reads_instances
 def run(
     file: Annotated[Path, typer.Argument(show_default=False)],
     solver: Annotated[
@@ -33,7 +34,7 @@ def run(
         typer.Option(metavar="SECONDS", help="CPU time.  [default: what suits the instance]"),
     ] = None,
     target: Annotated[float | None, typer.Option(metavar="COST", help="Stop at this cost or below.")] = None,
-    seed: options.Seed = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same search.")] = 0,
     jobs: Annotated[int, typer.Option(metavar="N", help="Cores to use.")] = 1,
     start: Annotated[str | None, typer.Option(metavar="ID", help="The first stop.")] = None,
     open_path: Annotated[bool, typer.Option("--open", help="Find a path that does not return.")] = False,
@@ -44,14 +45,9 @@ def run(
         ),
     ] = None,
     plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the tour or the Gantt chart.")] = None,
-    xy: options.Xy = None,
-    latlon: options.LatLon = None,
-    id: options.Id = None,
-    key: options.Key = None,
-    index: options.Index = None,
-    no_road: options.NoRoad = None,
     workspace: options.Workspace = None,
     as_json: options.Json = False,
+    **read_options: Any,
 ) -> None:
     """Find a tour or a schedule. Ctrl-C or SIGTERM stops early with the best one so far."""
     asked_at = time.time()
@@ -67,7 +63,7 @@ def run(
     config = SolveConfig(solver, model, workspace_folder(workspace), time_limit, target, seed, jobs, start, open_path)
     if out and out.suffix.lower() in PLOT_SUFFIXES and not plot:
         out, plot = None, out
-    instance = read_instance(file, ReadOptions.of(xy, latlon, id, key, index, no_road))
+    instance = read_instance(file, ReadOptions.of(**read_options))
     note_all(instance.notes, file)
     if out:
         check_solution_path(out, instance)

@@ -1,15 +1,15 @@
 from collections import Counter, defaultdict
+from typing import Any
 
 from tspsel.cli import options
 from tspsel.cli.output import answer, format_table
+from tspsel.study import Study
 
 
-def run(sets: options.Sets = None, workspace: options.Workspace = None, as_json: options.Json = False) -> None:
+@options.like(Study.status)
+def run(study: Study, as_json: bool, **given: Any) -> None:
     """Show what a workspace holds."""
-    from tspsel.study import Study
-
-    study = Study(workspace)
-    status = study.status(set=sets)
+    status = study.status(**given)
     parts = [f"{study.folder}: {status.instances} instances, {status.runs} runs, {len(status.models)} models"]
     if not status.instances:
         parts.append("Begin with `tspsel generate` or `tspsel import`.")

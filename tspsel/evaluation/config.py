@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 from tspsel.arguments import check_positive, check_printable, check_whole
 from tspsel.errors import TspselError
 from tspsel.portfolio.objectives import ExcessAtLimit, Objective, TimeToTarget
-from tspsel.selection.tasks import SELECT, Task
+from tspsel.running import cores_for
+from tspsel.selection.tasks import SELECT, Task, task_named
 from tspsel.wording import option
 
 
@@ -28,6 +30,13 @@ class TrainConfig:
     calibration: bool = True
     shuffle_labels: bool = False
 
+    @classmethod
+    def of(
+        cls, task: str = "select", split: str | Sequence[int] | None = None, jobs: int | None = None, **rest: Any
+    ) -> Self:
+        """From the arguments as users give them."""
+        return cls(task_named(task), split=_percentages(split), jobs=cores_for(jobs), **rest)
+
     def __post_init__(self) -> None:
         check_positive(hard_above=self.hard_above, time_limit=self.time_limit)
         check_whole("epochs", self.epochs, 1, optional=True)
@@ -44,7 +53,7 @@ class TrainConfig:
         return ExcessAtLimit(self.time_limit) if self.time_limit else TimeToTarget()
 
 
-def percentages(split: str | Sequence[int] | None) -> tuple[int, ...] | None:
+def _percentages(split: str | Sequence[int] | None) -> tuple[int, ...] | None:
     """From three numbers, or from text such as `50/30/20`."""
     if split is None:
         return None

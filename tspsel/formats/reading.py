@@ -1,10 +1,13 @@
 """The entry point for reading any instance. The format is detected from the content, never from the file's name."""
 
+import logging
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
+from tspsel.errors import TspselError
 from tspsel.formats.binary_files import refuse_unsupported_formats, zip_member, zip_members
 from tspsel.formats.files import FormatError, decode, errors_in, read_bytes
 from tspsel.formats.in_memory import frame_as_csv, from_array
@@ -18,8 +21,10 @@ from tspsel.formats.roads import apply_no_road
 from tspsel.formats.table_layouts import parse_instance_table
 from tspsel.formats.tsplib import is_tsplib, parse_tsplib
 from tspsel.formats.workbooks import is_workbook, parse_workbook
+from tspsel.problems import Problem
 from tspsel.wording import option
 
+log = logging.getLogger(__name__)
 _JSON = re.compile(r'\s*(?:(?:```|//).*\s*)?(\{\s*["}]|\[\s*[\[{])')
 _XML = re.compile(r"\s*<(\?xml|!|gpx|kml)")
 _HEAD = 1 << 16
@@ -41,7 +46,25 @@ def read_instance(path: Path, options: ReadOptions | None = None) -> Instance:
     return first
 
 
-def read_in_memory(source: object, options: ReadOptions) -> Instance:
+def read_source(source: object, options: ReadOptions) -> Instance:
+    """Reads anything that `tspsel.read` takes, and logs the notes."""
+    if isinstance(source, Instance | Problem):
+        if options != ReadOptions(no_road=options.no_road):
+            raise TspselError("these options are for files, data frames and arrays, and this is already an instance.")
+        instance = source if isinstance(source, Instance) else Instance(source)
+        return instance if options.no_road is None else apply_no_road(instance, options.no_road)
+    if isinstance(source, str | os.PathLike):
+        instance = read_instance(Path(source), options)
+    elif options.index is None:
+        instance = _read_in_memory(source, options)
+    else:
+        raise TspselError("index is for files with several instances. Index the array itself.")
+    for note in instance.notes:
+        log.warning("%s: %s", instance.name, note)
+    return instance
+
+
+def _read_in_memory(source: object, options: ReadOptions) -> Instance:
     """Reads a data frame in the same way as its CSV file, and any other object as an array."""
     text = frame_as_csv(source)
     if text is None:

@@ -17,6 +17,7 @@ from tspsel.portfolio.simulation import excess_alone
 from tspsel.problems import example_problem
 from tspsel.scenario import Scenario
 from tspsel.scenario.folds import DEFAULT_FOLDS
+from tspsel.scenario.scenario import sampled_rows
 from tspsel.selection.model_files import ModelStore
 from tspsel.wording import option
 from tspsel.workspace import InstanceRecord, Workspace
@@ -84,7 +85,7 @@ def collect_overview(workspace: Workspace, query: Query, models: list[Model], co
 
 
 def _some(records: list[InstanceRecord], most: int) -> list[InstanceRecord]:
-    return [records[row] for row in np.sort(np.random.default_rng(0).permutation(len(records))[:most])]
+    return [records[row] for row in sampled_rows(len(records), most)]
 
 
 def _describing_model(kinds: set[str]) -> tuple[Hybrid, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tspsel.arguments import check_whole
 from tspsel.wording import option
 
 log = logging.getLogger(__name__)
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 def cores_for(jobs: int | None) -> int:
     """Returns `jobs`, or all cores if it is None. More jobs than cores would disturb each other's timing."""
+    check_whole("jobs", jobs, 1, optional=True)
     if jobs == 1:
         return 1
     from joblib import cpu_count  # It respects affinity and container quotas, but is too slow to import for `solve`.

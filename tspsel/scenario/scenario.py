@@ -100,9 +100,13 @@ class Scenario:
         return replace(self.subset(~unusable), left_out=self.left_out + int(unusable.sum()))
 
     def sample(self, most: int) -> Self:
-        """At most so many instances, in their own order. The draw is random, but the same each time."""
-        return self.subset(np.sort(np.random.default_rng(0).permutation(len(self))[:most]))
+        return self.subset(sampled_rows(len(self), most))
 
     def with_shuffled_results(self, rng: np.random.Generator) -> Self:
         other = self.subset(rng.permutation(len(self)))
         return replace(self, runs=other.runs, labels=other.labels, optima=other.optima)
+
+
+def sampled_rows(count: int, most: int) -> np.ndarray:
+    """At most so many rows, in their own order. The draw is random, but the same each time."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])

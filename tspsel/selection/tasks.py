@@ -3,10 +3,13 @@
 from dataclasses import fields
 from typing import ClassVar
 
-from tspsel.errors import unknown
+from tspsel.arguments import Names, comma_list
+from tspsel.errors import TspselError, unknown
+from tspsel.models import Model
 from tspsel.scenario import Scenario
 from tspsel.selection import targets
 from tspsel.selection.model_files import ModelCard
+from tspsel.wording import option
 
 
 class Task:
@@ -18,6 +21,16 @@ class Task:
     """Whether the classes are solvers. The task then needs two solvers or more, and its models have plans."""
     verb: ClassVar[str] = "saying"
     """It describes the baseline, as in "always saying easy"."""
+
+    def model(self, spec: str | None) -> Model:
+        if not isinstance(spec, str | None):
+            raise TspselError(f"{option('model')} must be the name of one model, not {spec!r}.")
+        return Model.load(spec or self.default_model).for_task(self.name)
+
+    def models(self, specs: Names) -> list[Model]:
+        if specs is not None and not comma_list(specs):
+            raise TspselError(f"{option('model')} names none. Choose from: {', '.join(Model.installed())}.")
+        return list({model.spec: model for model in map(self.model, comma_list(specs) or [None])}.values())
 
     def sources(self, wanted: str | None) -> tuple[str, ...]:
         """The sources of results that may be used, given the one that the user named."""

@@ -14,6 +14,7 @@ from tspsel.scenario.limits import has_target
 from tspsel.workspace.encoding import build_inputs
 from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
 from tspsel.workspace.references import Reference, best_known, horizon, is_stale, penalised_cost, reached, reference_of
+from tspsel.workspace.results import latest_versions
 from tspsel.workspace.store import Workspace
 
 _INSTANCE_COLUMNS = ["instance", "set", "kind", "size", "metric", "best_cost", "proven", "group", "fold"]
@@ -34,8 +35,8 @@ def run_frame(workspace: Workspace, sets: tuple[str, ...]) -> pd.DataFrame:
     runs, places, rows = workspace.runs(*sets), defaultdict[str, dict[str, InstanceRecord]](dict), []
     for record, set_name in _members(workspace, sets):
         places[record.digest][set_name] = record
-    timed = sorted((run for own in runs.values() for run in own if run.origin is Origin.TIMED), key=attrgetter("id"))
-    versions = {(run.set_name, run.solver): run.version for run in timed}
+    owners = {run.set_name for own in runs.values() for run in own}
+    versions = {owner: latest_versions(runs, owner) for owner in owners}
     for by_set in places.values():
         first_set, record = next(iter(by_set.items()))
         own = runs[record.id]
@@ -57,13 +58,13 @@ def _labelling_runs(
     record: InstanceRecord,
     runs: list[StoredRun],
     references: dict[str | None, Reference | None],
-    versions: dict[tuple[str | None, str], str],
+    versions: dict[str | None, dict[str, str]],
 ) -> set[int | None]:
     """The ids of the runs that have a PAR10. Of a seed's runs, only the one that covers the longest limit has."""
     measured, longest = [run for run in runs if run.status.measured], {}
     for run in sorted(measured, key=lambda run: horizon(run, references[run.set_name])):
         reference = references[run.set_name]
-        is_current = run.origin is Origin.TIMED and run.version == versions[run.set_name, run.solver]
+        is_current = run.origin is Origin.TIMED and run.version == versions[run.set_name][run.solver]
         if (
             is_current
             and not is_stale(run, reference)

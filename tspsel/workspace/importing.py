@@ -3,16 +3,17 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from tspsel.arguments import check_positive, check_printable
 from tspsel.errors import TspselError
 from tspsel.formats import Instance, ReadOptions
 from tspsel.formats.files import FormatError, errors_in, on_line
 from tspsel.formats.folders import Member, is_collection, members
+from tspsel.formats.reading import read_source
 from tspsel.formats.results import EXPORT_MARK, Annotation, RunRow, parse_labels, parse_optima, parse_runs, read_results
 from tspsel.progress import progress
 from tspsel.running import Status
@@ -41,6 +42,29 @@ class ImportSpec:
     skip_bad: bool = False
     reading: ReadOptions = field(default_factory=ReadOptions)
 
+    @classmethod
+    def of(
+        cls,
+        paths: Any,
+        set_name: str | None,
+        tables: Iterable[Any],
+        columns: Sequence[str],
+        cutoff: float | None,
+        skip_bad: bool,
+        read_options: dict[str, Any],
+    ) -> Self:
+        """From the arguments as users give them. Instances that are in memory are read at once."""
+        reading, in_memory = ReadOptions.of(**read_options), isinstance(paths, Mapping)
+        files, instances = ([], list(_read_named(paths, reading, skip_bad))) if in_memory else (_as_paths(paths), [])
+        runs, labels, optima = tables = [Path(each) if isinstance(each, str | os.PathLike) else each for each in tables]
+        if not (files or instances or (set_name and any(table is not None for table in tables))):
+            raise TspselError(
+                f"name the files or folders to import, or give {option('set')} with a table for that set."
+            )
+        if set_name is None:
+            set_name = files[0].resolve().name if len(files) == 1 and files[0].is_dir() else "imported"
+        return cls(set_name, files, instances, runs, labels, optima, columns, cutoff, skip_bad, reading)
+
     def __post_init__(self) -> None:
         check_printable(set=self.set_name)
         check_positive(cutoff=self.cutoff)
@@ -67,6 +91,27 @@ class ImportResult:
 def import_into(workspace: Workspace, spec: ImportSpec) -> ImportResult:
     with workspace.bulk_writing(), workspace.transaction():
         return _Import(workspace, _with_exported_tables(spec)).run()
+
+
+def _as_paths(paths: Any) -> list[Path]:
+    is_one = isinstance(paths, str) or hasattr(paths, "columns") or not isinstance(paths, Iterable)
+    paths = [] if paths is None else [paths] if is_one else list(paths)
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TspselError("give paths, or for instances in memory a dictionary from their names to them.")
+    return list(map(Path, paths))
+
+
+def _read_named(sources: Mapping[Any, Any], options: ReadOptions, skip_bad: bool) -> Iterator[Instance]:
+    for key, source in sources.items():
+        if not (name := str(key)).strip("./ "):
+            raise TspselError(f"{name!r} cannot be the name of an instance.")
+        try:
+            with errors_in(name):
+                yield replace(read_source(source, options), name=name)
+        except TspselError as error:
+            if not skip_bad:
+                raise
+            log.warning("skipped %s", error)
 
 
 def _with_exported_tables(spec: ImportSpec) -> ImportSpec:

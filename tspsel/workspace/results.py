@@ -5,11 +5,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tspsel.arguments import Measure, Source, check_choice
+from tspsel.arguments import Measure, Names, Source, check_choice, comma_list, set_names
 from tspsel.errors import TspselError
 from tspsel.running import Status
 from tspsel.scenario.limits import excess_as_cost, has_target
@@ -48,6 +48,13 @@ class Query:
     seeds: int | None = None
     versions: dict[str, str] = field(default_factory=dict)
     """By default, each solver's most recently run version."""
+
+    @classmethod
+    def of(
+        cls, sets: Names, solvers: Names, source: Source | None, measure: Measure = "seconds", task: Task = SELECT
+    ) -> Self:
+        """From the arguments as users give them."""
+        return cls(set_names(sets), comma_list(solvers), source, measure, task)
 
     def __post_init__(self) -> None:
         if self.source is not None:
@@ -94,6 +101,13 @@ def chosen_solvers(wanted: Sequence[str], present: set[str]) -> list[str]:
         raise NoResults(error) from None
 
 
+def latest_versions(runs: dict[int, list[StoredRun]], imported_into: str | None) -> dict[str, str]:
+    """The version of each solver's most recent timed run. Runs of other versions do not count."""
+    timed = (run for own in runs.values() for run in own if run.origin is Origin.TIMED)
+    own = sorted((run for run in timed if run.set_name == imported_into), key=lambda run: run.id or 0)
+    return {run.solver: run.version for run in own}
+
+
 @dataclass(frozen=True)
 class RunScorer:
     workspace: Workspace
@@ -109,8 +123,7 @@ class RunScorer:
             ]
             for record in self.records
         }
-        in_order = sorted((run for own in timed.values() for run in own), key=lambda run: run.id or 0)
-        versions = {run.solver: run.version for run in in_order} | self.query.versions
+        versions = latest_versions(self.runs, imported_into) | self.query.versions
         versions = {solver: versions[solver] for solver in chosen_solvers(self.query.solvers, set(versions))}
         anytime = {spec: solver.anytime if (solver := Solver.find(spec)) else True for spec in versions}
         instances, machines = {}, Counter[frozenset[str]]()
