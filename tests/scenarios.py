@@ -18,6 +18,7 @@ def scenario_of(scores, solvers=("a", "b"), names=None, size=20):
         names=names,
         digests=names,
         groups=names,
+        sets=np.fromiter([("made up",)] * count, object),
         kinds=np.full(count, "tsp", object),
         sizes=np.full(count, size),
         folds=np.full(count, None),

@@ -3,12 +3,14 @@
 The command line takes its options, their defaults and their help from these methods and their docstrings.
 """
 
+import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tspsel import arguments
 from tspsel.arguments import Measure, Names, PathLike, Source, TaskName, comma_list, set_names, with_plain_numbers
@@ -25,6 +27,31 @@ if TYPE_CHECKING:
     from tspsel.workspace.importing import ImportResult
     from tspsel.workspace.removing import RemoveResult
     from tspsel.workspace.status import WorkspaceStatus
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _recorded(method: Method) -> Method:
+    """Adds each call that succeeds to the workspace's history."""
+    signature = inspect.signature(method)
+
+    @wraps(method)
+    def call(study: "Study", *args: Any, **kwargs: Any) -> Any:
+        from tspsel.workspace import history
+
+        _, *bound = signature.bind(study, *args, **kwargs).arguments
+        given = dict(zip(bound, args, strict=False)) | kwargs
+        given = {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
+        result = method(study, **given)
+        history.record(study.folder, method.__name__, _without_defaults(given, signature))
+        return result
+
+    return cast(Method, call)
+
+
+def _without_defaults(given: dict[str, Any], signature: inspect.Signature) -> dict[str, Any]:
+    defaults = {name: parameter.default for name, parameter in signature.parameters.items()}
+    return {name: value for name, value in given.items() if repr(value) != repr(defaults.get(name))}
 
 
 class Study:
@@ -59,6 +86,7 @@ class Study:
         return Workspace.open(self.folder, create=create)
 
     @with_plain_numbers
+    @_recorded
     def generate(
         self,
         kind: str | None = None,
@@ -109,6 +137,7 @@ class Study:
         )
 
     @with_plain_numbers
+    @_recorded
     def import_(
         self,
         paths: Any = None,
@@ -143,6 +172,7 @@ class Study:
             return import_into(workspace, spec)
 
     @with_plain_numbers
+    @_recorded
     def label(
         self,
         solvers: Names,
@@ -197,6 +227,7 @@ class Study:
         return SimpleNamespace(graphs=len(examples), path=str(examples.store.path and examples.store.path.resolve()))
 
     @with_plain_numbers
+    @_recorded
     def train(
         self,
         model: str | None = None,
@@ -239,6 +270,7 @@ class Study:
             return train(workspace, load_scenario(workspace, query), plugin, name, config)
 
     @with_plain_numbers
+    @_recorded
     def evaluate(
         self,
         model: Names = None,
@@ -367,6 +399,7 @@ class Study:
             written = export(workspace, comma_list(parts), Path(out), query, solutions=solutions, jobs=_cores(jobs))
         return SimpleNamespace(path=str(out), **{part: str(path) for part, path in written.items()})
 
+    @_recorded
     def remove(
         self, *, set: Names = None, solver: str | None = None, model: str | None = None, yes: bool = True
     ) -> "RemoveResult":

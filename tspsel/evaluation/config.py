@@ -29,6 +29,8 @@ class TrainConfig:
     scheduler: str | None = None
     calibration: bool = True
     shuffle_labels: bool = False
+    training_share: float = 1.0
+    """For learning curves: the share of each fold's training instances that is used."""
 
     @classmethod
     def of(

@@ -55,9 +55,15 @@ class CrossValidation:
     def _folds(self, model: Model, inputs: InputStore) -> Iterator[Fold]:
         numbers = self.fold_numbers
         for number in np.unique(numbers[numbers >= 0]).tolist():
-            training, test = np.flatnonzero(numbers != number), np.flatnonzero(numbers == number)
+            training, test = self._thinned(np.flatnonzero(numbers != number)), np.flatnonzero(numbers == number)
             split = TrainingSplit.of(self.scenario, training, self._roles, self.config, model, inputs)
             yield Fold(number, split, training, test)
+
+    def _thinned(self, rows: np.ndarray) -> np.ndarray:
+        """Whole groups are kept, and those of a smaller share are among those of a larger one."""
+        groups = self.scenario.group_numbers[rows]
+        order = np.random.default_rng(self.config.seed).permutation(np.unique(groups))
+        return rows[np.isin(groups, order[: max(round(self.config.training_share * len(order)), 2)])]
 
     def _fit_missing(self) -> int:
         config, folder = self.config, self.workspace.folder

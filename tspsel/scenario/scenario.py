@@ -21,6 +21,8 @@ class Scenario:
     names: np.ndarray
     digests: np.ndarray
     """What identifies each instance's content, and so its cached model inputs."""
+    sets: np.ndarray
+    """A tuple of the sets that hold each instance, among those that were asked for."""
     kinds: np.ndarray
     sizes: np.ndarray
     groups: np.ndarray

@@ -48,7 +48,7 @@ class _Loader:
     def __init__(self, workspace: Workspace, query: Query, traces: bool) -> None:
         self.workspace, self.query, self.traces = workspace, query, traces
         self.records, self.runs = workspace.records(*query.sets), workspace.runs(*query.sets)
-        self.folds = workspace.annotations("fold", *query.sets)
+        self.folds, self.sets = workspace.annotations("fold", *query.sets), workspace.sets_of(*query.sets)
 
     def loaders(self, source: str) -> list[Callable[[], Scenario]]:
         scorer = RunScorer(self.workspace, self.query, self.records, self.runs)
@@ -69,6 +69,7 @@ class _Loader:
         instances: dict[str, Any] = {
             "names": np.array([record.name for record in records], object),
             "digests": np.array([record.digest for record in records], object),
+            "sets": np.fromiter((self.sets[record.id] for record in records), object),
             "kinds": np.array([record.kind for record in records], object),
             "sizes": np.array([record.size for record in records], np.int64),
             "groups": np.array([record.group or record.digest for record in records], object),

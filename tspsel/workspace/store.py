@@ -142,6 +142,14 @@ class Workspace:
             raise TspselError(f"{self.folder / FILE_NAME} is damaged. Restore it from a copy.")
         return records
 
+    def sets_of(self, *sets: str) -> dict[int, tuple[str, ...]]:
+        """For each instance, those of these sets that hold it, in alphabetical order."""
+        found: dict[int, tuple[str, ...]] = defaultdict(tuple)
+        query = f"SELECT DISTINCT instance, set_name FROM members WHERE {_IN_SETS} ORDER BY set_name"
+        for instance, name in self._database.execute(query, {"sets": json.dumps(sets)}):
+            found[instance] += (name,)
+        return found
+
     def names(self, set_name: str) -> dict[str, int]:
         return dict(self._database.execute("SELECT name, instance FROM members WHERE set_name = ?", [set_name]))
 

@@ -1,0 +1,57 @@
+"""The commands that made a workspace what it is, so that a report can say how to reproduce it."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from tspsel.wording import printable
+
+_FILE_NAME = "history.jsonl"
+_POSITIONAL = ("kind", "path", "paths")
+_NO_EFFECT_ON_RESULTS = ("jobs", "scheduler", "yes")
+_IN_MEMORY = "DATA_GIVEN_IN_PYTHON"
+
+
+def record(workspace: Path, name: str, arguments: Mapping[str, Any]) -> None:
+    """`arguments` are those of the `Study` method that do not have their defaults."""
+    with (workspace / _FILE_NAME).open("a") as file:
+        file.write(json.dumps(words_of(name, arguments)) + "\n")
+
+
+def words_of(name: str, arguments: Mapping[str, Any]) -> list[str]:
+    """The command line that does what a `Study` method did."""
+    words = ["tspsel", name.rstrip("_")]
+    for key, value in arguments.items():
+        flag = f"--{key.replace('_', '-')}"
+        if key in _POSITIONAL:
+            words += _texts(key, value)
+        elif key not in _NO_EFFECT_ON_RESULTS and isinstance(value, bool):
+            words.append(flag if value else f"--no-{flag[2:]}")
+        elif key not in _NO_EFFECT_ON_RESULTS:
+            words += [word for text in _texts(key, value) for word in (flag, text)]
+    return [*words, "--yes"] if name == "remove" else words
+
+
+def commands(workspace: Path) -> list[str]:
+    """Lines for a shell, oldest first. A command that was only repeated, with nothing removed since, appears once."""
+    lines, since_removal = list[str](), set[str]()
+    for entry in path.read_bytes().splitlines() if (path := workspace / _FILE_NAME).exists() else ():
+        with suppress(ValueError, TypeError):  # A line may have been cut short by a crash.
+            if (line := printable(shlex.join(json.loads(entry)))) not in since_removal:
+                lines.append(line)
+            since_removal = set() if line.startswith("tspsel remove") else since_removal | {line}
+    return lines
+
+
+def _texts(key: str, value: Any) -> list[str]:
+    if isinstance(value, str | os.PathLike | Real):
+        return [str(value).removesuffix(".0") if isinstance(value, float) else str(value)]
+    if isinstance(value, Mapping) or key in ("runs", "labels", "optima", "features") or not isinstance(value, Iterable):
+        return [_IN_MEMORY]
+    separator = {"size": "-", "split": "/", "set": None, "paths": None}.get(key, ",")
+    return [separator.join(map(str, value))] if separator else list(map(str, value))
