@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from itertools import product
 from typing import Any, ClassVar, Literal, Self
 
 from tspsel.errors import TspselError, unknown
+from tspsel.wording import command
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_MOST_COMBINATIONS = 64
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,30 @@ class Plugin:
         Args:
             spec: The plugin's name and any parameters, such as `eax` or `eax:population=300`.
         """
+        return cls._configure(spec, allow_alternatives=False)[0]
+
+    @classmethod
+    def alternatives(cls, spec: str) -> list[Self]:
+        """Creates a plugin for each combination of the values in a spec, in the order typed and without duplicates.
+
+        Args:
+            spec: A spec in which `/` separates alternative values, such as `mp-ge:hidden=16/32:layers=2/3`. A `str`
+                parameter is never split, since it may be a path.
+        """
+        if spec.partition(":")[0].strip().lower() not in map(str.lower, _installed(cls.role)):
+            return [cls.load(spec)]  # A subclass may know more names, as `Solver` knows the user's commands.
+        return cls._configure(spec, allow_alternatives=True)
+
+    @classmethod
+    def _configure(cls, spec: str, *, allow_alternatives: bool) -> list[Self]:
         name, *settings = (part.strip() for part in spec.split(":"))
         name = name.lower() if name.lower() in _installed(cls.role) else name
         plugin = cls._load_class(name)
         if reason := plugin.unavailable():
             raise TspselError(f"{cls.role} {name!r} is unavailable: {reason}")
         try:
-            return plugin(**_parse_settings(plugin, settings)).named(name)
+            choices = _parse_settings(plugin, settings, allow_alternatives)
+            return [plugin(**values).named(name) for values in _combinations(choices)]
         except TspselError as error:
             raise TspselError(f"{spec}: {error}") from None
 
@@ -132,7 +152,8 @@ def _installed(role: str) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group=f"tspsel.{role}s")}
 
 
-def _parse_settings(plugin: type[Plugin], settings: list[str]) -> dict[str, Any]:
+def _parse_settings(plugin: type[Plugin], settings: list[str], allow_alternatives: bool) -> dict[str, list[Any]]:
+    """The distinct values of each parameter that is set."""
     hints = typing.get_type_hints(plugin)
     types = {field.name: hints[field.name] for field in dataclasses.fields(plugin) if field.init}
     values = {}
@@ -142,8 +163,31 @@ def _parse_settings(plugin: type[Plugin], settings: list[str]) -> dict[str, Any]
             raise unknown("parameter", key, types)
         if not equals or key in values:
             raise TspselError(f"give {key!r} once, as {key}=VALUE.")
-        values[key] = _parse_value(key, text, types[key])
+        texts = _split_alternatives(text, types[key])
+        if len(texts) > 1 and not allow_alternatives:
+            raise TspselError(
+                f"give {key} one value here. Alternatives such as {text} are for "
+                f"{command('label')}, {command('train')} and {command('evaluate')}."
+            )
+        values[key] = list(dict.fromkeys(_parse_value(key, each, types[key]) for each in texts))
     return values
+
+
+def _split_alternatives(text: str, annotation: Any) -> list[str]:
+    if typing.get_origin(annotation) is Literal:
+        is_split = text.lower() not in typing.get_args(annotation)  # A choice may itself contain a slash.
+    else:
+        is_split = annotation in (int, float, bool)
+    return [part.strip() for part in text.split("/")] if is_split else [text]
+
+
+def _combinations(choices: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    if (count := math.prod(map(len, choices.values()))) > _MOST_COMBINATIONS:
+        raise TspselError(
+            f"these alternatives make {count:,} combinations, and at most {_MOST_COMBINATIONS} are allowed. "
+            "Give fewer values."
+        )
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
 def _parse_value(key: str, text: str, annotation: Any) -> Any:
