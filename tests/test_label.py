@@ -10,6 +10,7 @@ from tspsel.labelling.config import REFERENCE_SEED, REFERENCE_SOLVERS
 from tspsel.running import Status
 from tspsel.running.machines import machine
 from tspsel.solvers import Solver
+from tspsel.solvers.in_process import run_in_process
 from tspsel.workspace import Origin, StoredRun, Workspace
 from tspsel.workspace.references import reference_of
 
@@ -48,7 +49,7 @@ def test_runs_are_stored_whole_and_only_missing_ones_are_made(study, workspace):
         assert random_problem(30).cost(workspace.solution(run)) == trace[-1].cost == run.cost
         assert sorted(trace, key=lambda point: -point.cost) == trace
         assert run.machine
-        assert (run.effort is not None) == (run.solver == "clk")
+        assert run.effort == trace[-1].effort is not None
 
 
 def test_a_long_run_stands_for_shorter_ones_unless_the_solver_plans_by_its_limit(study, workspace):
@@ -150,8 +151,32 @@ def test_the_closing_table_by_seconds_and_by_effort(cli, study):
     by_effort = cli.json("label", "--solvers", "clk,lkcc", "--measure", "effort")
     assert (by_effort["reused"], sum(row["wins"] for row in by_effort["solvers"])) == (18, 3)
     assert all(row["par10"] > 10 for row in by_effort["solvers"])
-    with pytest.raises(TspselError, match="no search effort"):
-        study.label("eax", measure="effort", jobs=1)
+
+
+def test_runs_without_effort_are_made_again_only_when_it_is_needed(study, workspace):
+    best = random_problem(30).cost(run_in_process(Solver.load("eax:agree=3"), random_problem(30)))
+    finder = Solver.load(REFERENCE_SOLVERS["tsp"]).spec
+    store(workspace, finder, Status.FINISHED, [(0.1, best)], 3, Origin.REFERENCE, REFERENCE_SEED)
+    store(workspace, "eax", Status.SOLVED, [(0.1, best)], limit=1)
+    store(workspace, "eax", Status.SOLVED, [(0.1, best)], limit=9, seed=1)
+    assert counts(study, "eax", runs=2) == (0, 2, 0)
+    with pytest.raises(TspselError, match=r"no search effort\. Label again"):
+        stored_scenario(study, measure="effort")
+    assert counts(study, "eax", runs=2, measure="effort") == (2, 0, 0)
+    assert counts(study, "eax", runs=2, measure="effort") == (0, 2, 0)
+    assert stored_scenario(study, measure="effort").costs.min() > 1
+    assert workspace.runs()[1][0].effort is None  # The reference run is not scored, so it stays.
+
+
+def test_a_solver_that_reports_no_effort_keeps_its_runs(study, workspace):
+    workspace.set_optimum(1, 1)
+    store(workspace, "faulty", Status.TIMEOUT, [(0.1, 1e9)], limit=0.1)
+    before = workspace.runs()
+    with pytest.raises(TspselError, match="faulty reports no search effort"):
+        counts(study, "faulty", limit=0.1, measure="effort")
+    assert workspace.runs() == before
+    with pytest.raises(TspselError, match="faulty reports no search effort"):
+        counts(study, "faulty", limit=0.1, runs=2, measure="effort")
 
 
 def test_times_from_unlike_machines_are_not_compared(study, workspace, caplog):

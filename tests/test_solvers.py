@@ -8,6 +8,8 @@ from tspsel import TspselError, read
 from tspsel.problems import Tsp
 from tspsel.running import Job, Pool, Status
 from tspsel.solvers import Solver
+from tspsel.solvers.in_process import record_progress
+from tspsel.solvers.short_search import short_search
 from tspsel.testing import check_solver
 
 LKH_VARIANTS = ["lkh", "lkh:stock=true", *(f"lkh:candidates={kind}" for kind in ("popmusic", "delaunay", "quadrant"))]
@@ -117,6 +119,28 @@ def test_effort_is_exact_and_compensation_saves_it_between_clusters(run):
     plain, again, compensated = (run(f"{spec}:kicks=50", problem) for spec in ("clk", "clk", "lkcc"))
     assert plain.effort == again.effort > 2 * compensated.effort > 0
     assert [point.effort for point in plain.trace] == sorted(point.effort for point in again.trace)
+
+
+def test_the_effort_of_eax_depends_on_the_seed_alone(run):
+    problem = random_problem(150)
+    whole = run("eax:agree=2", problem)
+    solved = [run("eax", problem, whole.cost, limit) for limit in (60, 60, 20)]
+    efforts = [point.effort for point in whole.trace]
+    assert [[point.effort for point in each.trace] for each in solved] == [efforts] * 3
+    assert efforts[0] == 0
+    assert efforts == sorted(efforts)
+    assert efforts[2] < efforts[-2] < efforts[-1] == solved[0].effort < whole.effort
+    assert run("eax:agree=2", problem, seed=1).effort != whole.effort
+
+
+def test_eax_reports_its_effort_while_it_finds_nothing(run):
+    trace = run("eax:agree=1", random_problem(20)).trace
+    assert run("eax", random_problem(20), limit=0.2).effort > trace[-1].effort + 25_000
+
+
+def test_the_short_search_of_stored_models_has_no_effort_on_asymmetric_problems():
+    problem = Tsp(np.random.default_rng(0).integers(1, 100, size=(20, 20)), "EXPLICIT")
+    assert {step.effort for step in record_progress(short_search(problem), problem)} == {0}
 
 
 def test_solvers_say_where_they_do_not_apply(run):

@@ -15,7 +15,7 @@ from tspsel.solvers import Solver
 from tspsel.solving.guiding import CostGuide
 from tspsel.wording import command, option
 from tspsel.workspace import InstanceRecord, Origin, StoredRun, Workspace
-from tspsel.workspace.references import check_effort, covers_limit, reference_of, solvers_with_stale_runs
+from tspsel.workspace.references import check_effort, covers_limit, lacks_effort, reference_of, solvers_with_stale_runs
 
 log = logging.getLogger(__name__)
 
@@ -78,12 +78,12 @@ class _Labeller:
         self.workspace, self.records, self.config = workspace, records, config
         stored = workspace.runs()
         self.runs = {record.id: [run for run in stored[record.id] if not run.set_name] for record in records}
-        self.retried = {run for runs in self.runs.values() for run in runs if config.retry_failed and run.status.failed}
         self.timed = [solver.spec for solver in config.solvers]
         self.solvers = {
             solver.spec: solver for solver in (*map(Solver.load, REFERENCE_SOLVERS.values()), *config.solvers)
         }
         self.versions = {spec: solver.version for spec, solver in self.solvers.items()}
+        self.repeated = {run for runs in self.runs.values() for run in runs if self._is_repeated(run)}
         self.applicable = {kind: [spec for spec in self.timed if self.solvers[spec].takes(kind)] for kind in KINDS}
         self.machines: dict[int, str | None] = {}
         """The kind of machine on which each instance's runs are made, so that their times compare. None means any."""
@@ -100,6 +100,15 @@ class _Labeller:
             self._make(executor, missing)
         self._warn()
         return self._result(missing, executor.interrupted)
+
+    def _is_repeated(self, run: StoredRun) -> bool:
+        """Whether a stored run is of no use to this command, whatever its limit."""
+        if run.status.failed:
+            return self.config.retry_failed
+        if self.config.measure != "effort" or run.origin is not Origin.TIMED or run.solver not in self.timed:
+            return False
+        # Repeating a solver that never reports its effort would replace its times for nothing.
+        return run.status.measured and lacks_effort(run) and self.solvers[run.solver].reports_effort
 
     def _make(self, executor: Executor, missing: dict[InstanceRecord, list[_MissingRun]]) -> None:
         machines = executor.machines()
@@ -139,7 +148,7 @@ class _Labeller:
                 (run.origin, run.solver, run.seed)
                 for run in runs
                 if run.version == self.versions.get(run.solver)
-                and run not in self.retried
+                and run not in self.repeated
                 and covers_limit(run, wanted[0].limit, reference, anytime=self.solvers[run.solver].anytime)
             }
             return [run for run in wanted if (run.origin, run.solver, run.seed) not in held]

@@ -58,6 +58,8 @@ class Solver(Plugin):
     """Whether the solver ends by proving optimality. Labelling asks such solvers first for each reference cost."""
     reads_in_place: ClassVar[bool] = False
     """Whether the solver reads a large matrix without copying it. Plans for a large matrix use only such solvers."""
+    reports_effort: ClassVar[bool] = False
+    """Whether every run reports its effort. Labelling by effort then repeats stored runs that have none."""
 
     @property
     def wants_guess(self) -> bool:

@@ -8,7 +8,8 @@ from tspsel.errors import TspselError
 from tspsel.problems import reaches
 from tspsel.running import Status
 from tspsel.scenario.limits import PENALTY, has_target
-from tspsel.wording import option
+from tspsel.solvers import Solver
+from tspsel.wording import command, option
 from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
 
 
@@ -96,8 +97,24 @@ def penalised_cost(run: StoredRun, solved: bool, limit: float, unit: str) -> flo
     return run.effort or 0 if solved else PENALTY * (run.effort_used or 0) * limit / max(limit, run.seconds_used)
 
 
+def lacks_effort(run: StoredRun) -> bool:
+    return run.effort_used is None and run.seconds_used > 0  # With up to three cities, no solver is even asked.
+
+
 def check_effort(run: StoredRun) -> None:
-    if run.effort_used is None and run.seconds_used:  # With up to three cities, no solver is even asked.
+    if not lacks_effort(run):
+        return
+    if not ((solver := Solver.find(run.solver)) and solver.reports_effort):
         raise TspselError(
             f"{run.solver} reports no search effort. Use {option('measure', 'seconds')}, or other solvers."
         )
+    again = command("label", solvers=run.solver, measure="effort")
+    if run.set_name:
+        raise TspselError(
+            f"the imported runs of {run.solver} have no search effort. "
+            f"Label the instances again with {again}, and then use {option('source', 'measured')}."
+        )
+    raise TspselError(
+        f"some stored runs of {run.solver} have no search effort. "
+        f"Label again with {again}, and the same {option('runs')} and {option('time_limit')} as before."
+    )

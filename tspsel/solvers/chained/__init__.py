@@ -14,6 +14,7 @@ class Clk(Solver):
     """Chained Lin-Kernighan: good tours early, at any size."""
 
     reads_in_place: ClassVar[bool] = True
+    reports_effort: ClassVar[bool] = True
     compensated: ClassVar[bool] = False
 
     depth: int = 25

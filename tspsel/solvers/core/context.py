@@ -22,6 +22,7 @@ class SearchContext:
 
     def __init__(self, problem: Tsp, search: Search, neighbours: int) -> None:
         self._search = search
+        self.report_effort = search.report_effort
         self._cities = quick_tour(problem)
         search.report(self._cities)
         # Numbering the cities along this first tour puts neighbours close together in memory.

@@ -14,6 +14,7 @@ class Eax(Solver):
     """Genetic algorithm with edge assembly crossover, restarted with growing populations."""
 
     reads_in_place: ClassVar[bool] = True
+    reports_effort: ClassVar[bool] = True
 
     population: int = 30
     """Tours in the first population."""
@@ -34,6 +35,7 @@ class Eax(Solver):
         warm_up_kernels(Eax(population=4, agree=1))
 
     def solve(self, problem: Tsp, search: Search) -> None:
+        search.report_effort(0)
         solve_without_duplicates(self._search, problem, search)
 
     def _search(self, problem: Tsp, search: Search) -> None:

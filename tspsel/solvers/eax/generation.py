@@ -16,6 +16,8 @@ from tspsel.solvers.eax.subtours import Subtours, new_subtours
 
 _LEAST_LOSS = 1e-9
 """The entropy loss charged to a child that loses none, so that such children rank first, in order of gain."""
+_NODES_PER_STEP = 16
+"""Passes over whole tours are quick, so this many of their nodes count as one step of effort."""
 
 
 class CrossoverBuffers(NamedTuple):
@@ -53,14 +55,20 @@ def run_generation(
     rng: np.ndarray,
     children: int,
     in_blocks: bool,
-) -> None:
-    """Runs one generation, with E-sets of single cycles or of blocks. It shuffles `mates` to pair the members."""
+) -> int:
+    """Runs one generation, with E-sets of single cycles or of blocks, and returns its effort in steps.
+
+    It shuffles `mates` to pair the members.
+    """
     shuffle(rng, mates, len(mates))
+    effort = 0
     for place in range(len(mates)):
         a, b = int64(mates[place - 1]), int64(mates[place])
-        gain, changed = _best_child(distances, candidates, population, buffers, a, b, rng, children, in_blocks)
+        gain, changed, steps = _best_child(distances, candidates, population, buffers, a, b, rng, children, in_blocks)
+        effort += steps
         if gain > 0:
             _replace(population, a, buffers.best_changes, changed, gain)
+    return effort
 
 
 @inline
@@ -74,11 +82,12 @@ def _best_child(
     rng: np.ndarray,
     children: int,
     in_blocks: bool,
-) -> tuple[int, int]:
-    """Finds the child with most gain per edge entropy lost. Returns its gain and its number of changes."""
+) -> tuple[int, int, int]:
+    """Finds the child with most gain per edge entropy lost. Returns its gain, its number of changes, and the effort."""
     cycles, centres, changes = buffers.cycles, buffers.centres, buffers.offspring.changes
     links = population.links[a]
     count = find_cycles(cycles, links, population.links[b], rng, distances.size if in_blocks else children)
+    steps = 1 + distances.size // _NODES_PER_STEP + cycles.starts[count]
     for cycle in range(count):
         buffers.gains[cycle], centres[cycle] = cycle_gain(distances, cycles, cycle), cycle
     if in_blocks and count > 1:
@@ -94,9 +103,10 @@ def _best_child(
             gain += buffers.gains[cycle]
         if gain <= 0:  # Merging sub-tours seldom gains anything, so this child is hopeless.
             continue
-        gain, changed = make_child(
+        gain, changed, searched = make_child(
             distances, candidates, population, a, cycles, e_set, gain, buffers.subtours, buffers.offspring
         )
+        steps += changed + searched
         is_copy_of_b = population.length[a] - gain == population.length[b]
         if gain > 0 and not is_copy_of_b:
             score = gain / max(entropy_loss(population, a, changes, changed), _LEAST_LOSS)
@@ -106,7 +116,7 @@ def _best_child(
                     for column in range(3):
                         buffers.best_changes[row, column] = changes[row, column]
         undo(links, changes, changed)
-    return best_gain, best_changed
+    return best_gain, best_changed, steps
 
 
 @inline

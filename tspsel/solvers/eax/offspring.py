@@ -48,13 +48,14 @@ def make_child(
     gain: int,
     subtours: Subtours,
     offspring: Offspring,
-) -> tuple[int, int]:
-    """Turns a member into its child. `gain` is that of the E-set alone. Returns the final gain and change count.
+) -> tuple[int, int, int]:
+    """Turns a member into its child. `gain` is that of the E-set alone.
 
+    Returns the final gain, the number of changes, and the number of nodes that were searched for a merge.
     If merging uses up the gain, this returns a gain of 0 and leaves the remaining sub-tours unmerged.
     """
     links, order, position = population.links[member], population.order[member], population.position[member]
-    changed = 0
+    changed = searched = 0
     for cycle in e_set:
         changed = _swap_in(cycles, cycle, links, position, subtours, offspring, changed)
     cuts = changed // 2
@@ -63,18 +64,19 @@ def make_child(
         for label in range(remaining):
             smallest = label if subtours.sizes[label] < subtours.sizes[smallest] else smallest
         members = offspring.members[: _gather(subtours, cuts, order, smallest, offspring)]
+        searched += len(members)
         cost, a, a_next, b, b_next = _cheapest_merge(distances, candidates, links, members, offspring.inside, gain)
         for node in members:
             offspring.inside[node] = False
         if cost >= gain:
-            return 0, changed
+            return 0, changed, searched
         gain -= cost
         changed = _change(links, offspring, changed, a, a_next, b)
         changed = _change(links, offspring, changed, b, b_next, a)
         changed = _change(links, offspring, changed, a_next, a, b_next)
         changed = _change(links, offspring, changed, b_next, b, a_next)
         _relabel(subtours, cuts, smallest, subtours.label[segment_at(subtours, cuts, position[b])], remaining - 1)
-    return gain, changed
+    return gain, changed, searched
 
 
 @inline

@@ -9,7 +9,7 @@ from tspsel.problems import Tsp
 from tspsel.solvers.contract import Search
 from tspsel.solvers.core.context import SearchContext
 from tspsel.solvers.core.distances import Distances, tour_length
-from tspsel.solvers.core.lin_kernighan import new_optimiser
+from tspsel.solvers.core.lin_kernighan import EFFORT, new_optimiser
 from tspsel.solvers.core.segments import Tour, write
 from tspsel.solvers.eax.generation import new_buffers, run_generation
 from tspsel.solvers.eax.population import Population, add_edges, new_population
@@ -24,6 +24,12 @@ _ARCHIVE = 100
 _LARGEST_POPULATION = 600
 _MOST_NODES = 2 * 10**7
 """Populations stop growing at this many nodes in all, which is some 400 MB."""
+_STEPS_PER_EXCHANGE = 6
+"""An exchange of the local search, with its share of building the tour, takes about as long as this many steps."""
+_STEPS_PER_EFFORT = 4
+"""This many steps take about as long as an exchange of `clk`, so that the two solvers' efforts roughly compare."""
+_EFFORT_BETWEEN_REPORTS = 25_000
+"""A few milliseconds. A small problem's generation is quicker than a report, so not every one is reported."""
 
 
 def run_with_restarts(problem: Tsp, search: Search, first_count: int, growth: float, children: int, agree: int) -> None:
@@ -41,6 +47,7 @@ def run_with_restarts(problem: Tsp, search: Search, first_count: int, growth: fl
             algorithm.evolve(algorithm.population_of(archive))
         final_lengths.append(int(lengths[0]))
         count = min(count * growth, largest)
+    search.report_effort(algorithm.effort)
 
 
 class GeneticAlgorithm:
@@ -50,6 +57,12 @@ class GeneticAlgorithm:
         self.buffers = new_buffers(size)
         # Depth 1 means 2-opt and Or-opt. Better starting tours cost more than they save, and are too much alike.
         self.optimiser = new_optimiser(size, breadth=(2,), depth=1)
+        self._crossover_steps = self._next_report = 0
+
+    @property
+    def effort(self) -> int:
+        """The work of the local search and of the crossovers so far."""
+        return (_STEPS_PER_EXCHANGE * int(self.optimiser.counters[EFFORT]) + self._crossover_steps) // _STEPS_PER_EFFORT
 
     def initialise(self, count: int) -> Population:
         context = self.context
@@ -57,7 +70,7 @@ class GeneticAlgorithm:
         for member in range(count):
             tour = Tour(population.order[member], population.position[member])
             for length in context.new_tour(self.optimiser, tour, _SKIP_PERCENT):
-                context.report_if_better(tour.order, length)
+                self._report(tour.order, length)
             _set_member(context.distances, population, member, tour.order)
         return population
 
@@ -80,12 +93,22 @@ class GeneticAlgorithm:
         for in_blocks, patience in _PATIENCE.items():
             stalled = 0
             while stalled < patience:
-                run_generation(distances, candidates, population, self.buffers, mates, rng, self.children, in_blocks)
+                self._crossover_steps += run_generation(
+                    distances, candidates, population, self.buffers, mates, rng, self.children, in_blocks
+                )
                 best = population.length.argmin()
                 stalled = 0 if population.length[best] < record else stalled + 1
                 record = population.length[best]
-                self.context.report_if_better(population.order[best], record)
+                self._report(population.order[best], record)
                 yield in_blocks
+
+    def _report(self, order: np.ndarray, length: int) -> None:
+        """Reports a better tour with its exact effort. Between tours, the effort is kept current to about 1%."""
+        effort = self.effort
+        if length < self.context.best_length or effort >= self._next_report:
+            self._next_report = effort + max(_EFFORT_BETWEEN_REPORTS, effort // 100)
+            self.context.report_effort(effort)
+            self.context.report_if_better(order, length)
 
 
 @kernel
