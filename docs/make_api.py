@@ -18,17 +18,17 @@ In the types, `PathLike` is text or a path, and `Names` is one name or several. 
 a `JobShop`, `Status` is [a run's status](labels.md#statuses), and `Arrays` is a dictionary of NumPy arrays."""
 # Names are relative to tspsel. A class shows its own public members, or else those that are listed after a colon.
 SECTIONS = {
-    "One instance": "read select predict solve Selection Prediction Solution running.plans.Phase Interrupted "
-    "TspselError",
+    "One instance": "read select predict solve Selection selection.explaining.Explanation Prediction Solution "
+    "running.plans.Phase Interrupted TspselError",
     "Instances and problems": "Instance Tsp:from_array,kind,size,symmetric,integral,has_coordinates,points,"
     "distances,matrix,cost JobShop:machines,durations,size,machine_count,check,cost",
     "Studies": "Study labelling.generating.GenerateResult workspace.importing.ImportResult "
     "labelling.labelling.LabelResult evaluation.training.TrainResult workspace.removing.RemoveResult "
     "workspace.status.WorkspaceStatus",
-    "All plugins": "plugins.Plugin:unavailable,require,spec,load testing.check_solver testing.check_model "
+    "All plugins": "plugins.Plugin:unavailable,require,spec,load,alternatives testing.check_solver testing.check_model "
     "testing.check_generator",
     "Solver plugins": "solvers.Solver:solve,schedule,version,anytime,"
-    "exact,reads_in_place,wants_guess,unsupported,warm_up solvers.Search solvers.Guess",
+    "exact,reports_effort,reads_in_place,wants_guess,unsupported,warm_up solvers.Search solvers.Guess",
     "Model plugins": "models.Model models.Outputs models.Training models.contract.Checkpoint "
     "models.NeuralModel:network,threaded,rate,decay,batch,embed models.network.Network graphs.knn.knn_graph",
     "Generator plugins": "generators.Sampler:default_sizes,draw generators.Generator generators.Order generators.Sizes "

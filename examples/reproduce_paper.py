@@ -13,6 +13,7 @@ The folds, the seed and the 150 epochs are the paper's. Without --full, these di
 import argparse
 import os
 from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Folds run side by side, each on one core.
@@ -27,6 +28,7 @@ from tspsel.cli.output import show_notes
 from tspsel.evaluation.comparison import compare
 from tspsel.evaluation.config import TrainConfig
 from tspsel.evaluation.cross_validation import CrossValidation
+from tspsel.evaluation.rotation import rotated_inputs
 from tspsel.models import Model
 from tspsel.running import cores_for
 from tspsel.selection.tasks import HARDNESS, SELECT
@@ -117,6 +119,11 @@ class Reproduction:
         return [self.accuracy(name, task), f"{published:.2f}" if published else ""]
 
 
+def turned_inputs(evaluation, model, angle):
+    config = replace(evaluation.config, rotate=True, angle=angle)
+    return rotated_inputs(evaluation.workspace, evaluation.scenario, model, config)
+
+
 def published_accuracy(name, task):
     return PUBLISHED[name][list(TITLES).index(task)] if name in PUBLISHED else None
 
@@ -157,7 +164,7 @@ def rotation_table(paper):
     yield ["model", *(f"{side}, {angle}°" for side in ("training", "test") for angle in angles)]
     for name in BASELINES + GEOMETRIC:
         evaluation, model = paper.evaluate(name, "clk")
-        turned, folds = [evaluation.rotated_inputs(model, angle) for angle in angles], evaluation.folds[model]
+        turned, folds = [turned_inputs(evaluation, model, angle) for angle in angles], evaluation.folds[model]
         training = [
             np.mean([evaluation.score_fold(fold, fold.training_rows, inputs)["accuracy"].mean() for fold in folds])
             for inputs in turned
@@ -184,7 +191,7 @@ def draw_embeddings(paper):
     for name, axes in zip(("gine", "gine-gi", "gine-ge"), figure.subplots(1, 3), strict=True):
         evaluation, model = paper.evaluate(name, "clk")
         fold = evaluation.folds[model][0]
-        turned = (evaluation.rotated_inputs(model, angle) for angle in (0, 45))
+        turned = (turned_inputs(evaluation, model, angle) for angle in (0, 45))
         digests = evaluation.scenario.digests[fold.test_rows]
         examples = [inputs.load(digest).arrays for inputs in turned for digest in digests]
         embeddings = model.embed(evaluation.fit_of(fold).weights, examples)

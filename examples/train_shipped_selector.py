@@ -15,7 +15,7 @@ from selector_instances import BANDS, EVOLVED, SEED, drawn, evolved
 
 from tspsel import Study
 from tspsel.cli.output import show_notes
-from tspsel.formats.results import RUN_COLUMNS, format_trace
+from tspsel.formats.results import RunRow, format_trace
 from tspsel.formats.tables import format_table
 from tspsel.labelling.config import LabelConfig
 from tspsel.labelling.labelling import label
@@ -45,12 +45,12 @@ def label_afresh(workspace, options, jobs):
     for ids, limit in add_instances(workspace, options.rounds, jobs):
         records = [record for record in workspace.records(SET) if record.id in ids]
         label(workspace, records, LabelConfig(list(map(Solver.load, SOLVERS)), options.runs, limit), jobs)
-    stored, rows = workspace.runs(SET), [RUN_COLUMNS]
+    stored, rows = workspace.runs(SET), [RunRow._fields[1:]]
     for record in workspace.records(SET):
         for run in stored[record.id]:
             cells = run._asdict() | {"instance": record.name, "limit": run.time_limit, "trace": thinned(workspace, run)}
             cells |= {"seconds": round(run.seconds, 5), "seconds_used": round(run.seconds_used, 5)}
-            rows.append([cells.get(column) for column in RUN_COLUMNS])
+            rows.append([cells.get(column) for column in rows[0]])
     RUNS.write_bytes(gzip.compress(format_table(rows).encode(), mtime=0))
     SETTINGS.write_text(json.dumps({"rounds": options.rounds, "pace": benchmark_seconds()}) + "\n")
 

@@ -22,6 +22,7 @@ def scenario_of(scores, solvers=("a", "b"), names=None, size=20):
         kinds=np.full(count, "tsp", object),
         sizes=np.full(count, size),
         folds=np.full(count, None),
+        features=np.full(count, None),
         by_excess=np.zeros(count, bool),
         runs=Runs.of("seconds", scores, len(solvers)),
     )

@@ -5,11 +5,11 @@ import math
 
 import arff
 import numpy as np
-import pandas as pd
 import pytest
 import yaml
 from scenarios import scenario_of
 
+from tspsel.formats.feature_tables import Features
 from tspsel.scenario.aslib import write_aslib
 from tspsel.scenario.runs import RunScore
 
@@ -27,8 +27,8 @@ def exported(tmp_path):
     timeout = RunScore(25, solved=False, limit=2.5, censored=True)
     runs = [[RunScore(0.25, limit=2.5), timeout], [RunScore(2.5, limit=2.5), RunScore(1e-05, limit=2.5)]]
     scenario = scenario_of([runs] * 3, ["eax:agree=3", "löser"], list(NAMES))
-    features = pd.DataFrame([{"size": 9.0, "skew": math.nan, "ratio": math.inf}] * 3)
-    write_aslib(tmp_path, "my städte", scenario, np.arange(3), features, np.full(3, 0.5))
+    scenario.features.fill(Features({"size": 9.0, "skew": math.nan, "ratio": math.inf}, 0.5))
+    write_aslib(tmp_path, "my städte", scenario, np.arange(3))
     return tmp_path
 
 

@@ -13,6 +13,7 @@ from tspsel.formats.reading import read_source
 from tspsel.problems import Problem
 from tspsel.selection import predicting, selecting
 from tspsel.selection.resolver import ModelResolver
+from tspsel.selection.subjects import FeatureTable, Subject
 from tspsel.selection.tasks import SELECT, task_named
 from tspsel.solving import solving
 from tspsel.solving.solution import Solution
@@ -45,30 +46,35 @@ def read(
 
 
 def select(
-    source: InstanceSource,
+    source: InstanceSource | None = None,
     *,
+    features: Any = None,
     model: PathLike | None = None,
     workspace: PathLike | None = None,
     time_limit: float | None = None,
+    explain: bool = False,
     **read_options: Any,
 ) -> selecting.Selection:
     """Says which solver, and which plan of several solvers, reaches the optimum soonest.
 
     Args:
-        source: An instance, or anything that `read` takes.
+        source: An instance, or anything that `read` takes. The model `tabular` needs none.
+        features: For a model of imported features, a dictionary or Series of the instance's, or a table with its row.
         model: A trained model's name or path. By default, the workspace's latest, or else the shipped one.
         workspace: A study, or its folder.
         time_limit: Aim at the shortest tour after this many seconds instead.
+        explain: Whether to find the features, or the most similar training instances, behind the pick.
         read_options: The options of `read`.
     """
     resolver = ModelResolver(SELECT, workspace_folder(workspace), model)
-    return selecting.select(resolver, read(source, **read_options), time_limit)
+    return selecting.select(resolver, _subject(source, features, read_options), time_limit, explain=explain)
 
 
 def predict(
-    source: InstanceSource,
+    source: InstanceSource | None = None,
     task: str = "cost",
     *,
+    features: Any = None,
     model: PathLike | None = None,
     workspace: PathLike | None = None,
     **read_options: Any,
@@ -78,6 +84,7 @@ def predict(
     Args:
         source: An instance, or anything that `read` takes.
         task: `cost` or `hardness`.
+        features: For a model of imported features, the instance's, as in `select`.
         model: A trained model's name or path. By default, the workspace's latest, or else the shipped one.
         workspace: A study, or its folder.
         read_options: The options of `read`.
@@ -85,7 +92,12 @@ def predict(
     if task not in (names := [each.name for each in predicting.PREDICTORS]):
         raise unknown("task", task, names)
     resolver = ModelResolver(task_named(task), workspace_folder(workspace), model)
-    return predicting.predict(resolver, read(source, **read_options))
+    return predicting.predict(resolver, _subject(source, features, read_options))
+
+
+def _subject(source: InstanceSource | None, features: Any, read_options: dict[str, Any]) -> Subject:
+    table = FeatureTable(features)
+    return table.only_row() if source is None else table.with_instance(read(source, **read_options))
 
 
 def solve(

@@ -14,6 +14,7 @@ from tspsel.wording import option
 TaskName: TypeAlias = Literal["select", "hardness", "cost"]
 Source: TypeAlias = Literal["measured", "imported", "labels"]
 Measure: TypeAlias = Literal["seconds", "effort"]
+Breakdown: TypeAlias = Literal["set", "size"]
 Names: TypeAlias = str | Iterable[str] | None
 PathLike: TypeAlias = str | os.PathLike[str]
 Parameters = ParamSpec("Parameters")
@@ -66,10 +67,10 @@ def distinct(names: Names) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, names)))
 
 
-def set_names(sets: Names) -> tuple[str, ...]:
+def set_names(sets: Names, name: str = "set") -> tuple[str, ...]:
     """None stands for all sets. An empty list must not, since a filter that matches nothing gives one."""
     if not (names := distinct(sets)) and sets is not None:
-        raise TspselError(f"{option('set')} names no set. To use all of them, leave it out.")
+        raise TspselError(f"{option(name)} names no set. Name one, or leave it out.")
     return names
 
 

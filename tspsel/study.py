@@ -4,16 +4,26 @@ The command line takes its options, their defaults and their help from these met
 """
 
 import inspect
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import wraps
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tspsel import arguments
-from tspsel.arguments import Measure, Names, PathLike, Source, TaskName, comma_list, set_names, with_plain_numbers
+from tspsel.arguments import (
+    Breakdown,
+    Measure,
+    Names,
+    PathLike,
+    Source,
+    TaskName,
+    comma_list,
+    set_names,
+    with_plain_numbers,
+)
 from tspsel.errors import TspselError
 from tspsel.wording import option
 
@@ -148,27 +158,35 @@ class Study:
         cutoff: float | None = None,
         labels: "PathLike | pd.DataFrame | None" = None,
         optima: "PathLike | pd.DataFrame | None" = None,
+        features: "PathLike | pd.DataFrame | None" = None,
+        steps: Names = None,
         skip_bad: bool = False,
         **read_options: Any,
     ) -> "ImportResult":
         """Brings in your own instances and results. If it fails, it stores none of them.
 
         Args:
-            paths: A file, folder or archive, or a list of them. In Python, a dictionary gives instances that are in
-                memory: its keys are their names, and its values are anything that `tspsel.read` takes.
+            paths: Files, folders or archives of instances, or the folder of an ASlib scenario. In Python, a dictionary
+                gives instances that are in memory. Its keys are their names, and its values are anything that
+                `tspsel.read` takes.
             set: The set to add to. By default it is named after a single folder, or else `imported`.
             runs: A table with the columns `instance`, `solver` and `seconds`. In Python, any table may be a data frame.
             columns: If `runs` has a column of seconds for each solver, those columns, as `COLUMN` or `SOLVER=COLUMN`.
             cutoff: Runs that took this many seconds or more are timeouts.
             labels: A table with the columns `instance` and `label`.
             optima: A table with the columns `instance` and `optimum`.
+            features: A table with the column `instance`, and a column of numbers for each feature.
+            steps: The feature steps to take from an ASlib scenario, or `all`. By default, its `default_steps`.
             skip_bad: Whether to pass over unreadable files, and rows that name no instance.
             read_options: The options of `tspsel.read`, such as `latlon`.
         """
-        from tspsel.workspace.importing import ImportSpec, import_into
+        from tspsel.workspace.import_spec import ImportSpec
+        from tspsel.workspace.importing import import_into
 
-        spec = ImportSpec.of(paths, set, (runs, labels, optima), comma_list(columns), cutoff, skip_bad, read_options)
-        with self._open(create=bool(spec.paths or spec.instances)) as workspace:
+        tables = {"runs": runs, "labels": labels, "optima": optima, "features": features}
+        options = {"columns": comma_list(columns), "cutoff": cutoff, "steps": comma_list(steps), "skip_bad": skip_bad}
+        spec = ImportSpec.of(paths, set, tables, read_options, **options)
+        with self._open(create=spec.may_add_instances) as workspace:
             return import_into(workspace, spec)
 
     @with_plain_numbers
@@ -188,7 +206,7 @@ class Study:
         """Times solvers on the instances. Only runs that are not stored yet are made, so it can be stopped at any time.
 
         Args:
-            solvers: The solvers with their parameters, such as `eax:population=30,lkh`.
+            solvers: The solvers with their parameters, such as `eax:population=30,lkh`. `population=30/100` gives two.
             time_limit: The CPU seconds of each run. By default, the number of cities over 100, but from 1 to 120.
             runs: The number of seeds for each solver and instance. With 0, it only looks for the optima.
             retry_failed: Whether to repeat the runs that crashed.
@@ -202,7 +220,7 @@ class Study:
         from tspsel.solvers import Solver
 
         arguments.check_printable(scheduler=scheduler)
-        chosen = {solver.spec: solver for solver in map(Solver.load, comma_list(solvers))}
+        chosen = {solver.spec: solver for solver in chain(*map(Solver.alternatives, comma_list(solvers)))}
         config, sets = LabelConfig(list(chosen.values()), runs, time_limit, retry_failed, measure), set_names(set)
         with self._open() as workspace:
             result = label(workspace, workspace.records(*sets), config, _cores(jobs), scheduler)
@@ -222,7 +240,7 @@ class Study:
 
         plugin = task_named(task).model(model)
         with self._open() as workspace:
-            digests = [record.digest for record in workspace.records(*set_names(set))]
+            digests = [record.digest for record in workspace.records(*set_names(set)) if record.has_content]
             _, examples = build_inputs(workspace, plugin, digests, _cores(jobs))
         return SimpleNamespace(graphs=len(examples), path=str(examples.store.path and examples.store.path.resolve()))
 
@@ -248,7 +266,8 @@ class Study:
         """Fits a model, scores it on held-out instances, and stores it for `select`, `predict` and `solve`.
 
         Args:
-            model: The model with its parameters. By default `mp-ge`, or `bounded` for cost.
+            model: The model with its parameters. Of alternatives such as `mp-ge:hidden=16/32`, the best is kept. By
+                default `mp-ge`, or `bounded` for cost, or `tabular` if the instances have no files.
             task: What to learn: `select`, `hardness` or `cost`.
             name: The name to store it under. By default, the model's.
             hard_above: For hardness, the PAR10 above which an instance is hard. By default, the median.
@@ -264,10 +283,14 @@ class Study:
         from tspsel.workspace.scenarios import load_scenario
 
         config = TrainConfig.of(task, split, hard_above=hard_above, epochs=epochs, seed=seed, jobs=jobs, device=device)
-        plugin, query = config.task.model(model), Query.of(set, solvers, source, measure, config.task)
-        check_name(name := plugin.name if name is None else name)
+        models = config.task.alternatives(model) if model else []
+        query = Query.of(set, solvers, source, measure, config.task)
+        if name is not None:
+            check_name(name)
         with self._open() as workspace:
-            return train(workspace, load_scenario(workspace, query), plugin, name, config)
+            scenario = load_scenario(workspace, query)
+            models = models or [config.task.default_for(scenario)]
+            return train(workspace, scenario, models, name or models[0].name, config)
 
     @with_plain_numbers
     @_recorded
@@ -277,6 +300,10 @@ class Study:
         *,
         task: TaskName = "select",
         set: Names = None,
+        test_set: Names = None,
+        leave_one_set_out: bool = False,
+        by: Breakdown | None = None,
+        repeats: int = 1,
         solvers: Names = None,
         source: Source | None = None,
         measure: Measure = "seconds",
@@ -297,7 +324,12 @@ class Study:
         """Cross-validates models on the same folds, and returns a row for each. `train` describes the other arguments.
 
         Args:
-            model: One model or several, with their parameters.
+            model: One model or several, with their parameters. A stored or shipped model, such as `mp-ge.npz` or
+                `shipped-select`, is scored as it is.
+            test_set: Score on these sets, and fit on `set`, or else on all the others.
+            leave_one_set_out: Whether to score each set by a fit on all the others.
+            by: Add a row for each model on each set, or on each range of sizes.
+            repeats: The number of training seeds to fit each fold with.
             folds: The number of folds. By default, the imported ones are used, or else 10 stratified ones.
             time_limit: Score the tours at this many seconds, instead of the time to the optimum.
             rotate: Whether to turn each test instance by a random angle.
@@ -306,36 +338,20 @@ class Study:
             calibration: Whether to pull the model's answers towards the training set's rates and means, by as much as
                 validation calls for. Without it, the model's raw answers are scored.
         """
-        import pandas as pd
-
-        from tspsel.evaluation.comparison import compare, save_predictions
         from tspsel.evaluation.config import TrainConfig
-        from tspsel.evaluation.cross_validation import CrossValidation
+        from tspsel.evaluation.evaluating import candidates_named, evaluate
         from tspsel.workspace.results import Query
-        from tspsel.workspace.scenarios import load_scenario
 
         config = TrainConfig.of(
             task, split, hard_above=hard_above, epochs=epochs, seed=seed, jobs=jobs, device=device, folds=folds,
             time_limit=time_limit, scheduler=scheduler, calibration=calibration, shuffle_labels=shuffle_labels,
+            test_sets=set_names(test_set, "test_set"), leave_one_set_out=leave_one_set_out, repeats=repeats, by=by,
+            rotate=rotate, angle=angle,
         )  # fmt: skip
-        models, query = config.task.models(model), Query.of(set, solvers, source, measure, config.task)
-        if angle is not None and not math.isfinite(angle):
-            raise TspselError(f"{option('angle')} must be a number of degrees.")
-        rotate, results, paths = rotate or angle is not None, {}, []
+        candidates = candidates_named(model, config.task, self.folder)
+        query = Query.of(set, solvers, source, measure, config.task)
         with self._open() as workspace:
-            validation = CrossValidation(workspace, load_scenario(workspace, query), models, config)
-            for plugin in models:
-                results[plugin.spec] = validation.scores(
-                    plugin, validation.rotated_inputs(plugin, angle) if rotate else None
-                )
-                paths.append(str(save_predictions(validation, plugin, results[plugin.spec], (rotate, angle))))
-        return pd.DataFrame(compare(validation, results)).assign(
-            rotated=rotate,
-            shuffled=shuffle_labels,
-            calibrated=calibration,
-            fitted=validation.new_fits,
-            predictions=paths,
-        )
+            return evaluate(workspace, query, candidates, config)
 
     @with_plain_numbers
     def report(
@@ -387,7 +403,7 @@ class Study:
         """Writes standard files, and overwrites none. The result has `path`, and the path of each part.
 
         Args:
-            parts: Some of `instances`, `runs`, `features`, `aslib` and `graphs`. By default, all that have data.
+            parts: Some of `instances`, `runs`, `performance`, `features`, `aslib` and `graphs`. By default, all that have data.
             out: The folder to write to.
             solutions: Whether to put each run's tour in the table of runs.
         """
@@ -436,7 +452,7 @@ class Study:
             return run_frame(workspace, set_names(set))
 
     def features(self, *, set: Names = None, jobs: int | None = None) -> "pd.DataFrame":
-        """A row for each TSP instance of each set, with the features that `export` writes and `rf` learns from."""
+        """A row for each instance of each set, with the features of `rf` and any imported ones."""
         from tspsel.workspace.frames import feature_frame
 
         with self._open() as workspace:

@@ -167,9 +167,15 @@ def _check_costs(model: Model, epochs: int) -> None:
     _expect(np.allclose(outputs.values[:, 0], costs[40:], rtol=0.05), f"{model.spec} did not learn an easy cost")
 
 
+def _input_of(model: Model, problem: Problem) -> Arrays:
+    """A model that takes imported features is given the spread of the problem's numbers, and a missing value."""
+    example = model.input_of(problem)
+    return model.with_features(example, np.array([problem.data.std(), np.nan])) if model.takes_features else example
+
+
 def _fit_and_predict(model: Model, problems: Sequence[Problem], targets: Outputs, epochs: int) -> Outputs:
     """Fits the model to the first 40 problems, and returns its predictions for the rest."""
-    inputs = list(map(model.input_of, problems))
+    inputs = [_input_of(model, problem) for problem in problems]
     weights = _stored(model.fit(inputs[:40], targets[list(range(40))], Training(np.arange(40) < 8, epochs=epochs)))
 
     def answers(examples: Sequence[Arrays]) -> np.ndarray:
@@ -180,7 +186,7 @@ def _fit_and_predict(model: Model, problems: Sequence[Problem], targets: Outputs
     _expect(alike, f"the answer of {model.spec} depends on its batch")
     for name, problem in _all_awkward().items():
         if not model.refusal(problem):
-            _expect(np.isfinite(answers([model.input_of(problem)])).all(), f"{model.spec} has no answer for {name}")
+            _expect(np.isfinite(answers([_input_of(model, problem)])).all(), f"{model.spec} has no answer for {name}")
     return model.predict(weights, inputs[40:])
 
 

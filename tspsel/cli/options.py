@@ -16,6 +16,11 @@ from tspsel.study import Study
 
 Command: TypeAlias = Callable[..., None]
 Files = Annotated[list[Path], Argument(show_default=False)]
+FilesUnlessFeatures = Annotated[list[Path] | None, Argument(show_default=False)]
+Features = Annotated[
+    Path | None,
+    Option(metavar="CSV", help="For a model of imported features: a row for each instance, with or without its file."),
+]
 Workspace = Annotated[
     Path | None, Option(metavar="DIR", help="The study's folder.  [default: $TSPSEL_WORKSPACE, or tspsel-workspace]")
 ]
@@ -34,9 +39,9 @@ _READ_OPTIONS = {
 _TYPES = {Names: list[str] | None} | {plain: plain for plain in (int, bool, int | None, float | None)}
 """How the command line takes an argument of each type. Any other is taken as a `Literal`'s choice, or as text."""
 _METAVARS = {
-    **dict.fromkeys(["set", "name", "model", "solver", "easy", "hard", "device"], "NAME"),
+    **dict.fromkeys(["set", "test_set", "name", "model", "solver", "easy", "hard", "device"], "NAME"),
     **dict.fromkeys(["time_limit", "cutoff"], "SECONDS"),
-    **dict.fromkeys(["solvers", "columns"], "A,B"),
+    **dict.fromkeys(["solvers", "columns", "steps"], "A,B"),
     **dict.fromkeys(["out", "runs", "labels", "optima", "features"], "PATH"),
     **{"size": "N|LOW-HIGH", "scheduler": "ADDRESS", "hard_above": "COST", "split": "A/B/C", "angle": "DEGREES"},
 }

@@ -18,6 +18,7 @@ from tspsel.wording import printable
 if TYPE_CHECKING:
     from tspsel.formats import Instance
     from tspsel.selection.resolver import ModelResolver
+    from tspsel.selection.subjects import Subject
 
 log = logging.getLogger("tspsel")
 
@@ -101,18 +102,28 @@ def for_each_instance(
         raise typer.Exit(1)
 
 
-def for_each_with_models(
-    paths: Sequence[Path],
+def for_each_subject(
+    paths: Sequence[Path] | None,
+    features: Path | None,
     read_options: dict[str, Any],
     wanted: tuple[str, Path | None, str | None],
-    handle: Callable[["ModelResolver", str, "Instance"], None],
+    handle: Callable[["ModelResolver", "Subject"], None],
 ) -> None:
-    """Like `for_each_instance`, but also passes the models for a task, a workspace and perhaps a model's name."""
+    """Handles each instance, or else each row of features, with the models for a task, a workspace and a name."""
     from tspsel.selection.resolver import ModelResolver
+    from tspsel.selection.subjects import FeatureTable
     from tspsel.selection.tasks import task_named
 
-    task, workspace, model = wanted
+    (task, workspace, model), table = wanted, FeatureTable(features)
     resolver = cache(lambda: ModelResolver(task_named(task), workspace_folder(workspace), model))
+    if not paths:
+        for subject in table.subjects():
+            handle(resolver(), subject)
+        return
     if any(path.exists() or str(path) == "-" for path in paths):  # Otherwise the file is the first thing to mend.
         resolver()
-    for_each_instance(paths, read_options, lambda label, instance: handle(resolver(), label, instance))
+    for_each_instance(
+        paths,
+        read_options,
+        lambda label, each: handle(resolver(), table.with_instance(each, label)._replace(name=label)),
+    )

@@ -4,20 +4,21 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from tspsel.cli import options
-from tspsel.cli.output import answer, for_each_with_models, note_all
+from tspsel.cli.output import answer, for_each_subject, note_all
 from tspsel.wording import figure
 
 if TYPE_CHECKING:
-    from tspsel.formats import Instance
     from tspsel.selection.predicting import Prediction
     from tspsel.selection.resolver import ModelResolver
+    from tspsel.selection.subjects import Subject
 
 
 @options.reads_instances
 def run(
-    files: options.Files,
+    files: options.FilesUnlessFeatures = None,
     task: Annotated[Literal["cost", "hardness"], typer.Option(help="What to predict.")] = "cost",
     model: options.TrainedModel = None,
+    features: options.Features = None,
     workspace: options.Workspace = None,
     as_json: options.Json = False,
     **read_options: Any,
@@ -27,13 +28,13 @@ def run(
 
     from tspsel.selection.predicting import predict
 
-    def show(resolver: "ModelResolver", label: str, instance: "Instance") -> None:
-        prediction = predict(resolver, instance)
+    def show(resolver: "ModelResolver", subject: "Subject") -> None:
+        prediction = predict(resolver, subject)
         note_all(prediction.notes)
         text = _cost(prediction, prediction.cost) if prediction.cost is not None else _hardness(prediction)
-        answer(as_json, asdict(prediction) | {"instance": label}, f"{label}: {text}")
+        answer(as_json, asdict(prediction), f"{subject.name}: {text}")
 
-    for_each_with_models(files, read_options, (task, workspace, model), show)
+    for_each_subject(files, features, read_options, (task, workspace, model), show)
 
 
 def _cost(prediction: "Prediction", cost: float) -> str:

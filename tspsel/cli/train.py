@@ -16,6 +16,8 @@ def run(study: Study, as_json: bool, **given: Any) -> None:
     result = study.train(**given)
     record, path = vars(result), ModelStore(study.folder).path(result.name)
     parts = [f"Trained {result.model} on {result.instances - result.held_out} instances, and stored it as {path}."]
+    if alternatives := result.provenance["alternatives"]:
+        parts[0] += f" It did best of {len(alternatives)} alternatives on inner folds."
     parts.append(score_table([record | {"model": result.name}], f"on {result.held_out} held-out instances"))
     parts += ["\n".join(conclusions(record)), *noise_text(record)]
     if result.hard_above is not None:

@@ -1,11 +1,12 @@
 """How models are trained and scored."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from tspsel.arguments import check_positive, check_printable, check_whole
+from tspsel.arguments import Breakdown, check_choice, check_positive, check_printable, check_whole
 from tspsel.errors import TspselError
 from tspsel.portfolio.objectives import ExcessAtLimit, Objective, TimeToTarget
 from tspsel.running import cores_for
@@ -29,6 +30,14 @@ class TrainConfig:
     scheduler: str | None = None
     calibration: bool = True
     shuffle_labels: bool = False
+    test_sets: tuple[str, ...] = ()
+    leave_one_set_out: bool = False
+    repeats: int = 1
+    by: Breakdown | None = None
+    rotate: bool = False
+    angle: float | None = None
+    has_alternatives: bool = False
+    """Whether fits choose among alternative parameters, which needs inner folds even without calibration."""
     training_share: float = 1.0
     """For learning curves: the share of each fold's training instances that is used."""
 
@@ -45,10 +54,34 @@ class TrainConfig:
         check_whole("folds", self.folds, 2, optional=True)
         check_whole("seed", self.seed, 0)
         check_printable(scheduler=self.scheduler)
-        if self.folds and self.split:
-            raise TspselError(f"give {option('folds')} or {option('split')}, not both.")
+        check_whole("repeats", self.repeats, 1, 1000)
+        if self.by is not None:
+            check_choice("by", self.by, Breakdown)
+        if self.angle is not None and not math.isfinite(self.angle):
+            raise TspselError(f"{option('angle')} must be a number of degrees.")
+        if len(ways := [name for name, value in self._ways_to_split.items() if value]) > 1:
+            raise TspselError(f"give {option(ways[0])} or {option(ways[1])}, not both.")
         if self.time_limit and not self.task.chooses_solvers:
             raise TspselError(f"{option('time_limit')} is for {option('task', 'select')}.")
+
+    @property
+    def _ways_to_split(self) -> dict[str, object]:
+        return {
+            "folds": self.folds,
+            "split": self.split,
+            "test_set": self.test_sets,
+            "leave_one_set_out": self.leave_one_set_out,
+        }
+
+    def unused_by_stored_models(self, only_stored: bool) -> str | None:
+        """An option that was given, but would do nothing or mislead beside a model that is already trained."""
+        given = self._ways_to_split | {"test_set": None, "epochs": self.epochs, "repeats": self.repeats > 1}
+        options = {"shuffle_labels": self.shuffle_labels, **(given if only_stored else {})}
+        return next((name for name, value in options.items() if value), None)
+
+    @property
+    def rotates(self) -> bool:
+        return self.rotate or self.angle is not None
 
     @property
     def objective(self) -> Objective:

@@ -1,9 +1,8 @@
 """Cross-validation. Each fold's weights are cached as they come, so a stopped evaluation carries on where it was."""
 
-import logging
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +11,18 @@ import pandas as pd
 from tspsel.errors import TspselError
 from tspsel.evaluation.config import TrainConfig
 from tspsel.evaluation.fitting import Fitted, fit_for_cache
-from tspsel.evaluation.scores import InstanceScores, Predictions
-from tspsel.evaluation.splits import TEST, TrainingSplit, draw_folds, split_roles, usable_instances
+from tspsel.evaluation.folds import fold_rows
+from tspsel.evaluation.rotation import rotated_inputs
+from tspsel.evaluation.scores import InstanceScores, Predictions, timed_predictions
+from tspsel.evaluation.splits import TrainingSplit, best_alternative, split_roles, usable_instances
 from tspsel.models import Model
 from tspsel.portfolio.planner import Planner
-from tspsel.problems import Problem
 from tspsel.progress import progress
 from tspsel.running.parallel import in_parallel
 from tspsel.scenario import Scenario
-from tspsel.scenario.folds import DEFAULT_FOLDS, imported_folds
-from tspsel.wording import option
 from tspsel.workspace import Workspace, cache
-from tspsel.workspace.encoding import encode_all
-from tspsel.workspace.inputs import Examples, InputStore
-
-log = logging.getLogger(__name__)
+from tspsel.workspace.inputs import InputStore
+from tspsel.workspace.scenario_inputs import examples_of
 
 
 class Fold(NamedTuple):
@@ -43,27 +39,20 @@ class CrossValidation:
         self.workspace, self.config = workspace, config
         self.scenario = usable_instances(workspace, scenario, models, config)
         self._roles = split_roles(self.scenario, config)
-        self.fold_numbers = _fold_numbers(self.scenario, self._roles, config)
-        """Each instance's fold, or -1 if it is never tested."""
-        self.tested = self.scenario.subset(self.fold_numbers >= 0)
+        self._rows = fold_rows(self.scenario, self._roles, config)
+        self.tested = self.scenario.subset(np.sort(np.concatenate([fold.test for fold in self._rows])))
         stores = {model.input_key: InputStore.of(workspace.folder, model) for model in models}
         self.folds = {model: list(self._folds(model, stores[model.input_key])) for model in models}
+        """Each model's folds, once for each training seed."""
         self.new_fits = self._fit_missing()
         """How many fits were not in the cache."""
-        self._planners: dict[int, Planner] = {}
+        self._planners: dict[tuple[int, bool], Planner] = {}
 
     def _folds(self, model: Model, inputs: InputStore) -> Iterator[Fold]:
-        numbers = self.fold_numbers
-        for number in np.unique(numbers[numbers >= 0]).tolist():
-            training, test = self._thinned(np.flatnonzero(numbers != number)), np.flatnonzero(numbers == number)
+        for number, (training, test) in enumerate(self._rows):
             split = TrainingSplit.of(self.scenario, training, self._roles, self.config, model, inputs)
-            yield Fold(number, split, training, test)
-
-    def _thinned(self, rows: np.ndarray) -> np.ndarray:
-        """Whole groups are kept, and those of a smaller share are among those of a larger one."""
-        groups = self.scenario.group_numbers[rows]
-        order = np.random.default_rng(self.config.seed).permutation(np.unique(groups))
-        return rows[np.isin(groups, order[: max(round(self.config.training_share * len(order)), 2)])]
+            for seed in range(self.config.seed, self.config.seed + self.config.repeats):
+                yield Fold(number, replace(split, training=replace(split.training, seed=seed)), training, test)
 
     def _fit_missing(self) -> int:
         config, folder = self.config, self.workspace.folder
@@ -86,56 +75,27 @@ class CrossValidation:
             return Fitted.from_arrays(found.arrays)
         raise TspselError("the cache was emptied meanwhile. Run the command again.")
 
-    def rotated_inputs(self, model: Model, degrees: float | None = None) -> InputStore:
-        """The model's inputs for each instance after a turn by this angle, or else by a random one."""
-        digests, store = self.scenario.digests, InputStore()
-        angles = np.random.default_rng(self.config.seed).uniform(0, 360, len(digests))
-
-        def turned() -> Iterator[tuple[str, Problem]]:
-            for digest, angle in zip(digests, angles, strict=True):
-                problem = self.workspace.instance(digest).problem
-                if (other := problem.rotated(angle if degrees is None else degrees)) is problem:
-                    log.warning("%s instances are left as they are, since they cannot turn.", problem.metric_name)
-                yield digest, other
-
-        for digest, cached in encode_all(model, turned(), len(digests), self.config.jobs):
-            store.save(digest, cached)
-        return store
-
     def score_fold(self, fold: Fold, rows: np.ndarray, inputs: InputStore | None = None) -> InstanceScores:
         """Scores a fold's fit on these rows of the scenario. `inputs` stands in for the cached inputs."""
         split, fitted, scenario = fold.split, self.fit_of(fold), self.scenario.subset(rows)
-        examples = Examples(inputs or split.examples.store, scenario.digests.tolist())
-        encoding_seconds = examples.seconds
-        split.model.predict(fitted.weights, examples[:1])  # Imports and compilation are not timed.
-        began = time.process_time()
-        raw = split.model.predict(fitted.weights, examples)
-        seconds = (time.process_time() - began) / len(rows) + encoding_seconds
-        if fold.number not in self._planners:  # A planner depends only on the runs, so all models share it.
-            self._planners[fold.number] = split.planner(self.config, for_limits=bool(self.config.time_limit))
-        calibration, planner = split.calibration(fitted), self._planners[fold.number]
-        test = Predictions(
-            split.encoder, calibration, planner, self.config.objective, split.scenario, scenario, raw, seconds
-        )
-        return test.scores().assign(prediction_seconds=seconds).set_axis(rows)
-
-    def scores(self, model: Model, inputs: InputStore | None = None) -> InstanceScores:
-        """Scores each tested instance by the fit that did not learn from it."""
-        parts = [self.score_fold(fold, fold.test_rows, inputs) for fold in self.folds[model]]
-        scores = pd.concat(parts).sort_index()
-        scores.insert(0, "instance", self.tested.names)
-        scores.insert(1, "fold", self.fold_numbers[scores.index] + 1)
+        examples = examples_of(scenario, split.model, inputs or split.examples.store, split.scenario.feature_names)
+        raw, seconds = timed_predictions(split.model, fitted.weights, examples)
+        # A planner depends only on the runs and on whether sizes are known, so models share it.
+        if (key := (fold.number, split.model.takes_instances)) not in self._planners:
+            self._planners[key] = split.planner(self.config, for_limits=bool(self.config.time_limit))
+        parts = split.encoder, split.calibration(fitted), self._planners[key], self.config.objective
+        scores = Predictions(split.model, *parts, split.scenario, scenario, raw, seconds).scores()
+        scores.insert(3, "fold", fold.number + 1)
+        scores.insert(4, "seed", split.training.seed)
         return scores
 
-
-def _fold_numbers(scenario: Scenario, roles: np.ndarray | None, config: TrainConfig) -> np.ndarray:
-    if roles is not None:
-        return np.where(roles == TEST, 0, -1)
-    count, groups = config.folds, scenario.group_count
-    if (imported := imported_folds(scenario)) is not None:
-        if count in (None, imported.max() + 1):
-            return imported
-        log.warning(f"{option('folds', count)} replaces the {imported.max() + 1} folds that were imported.")
-    if count and count > groups:
-        raise TspselError(f"{option('folds', count)} is more than the {groups} unrelated instances. Use fewer.")
-    return draw_folds(scenario, config, count or min(DEFAULT_FOLDS, groups))
+    def scores(self, *alternatives: Model) -> InstanceScores:
+        """Scores each tested instance by the fits that did not learn from it. Each fit chooses its own alternative."""
+        parts, inputs = [], dict[str, InputStore | None]()
+        for folds in zip(*(self.folds[model] for model in alternatives), strict=True):
+            fold = folds[best_alternative([(each.split, self.fit_of(each)) for each in folds]) if len(folds) > 1 else 0]
+            if (model := fold.split.model).input_key not in inputs:
+                inputs[model.input_key] = rotated_inputs(self.workspace, self.scenario, model, self.config)
+            scores = self.score_fold(fold, fold.test_rows, inputs[model.input_key])
+            parts.append(scores.assign(chosen=model.spec) if len(folds) > 1 else scores)
+        return pd.concat(parts).loc[self.tested.digests]

@@ -78,5 +78,5 @@ def fit_for_cache(
 
 def _subset(examples: Sequence[Arrays], rows: np.ndarray) -> Sequence[Arrays]:
     if isinstance(examples, Examples):  # These stay on the disk until they are needed.
-        return Examples(examples.store, [examples.digests[row] for row in rows.tolist()])
+        return examples.subset(rows)
     return [examples[row] for row in rows.tolist()]

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -22,8 +22,8 @@ from tspsel.selection.calibration import Calibration
 from tspsel.selection.targets import TargetEncoder
 from tspsel.wording import command, option
 from tspsel.workspace import Workspace
-from tspsel.workspace.encoding import build_inputs
 from tspsel.workspace.inputs import Examples, InputStore
+from tspsel.workspace.scenario_inputs import examples_of, prepare_inputs
 
 log = logging.getLogger(__name__)
 INNER_FOLDS = 5
@@ -48,8 +48,8 @@ def usable_instances(
     if scenario.left_out:
         log.warning("%d instances lack %s, and are left out.", scenario.left_out, needed)
     scenario = config.objective.restrict(scenario) if scenario else scenario
-    taken = [build_inputs(workspace, model, scenario.digests, config.jobs)[0] for model in models]
-    scenario = scenario.leaving_out(~np.all(taken, axis=0))
+    taken = [prepare_inputs(workspace, scenario, model, config.jobs) for model in models if scenario]
+    scenario = scenario.leaving_out(~np.all(taken, axis=0)) if scenario else scenario
     if scenario.group_count < 2:
         raise TspselError(
             f"training needs at least two unrelated instances that have {needed} "
@@ -87,6 +87,7 @@ class TrainingSplit:
     targets: Outputs
     training: Training
     calibration_folds: np.ndarray | None
+    calibrates: bool
 
     @classmethod
     def of(
@@ -99,7 +100,7 @@ class TrainingSplit:
         inputs: InputStore,
     ) -> Self:
         """`roles` is what `split_roles` gives for the whole scenario."""
-        scenario = whole.subset(rows)
+        scenario = whole.subset(rows).as_seen_by(model)
         if config.shuffle_labels:
             scenario = scenario.with_shuffled_results(np.random.default_rng([config.seed, *rows.tolist()]))
         encoder, inner = config.task.encoder(scenario, config.hard_above), draw_folds(scenario, config, INNER_FOLDS)
@@ -112,13 +113,17 @@ class TrainingSplit:
             holds_back=roles is not None,
             folds=inner,
         )
-        examples, targets = Examples(inputs, scenario.digests.tolist()), encoder.targets(scenario, model.censors)
-        calibration_folds = draw_folds(scenario, config, _CALIBRATION_FOLDS) if config.calibration else None
-        return cls(model, scenario, encoder, examples, targets, training, calibration_folds)
+        examples, targets = (
+            examples_of(scenario, model, inputs, scenario.feature_names),
+            encoder.targets(scenario, model.censors),
+        )
+        validates = config.calibration or config.has_alternatives
+        calibration_folds = draw_folds(scenario, config, _CALIBRATION_FOLDS) if validates else None
+        return cls(model, scenario, encoder, examples, targets, training, calibration_folds, config.calibration)
 
     def calibration(self, fitted: Fitted) -> Calibration:
         whole = uncalibrated(self.encoder, self.scenario)
-        return whole if self.calibration_folds is None else fit_calibration(self.encoder, whole, self.scenario, fitted)
+        return fit_calibration(self.encoder, whole, self.scenario, fitted) if self.calibrates else whole
 
     def planner(self, config: TrainConfig, *, for_limits: bool = True) -> Planner:
         if not config.task.chooses_solvers:
@@ -133,6 +138,27 @@ class TrainingSplit:
         identity = _FIT_REVISION, model.full_spec, model.version, model.input_key, settings
         digest = hashlib.sha256(repr((identity, self.examples.digests)).encode())
         folds = training.validation, training.folds, self.calibration_folds
-        for array in (*folds, targets.classes, targets.values, targets.cut_off):
+        for array in (*folds, targets.classes, targets.values, targets.cut_off, self.examples.features):
             digest.update(b"" if array is None else array.tobytes())
         return digest.hexdigest()[:32]
+
+
+def best_alternative(fits: Sequence[tuple[TrainingSplit, Fitted]]) -> int:
+    """Compares fits of one training set on the inner instances that each predicted without having learned from them.
+
+    The loss is the Brier score of the classes, or for a cost model the squared error. In a tie, the first one wins.
+    """
+    rows = reduce(np.intersect1d, (fitted.validated for _, fitted in fits))
+
+    def loss(split: TrainingSplit, fitted: Fitted) -> float:
+        if fitted.predictions is None:
+            return np.inf
+        predicted, truth = (
+            fitted.predictions[np.intersect1d(fitted.validated, rows, return_indices=True)[1]],
+            split.targets[rows],
+        )
+        return np.square(
+            predicted.classes - truth.classes if truth.classes.size else predicted.values - truth.values
+        ).sum()
+
+    return int(np.argmin([loss(*each) for each in fits]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tspsel.errors import TspselError
+from tspsel.formats.names import file_name
 from tspsel.formats.writing import write_instance
 from tspsel.generators import Generated, Generator, Order, Sizes
 from tspsel.labelling.fitness import FitnessSpec, SolverFitness
@@ -14,7 +15,6 @@ from tspsel.progress import progress
 from tspsel.running import Executor, executor_for
 from tspsel.wording import option
 from tspsel.workspace import Workspace
-from tspsel.workspace.names import file_name
 
 DEFAULT_KINDS = ("clustered", "grid:fill=0.9:jitter=0.03", "mutated", "grid:dimensions=3:fill=0.95:jitter=0.05")
 """`eax` is quicker on the first and the third. `lkh` wins the lattices, whose many nearly optimal tours slow `eax`."""

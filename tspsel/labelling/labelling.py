@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from tspsel.errors import TspselError
 from tspsel.labelling.config import REFERENCE_LIMITS, REFERENCE_SEED, REFERENCE_SOLVERS, LabelConfig
 from tspsel.problems import KINDS, Problem, reaches
 from tspsel.progress import progress
@@ -60,6 +61,10 @@ def label(
     jobs: int,
     scheduler: str | None = None,
 ) -> LabelResult:
+    if name_only := sum(not record.has_content for record in records):
+        if not (records := [record for record in records if record.has_content]):
+            raise TspselError(f"solvers need the instances' files. {command('import')} adds them to the same set.")
+        log.warning("%d instances have no file, and are left out.", name_only)
     for solver in config.solvers:
         if others := [record for record in records if not solver.takes(record.kind)]:
             plural = KINDS[others[0].kind].plural

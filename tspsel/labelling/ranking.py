@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def with_ranking(result: LabelResult, workspace: Workspace, sets: tuple[str, ...], config: LabelConfig) -> LabelResult:
-    kinds = {record.kind for record in workspace.records(*sets)}
+    kinds = {record.kind for record in workspace.records(*sets) if record.has_content}
     if not config.runs or not all(any(map(solver.takes, kinds)) for solver in config.solvers):
         return result
     versions = {solver.spec: solver.version for solver in config.solvers}

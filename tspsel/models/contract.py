@@ -38,6 +38,10 @@ class Outputs:
     """(n, 2). Optional in a prediction of cost: a proven lower and upper bound on the optimum."""
     strange: np.ndarray | None = None
     """(n,) booleans. Optional in a prediction: whether each instance is out of distribution."""
+    neighbours: np.ndarray | None = None
+    """(n, k). Optional in a prediction: the most similar training examples, as their rows in the inputs of `fit`."""
+    similarities: np.ndarray | None = None
+    """(n, k) weights of the `neighbours`, the greatest first. A schedule is made for the runs on those instances."""
 
     def __getitem__(self, rows: np.ndarray | list[int]) -> "Outputs":
         return Outputs(**{name: part[rows] for name, part in vars(self).items() if part is not None})
@@ -120,6 +124,13 @@ class Model(Plugin, ABC):
     """The tasks that the model can learn. Add `cost` only if its inputs show the scale of the distances."""
     censors: ClassVar[bool] = False
     """Whether the model learns and predicts `Outputs.cut_off`. If not, a timeout counts as ten limits (PAR10)."""
+    takes_instances: ClassVar[bool] = True
+    """If false, the model sees only imported features, and `blank_input` stands in for `encode`."""
+
+    @property
+    def takes_features(self) -> bool:
+        """Whether each input is passed through `with_features`."""
+        return False
 
     @property
     def input_key(self) -> str:
@@ -137,6 +148,14 @@ class Model(Plugin, ABC):
     def input_of(self, problem: Problem) -> Arrays:
         """Like `encode`, but for any kind of problem that `refusal` accepts."""
         return self.encode(self._require_tsp(problem))
+
+    def blank_input(self) -> Arrays:
+        """The input before `with_features`, for a model that does not take instances."""
+        return {}
+
+    def with_features(self, example: Arrays, features: np.ndarray) -> Arrays:
+        """Adds an instance's imported features, in which a missing value is NaN, to its input as `imported`."""
+        return example | {"imported": features}
 
     def _require_tsp(self, problem: Problem) -> Tsp:
         if not isinstance(problem, Tsp):
@@ -171,3 +190,8 @@ class Model(Plugin, ABC):
     @abstractmethod
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
         """Uses the weights from `fit` to predict a row for each input. No row may depend on the other inputs."""
+
+    def embed(self, weights: Arrays, inputs: Sequence[Arrays]) -> np.ndarray:
+        """A row for each input, by which `select` finds similar instances. By default it holds the predictions."""
+        outputs = self.predict(weights, inputs)
+        return np.hstack([outputs.classes, np.log(outputs.values)])

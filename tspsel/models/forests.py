@@ -17,6 +17,11 @@ def tabulate(inputs: Sequence[Arrays], width: int | None = None) -> tuple[np.nda
     return table, np.array([example["size"] for example in inputs])
 
 
+def medians(table: np.ndarray) -> np.ndarray:
+    """Each column's median over the values that are not missing, or 0 if all are."""
+    return np.nanmedian(np.where(np.isnan(table).all(axis=0), 0, table), axis=0)
+
+
 def fit(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outputs, rows: np.ndarray) -> Arrays:
     """Fits a forest regressor to all targets at once, on `rows`, which may repeat.
 
@@ -58,6 +63,27 @@ def predict(forest: Arrays, features: np.ndarray, sizes: np.ndarray) -> Outputs:
     means = leaf_means(forest, features)
     classes, relative, censored = np.split(means, np.cumsum([forest["classes"], forest["trend"].shape[1]]), axis=1)
     return Outputs(classes, relative * trend_at(forest["trend"], sizes), censored if censored.size else None)
+
+
+def leaf_members(forest: Arrays, features: np.ndarray, rows: np.ndarray) -> Arrays:
+    """What `neighbours` needs besides the forest: the `rows` that reach each node, sorted by node."""
+    leaves = _leaves(forest, features)
+    ends = np.cumsum(np.bincount(leaves.ravel(), minlength=len(forest["children"])))
+    members = rows[np.argsort(leaves, axis=None) // leaves.shape[1]]
+    return {"members": members.astype(np.int32), "member_starts": np.append(0, ends).astype(np.int32)}
+
+
+def neighbours(forest: Arrays, features: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The training rows that share most leaves with each example, and their weights in the forest's prediction."""
+    members, starts = forest["members"], forest["member_starts"]
+    rows, weights = np.zeros((len(features), most), np.intp), np.zeros((len(features), most))
+    for example, leaves in enumerate(_leaves(forest, features)):
+        counts = starts[leaves + 1] - starts[leaves]
+        places = np.arange(counts.sum()) + (starts[leaves] - np.cumsum(counts) + counts).repeat(counts)
+        shares = np.bincount(members[places], (1 / counts).repeat(counts)) / len(leaves)
+        nearest = np.argsort(-shares, kind="stable")[:most]
+        rows[example, : len(nearest)], weights[example, : len(nearest)] = nearest, shares[nearest]
+    return rows, weights
 
 
 def _leaves(forest: Arrays, features: np.ndarray) -> np.ndarray:

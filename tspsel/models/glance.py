@@ -33,11 +33,15 @@ class Glance(Hybrid):
         return glance_features(self._require_tsp(problem))
 
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
-        table = forests.tabulate(inputs)[0]
+        table = _own_features(inputs, None)
         return super().fit(inputs, targets, training) | {"range": np.nanpercentile(table, [0, 100], axis=0)}
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
         """An instance is out of distribution if a feature other than its size is far outside the training range."""
-        (low, high), table = weights["range"], forests.tabulate(inputs, len(weights["usual"]))[0]
+        (low, high), table = weights["range"], _own_features(inputs, len(weights["usual"]))
         beyond = np.maximum(low - table, table - high) > np.maximum(high - low, 0.5)
         return replace(super().predict(weights, inputs), strange=beyond[:, 1:].any(axis=1))
+
+
+def _own_features(inputs: Sequence[Arrays], width: int | None) -> np.ndarray:
+    return forests.tabulate(inputs, width)[0][:, len(inputs[0].get("imported", ())) :]

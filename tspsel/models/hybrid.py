@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from tspsel.models import forests, logistic
-from tspsel.models.contract import Arrays, Model, Outputs, Training
+from tspsel.models.contract import Arrays, Outputs, Training
+from tspsel.models.feature_model import FeatureModel
 from tspsel.problems import Problem, Tsp, example_problem
 
 _BLEND_WEIGHTS = np.linspace(0, 1, 5)
@@ -17,7 +18,7 @@ _MIN_TO_BLEND = 20
 
 
 @dataclass(frozen=True)
-class Hybrid(Model):
+class Hybrid(FeatureModel):
     """Spanning trees, Held-Karp and short searches, for any instance. It predicts without torch or scikit-learn."""
 
     censors: ClassVar[bool] = True
@@ -44,7 +45,6 @@ class Hybrid(Model):
         return {"features": features, "size": np.array(problem.size)}
 
     def feature_names(self, kind: str) -> list[str]:
-        """The names of the columns of the `features` input, for a kind of problem such as `tsp` or `jssp`."""
         return list(self._features(example_problem(kind)))
 
     def _features(self, problem: Problem) -> dict[str, float]:
@@ -58,7 +58,7 @@ class Hybrid(Model):
     def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
         inputs, targets, training = training.learnable(inputs, targets)
         table, sizes = forests.tabulate(inputs)
-        medians = np.nanmedian(table, axis=0)
+        medians = forests.medians(table)
         features = np.where(np.isnan(table), medians, table)
         trial = partial(self._forest, training, min(self.trees, _TUNING_TREES))
         share, penalty = _choose_blend(features, sizes, targets, training, trial)

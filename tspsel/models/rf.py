@@ -8,7 +8,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from tspsel.models import forests
-from tspsel.models.contract import Arrays, Model, Outputs, Training
+from tspsel.models.contract import Arrays, Outputs, Training
+from tspsel.models.feature_model import FeatureModel
 from tspsel.problems import Tsp
 
 _TOP = 15
@@ -17,7 +18,7 @@ _MISSING = -1e30
 
 
 @dataclass(frozen=True)
-class RandomForest(Model):
+class RandomForest(FeatureModel):
     """Baseline: a random forest on hand-made features."""
 
     censors: ClassVar[bool] = True
@@ -44,6 +45,12 @@ class RandomForest(Model):
 
         values = np.array(list(features_of(problem, self._group).values()))
         return {"features": np.nan_to_num(values, nan=_MISSING), "size": np.array(problem.size)}
+
+    def with_features(self, example: Arrays, features: np.ndarray) -> Arrays:
+        return super().with_features(example, np.nan_to_num(features, nan=_MISSING))
+
+    def feature_names(self, kind: str) -> list[str]:
+        return self._names
 
     def holds_back(self, training: Training) -> bool:
         return training.holds_back

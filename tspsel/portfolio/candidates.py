@@ -6,7 +6,7 @@ import numpy as np
 
 from tspsel.portfolio.simulation import PlanTable
 
-_MOST_SHARING = 3
+MOST_SHARING = 3
 _FINE, _COARSE = (0, 1, 2, 4, 10), (0, 1, 4)
 """The proportions in which solvers may share the core. The fine ones are for plans that have only one phase."""
 _FIRST_SLICES, _SECOND_SLICES = (0.5, 1, 1.5, 2, 3, 5), (1, 3)
@@ -17,7 +17,7 @@ def best_portfolio(costs: np.ndarray, eligible: list[int]) -> list[int]:
     """Greedily chooses the few solvers that do best together. Solvers are columns of (instances, solvers) costs."""
     chosen: list[int] = []
     logs = np.log(np.maximum(costs, 1e-9))
-    while len(chosen) < min(_MOST_SHARING, len(eligible)):
+    while len(chosen) < min(MOST_SHARING, len(eligible)):
         others = [column for column in eligible if column not in chosen]
         chosen.append(min(others, key=lambda column: logs[:, [*chosen, column]].min(axis=1).sum()))
     return chosen

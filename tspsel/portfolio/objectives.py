@@ -32,13 +32,16 @@ class TimeToTarget:
         """(instances, solvers)"""
         return scenario.costs
 
-    def plan_cost(self, scenario: Scenario, row: int, plan: Plan, delay: float) -> float:
-        """The cost of a plan that starts after `delay` seconds of prediction."""
-        if len(used := solvers_of(plan)) == 1:
+    def plan_cost(self, scenario: Scenario, row: int, plan: Plan, delay: float, features: float = 0.0) -> float:
+        """The cost of a plan that starts after `delay` seconds of prediction, and the seconds of imported `features`.
+
+        As in ASlib, the features' time also counts towards the limit.
+        """
+        if len(used := solvers_of(plan)) == 1 and not features:
             return float(scenario.costs[row, scenario.solvers.index(used[0])] + delay)
         if limit := self.limit_on(scenario, row):
-            return excess_as_cost(ExcessAtLimit(limit).plan_cost(scenario, row, plan, 0.0), limit) + delay
-        return float(simulate(scenario.runs, row, PlanTable.of(plan, scenario.solvers))[0] + delay)
+            return excess_as_cost(ExcessAtLimit(limit).plan_cost(scenario, row, plan, features), limit) + delay
+        return float(simulate(scenario.runs, row, PlanTable.of(plan, scenario.solvers), start=features)[0] + delay)
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,9 @@ class ExcessAtLimit:
     def solver_costs(self, scenario: Scenario) -> np.ndarray:
         return excess_alone(scenario.runs, np.array([self.limit]))[:, 0]
 
-    def plan_cost(self, scenario: Scenario, row: int, plan: Plan, delay: float) -> float:
+    def plan_cost(self, scenario: Scenario, row: int, plan: Plan, delay: float, features: float = 0.0) -> float:
         plans = PlanTable.of(plan, scenario.solvers)
-        return float(simulate_excess(scenario.runs, row, plans, np.array([self.limit - delay]))[0, 0])
+        return float(simulate_excess(scenario.runs, row, plans, np.array([self.limit - delay - features]))[0, 0])
 
 
 Objective: TypeAlias = TimeToTarget | ExcessAtLimit

@@ -2,16 +2,22 @@
 
 A planner holds what each candidate plan cost on the training instances of each kind, size and winner. A new instance
 gets the plan that does best at its kind and size, with the winners weighted by the model's probabilities.
+
+For more solvers than the candidates cover, or for instances without files, it holds the training runs themselves. It
+then makes a schedule for those runs, weighted by size and by what the model says of the new instance.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from tspsel.models import Arrays
+from tspsel.portfolio.scheduling import best_schedule
 from tspsel.portfolio.simulation import PlanTable
 from tspsel.running.plans import Phase, Plan
+from tspsel.scenario.scenario import sampled_rows
 
 LIMITS_PER_CITY = np.geomspace(1e-6, 1.0, 41)
 """Time limits are divided by the number of cities, because instances of different sizes are then about as far along."""
@@ -23,6 +29,30 @@ _OPENING, _LATE_START = 0.05, 0.05
 A solver that starts late may have no tour at all on an unusual instance. That is too rare and too costly to learn.
 """
 _LEAST_RESCUES = 0.15
+_BACKGROUND = 0.3
+"""The weight that all training instances keep in a schedule, beside those that the model finds similar."""
+_MOST_RUNS, _MOST_RUNS_WITH_MODEL = 400_000, 40_000
+"""A schedule is made from a sample of so many runs. One that needs no model is made only once, and can afford more."""
+
+
+class Neighbours(NamedTuple):
+    rows: np.ndarray
+    similarities: np.ndarray
+
+
+@dataclass(frozen=True)
+class WeightedRuns:
+    """Training runs, weighted for one new instance. Times are multiples of its typical time."""
+
+    times: np.ndarray
+    weights: np.ndarray
+    cutoff: float
+    schedules: dict[tuple[bytes, int], PlanTable] = field(default_factory=dict)
+
+    def schedule(self, allowed: np.ndarray, pick: int) -> PlanTable:
+        if (key := (allowed.tobytes(), pick)) not in self.schedules:
+            self.schedules[key] = best_schedule(self.times, self.weights, self.cutoff, allowed, pick)
+        return self.schedules[key]
 
 
 @dataclass(frozen=True)
@@ -32,7 +62,8 @@ class PlanEstimates:
     solvers: list[str]
     plans: PlanTable
     costs: np.ndarray | None
-    """Each plan's relative PAR10. None if the instance is too large for any solver to reach the optimum."""
+    """Each plan's relative PAR10, unless there are `runs` instead, or the instance has no target."""
+    runs: WeightedRuns | None
     typical_seconds: float
     """What the best solver usually needs at this size."""
     limits: np.ndarray
@@ -46,6 +77,11 @@ class PlanEstimates:
     probabilities: np.ndarray
     """The probability that each solver is the best, as the estimates assume it."""
 
+    @property
+    def has_target(self) -> bool:
+        """False if the instance is too large for any solver to reach the optimum."""
+        return self.costs is not None or self.runs is not None
+
     def plan(self, limit: float | None, usable: np.ndarray, pick: int) -> Plan | None:
         """The best plan that includes the pick and only usable solvers. None means that the pick should run alone."""
         return self.within(limit, usable, pick) if limit else self.to_optimum(usable, pick)
@@ -56,6 +92,9 @@ class PlanEstimates:
         We have no data past the training cutoff, so after it the core is shared among the solvers that often finished
         where another timed out.
         """
+        if self.runs and self.solvers[pick] in self.anytime_solvers:
+            allowed = usable & [solver in self.anytime_solvers for solver in self.solvers]
+            return self.runs.schedule(allowed, pick).stretched(self.typical_seconds).plan(0, self.solvers)
         if self.costs is None:
             return None
         costs = self.costs * (1 + _PHASE_COST * (self.plans.seconds > 0).sum(axis=1))
@@ -113,6 +152,7 @@ class Planner:
     solvers: list[str]
     arrays: Arrays
     """What `learn_planner` found, as a model file stores it. It is empty if there were no seconds to learn from."""
+    _usual_runs: dict[tuple[str, int], WeightedRuns] = field(default_factory=dict)
 
     def sizes(self, kind: str) -> tuple[float, float] | None:
         """The smallest and the largest training instance of this kind."""
@@ -120,7 +160,12 @@ class Planner:
         return None if sizes is None else (float(sizes[0]), float(sizes[-1]))
 
     def estimates(
-        self, kind: str, size: int, probabilities: np.ndarray | None, slowness: float = 1.0
+        self,
+        kind: str,
+        size: int,
+        probabilities: np.ndarray | None,
+        slowness: float = 1.0,
+        neighbours: Neighbours | None = None,
     ) -> PlanEstimates | None:
         """Without probabilities, it assumes those that are usual at this size.
 
@@ -129,22 +174,53 @@ class Planner:
         own = {name.partition(".")[2]: array for name, array in self.arrays.items() if name.startswith(f"{kind}.")}
         if not own:
             return None
-        near = np.abs(np.log(own["sizes"] / size)).argmin()
+        near = int(np.abs(np.log(own["sizes"] / size)).argmin())
         typical = slowness * float(typical_seconds(own["sizes"], own["typical"], np.array(size)))
+        has_target, runs = size <= self.arrays["largest"], None
+        if has_target and "run_times" in own:
+            runs = self._usual_runs.get((kind, near)) if probabilities is None else None
+            runs = runs or _weighted_runs(own, own["sizes"][near], probabilities, neighbours)
+            self._usual_runs.update({(kind, near): runs} if probabilities is None else {})
         probabilities = own["wins"][near] if probabilities is None else probabilities
-        has_target = "costs" in own and size <= self.arrays["largest"]
+        has_costs = has_target and "costs" in own
         return PlanEstimates(
             self.solvers,
             PlanTable(self.arrays["shares"], self.arrays["seconds"]).stretched(typical),
-            probabilities @ own["costs"][near] if has_target else None,
+            probabilities @ own["costs"][near] if has_costs else None,
+            runs,
             typical,
             slowness * size * LIMITS_PER_CITY,
             np.tensordot(probabilities, own["excesses"][near], 1) if "excesses" in own else None,
             slowness * size * float(own["longest"][near]),
-            own["rescues"][near] if has_target else np.zeros(len(self.solvers)),
+            own["rescues"][near] if has_costs else np.zeros(len(self.solvers)),
             frozenset(compress(self.solvers, self.arrays["anytime"])),
             probabilities,
         )
+
+
+def _weighted_runs(
+    own: Arrays, size: float, probabilities: np.ndarray | None, neighbours: Neighbours | None
+) -> WeightedRuns:
+    times, winners, limits = own["run_times"], own["run_winners"], own["run_limits"]
+    usual, most = np.zeros(len(times)), _MOST_RUNS if probabilities is None else _MOST_RUNS_WITH_MODEL
+    rows = np.flatnonzero(np.isfinite(own["run_sizes"]))
+    rows = rows[sampled_rows(len(rows), max(most // times[0].size, 100))]
+    usual[rows] = size_kernel(np.log(own["run_sizes"][rows] / size))
+    weights = usual = usual / usual.sum()
+    if probabilities is not None:
+        if neighbours is None:
+            similar = usual * (winners @ (probabilities / np.maximum(usual @ winners, 1e-12)))
+        else:
+            similar = np.bincount(*neighbours, minlength=len(times)) * np.isfinite(own["run_sizes"])
+        weights = _BACKGROUND * usual + (1 - _BACKGROUND) * similar / (similar.sum() or 1.0)
+    limited = usual * (limits > 0)
+    return WeightedRuns(times, weights, float(limited @ limits / (limited.sum() or 1.0)))
+
+
+def size_kernel(offsets: np.ndarray, bandwidth: float = 0.7) -> np.ndarray:
+    """Gaussian weights for offsets in the log of the size, scaled so that the nearest instance in each row has 1."""
+    squares = np.square(offsets / bandwidth)
+    return np.exp((squares.min(axis=-1, keepdims=True) - squares) / 2)
 
 
 def typical_seconds(sizes: np.ndarray, log_seconds_per_city: np.ndarray, size: np.ndarray) -> np.ndarray:

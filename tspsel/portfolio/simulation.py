@@ -62,8 +62,11 @@ class PlanTable(NamedTuple):
         return np.einsum("mpq,pqs->mps", np.clip(totals[:, None, None] - starts, 0, self.seconds), self.shares)
 
 
-def simulate(runs: Runs, instance: int, plans: PlanTable, most_runs: int | None = None) -> np.ndarray:
-    """Each plan's PAR10. A plan ends when its first solver finishes, and is penalised if that is after the limit."""
+def simulate(runs: Runs, instance: int, plans: PlanTable, most_runs: int | None = None, start: float = 0) -> np.ndarray:
+    """Each plan's PAR10. A plan ends when its first solver finishes, and is penalised if that is after the limit.
+
+    `start` is the part of the limit that has passed before the plan begins.
+    """
     by_solver = runs.positions(instance, most_runs)
     positions = np.concatenate(by_solver)
     costs, censored, limit = runs.costs[positions], runs.censored[positions], runs.limits[positions].max() or np.inf
@@ -72,7 +75,7 @@ def simulate(runs: Runs, instance: int, plans: PlanTable, most_runs: int | None 
     ends = []
     for solver, own in enumerate(by_solver):
         times = plans.total_times(solver, np.where(runs.censored[own], np.inf, np.maximum(runs.costs[own], 1e-300)))
-        ends.append(np.where(times > limit, np.inf, times))
+        ends.append(np.where(start + times > limit, np.inf, start + times))
     return _expected_minimum(ends, costs.max() if censored.any() else PENALTY * limit)
 
 

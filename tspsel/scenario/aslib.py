@@ -6,7 +6,6 @@ from urllib.parse import quote
 
 import arff
 import numpy as np
-import pandas as pd
 import yaml
 
 from tspsel.formats.files import write_text
@@ -15,8 +14,9 @@ from tspsel.scenario.scenario import Scenario
 _RUN_STATUSES = ["ok", "timeout", "memout", "not_applicable", "crash", "other"]
 _FEATURE_STATUSES = ["ok", "timeout", "memout", "presolved", "crash", "other", "unknown"]
 _STEP = "all_features"
+OWN_EXPORT = "exported by tspsel"
 _README = """\
-{name}: {count} travelling salesman instances, exported by tspsel.
+{name}: {count} instances, {own_export}.
 
 Algorithms: {solvers}.
 A tspsel solver is named with the parameters that are not its defaults. `tspsel export runs` gives each run's version,
@@ -27,21 +27,22 @@ The measure is the time in seconds to reach the optimal or best known tour. Repe
 The longest limit of any run was {limit:g} s, and smaller instances may have had shorter ones. The format needs one
 whole cutoff, so every run that missed the tour is stored as a timeout at {cutoff} s, even if it was stopped sooner.
 
-The features are those of tspsel's `rf` model, after the R package salesperson. They are computed in one step, whose
-cost is in CPU seconds. A feature that is not defined for an instance is missing.
+The features are those that were imported into tspsel, or else those of its `rf` model, after the R package salesperson.
+They count as one step, whose cost is in CPU seconds. A feature that is not defined for an instance is missing.
 
 In names, percent signs, quotes, backslashes and characters other than printable ASCII are percent-encoded as UTF-8.
 """
 
 
-def write_aslib(
-    folder: Path, name: str, scenario: Scenario, folds: np.ndarray, features: pd.DataFrame, feature_seconds: np.ndarray
-) -> None:
+def write_aslib(folder: Path, name: str, scenario: Scenario, folds: np.ndarray) -> None:
     """The format needs a whole cutoff and ASCII names. So the limit is rounded up, and names are percent-encoded."""
-    runs, name = scenario.runs, _ascii(name)
+    runs, name, features = scenario.runs, _ascii(name), scenario.feature_table(scenario.feature_names)
+    (feature_seconds, presolved), titles = scenario.feature_costs, list(map(_ascii, scenario.feature_names))
     limit = max(runs.limits.max(), runs.costs.max(where=runs.solved, initial=0))
-    cutoff, solvers, titles = math.ceil(limit), list(map(_ascii, scenario.solvers)), list(map(_ascii, features.columns))
-    readme = _README.format(name=name, count=len(scenario), solvers=", ".join(solvers), limit=limit, cutoff=cutoff)
+    cutoff, solvers = math.ceil(limit), list(map(_ascii, scenario.solvers))
+    readme = _README.format(
+        name=name, count=len(scenario), solvers=", ".join(solvers), limit=limit, cutoff=cutoff, own_export=OWN_EXPORT
+    )
     write_text(folder / "readme.txt", readme)
     write_text(folder / "description.txt", yaml.safe_dump(_description(name, cutoff, solvers, titles), sort_keys=False))
     ids = list(map(_ascii, scenario.names))
@@ -62,10 +63,12 @@ def write_aslib(
         for repetition, run in enumerate(positions, 1)
     ]
     write("algorithm_runs", {"algorithm": "STRING", "runtime": "NUMERIC", "runstatus": _RUN_STATUSES}, outcomes)
+    write_once_each("cv", {"fold": "NUMERIC"}, folds + 1)
+    if not titles:
+        return
     write_once_each("feature_values", dict.fromkeys(titles, "NUMERIC"), np.where(np.isinf(features), np.nan, features))
     write_once_each("feature_costs", {_STEP: "NUMERIC"}, feature_seconds)
-    write_once_each("feature_runstatus", {_STEP: _FEATURE_STATUSES}, np.full(len(ids), "ok"))
-    write_once_each("cv", {"fold": "NUMERIC"}, folds + 1)
+    write_once_each("feature_runstatus", {_STEP: _FEATURE_STATUSES}, np.where(presolved, "presolved", "ok"))
 
 
 def _description(name: str, cutoff: int, solvers: list[str], features: list[str]) -> dict[str, object]:

@@ -78,6 +78,10 @@ class Runs:
         pairs = zip(self._starts[instance].tolist(), self.counts[instance].tolist(), strict=True)
         return [np.arange(start, start + count)[:most] for start, count in pairs]
 
+    def table(self, width: int) -> np.ndarray:
+        """(instances, solvers, width) positions of runs. Where there are fewer runs, they are repeated in turn."""
+        return self._starts[:, :, None] + np.arange(width) % self.counts[:, :, None]
+
     def mean(self, values: np.ndarray) -> np.ndarray:
         """(instances, solvers): the means of an array that has a value for each run."""
         return np.add.reduceat(values.astype(np.float64), self._starts.ravel()).reshape(self.counts.shape) / self.counts

@@ -1,5 +1,6 @@
 """Instances, and what is known of each: the solvers' runs, a label, or the optimum."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
@@ -7,6 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tspsel.formats.feature_tables import Features
+from tspsel.models import Model
+from tspsel.problems import UNKNOWN_KIND
 from tspsel.scenario.limits import PENALTY
 from tspsel.scenario.runs import Runs
 
@@ -31,6 +35,8 @@ class Scenario:
     """The name of each instance's imported fold. It is None if there is none, and empty if its sets disagree."""
     by_excess: np.ndarray
     """Marks the instances whose costs stand for the excess at the time limit, and not for a time to the optimum."""
+    features: np.ndarray
+    """The `Features` that the user imported for each instance, or None for one that has none."""
     runs: Runs
     labels: np.ndarray | None = None
     """The name of the best solver, or else `easy` or `hard`."""
@@ -85,6 +91,34 @@ class Scenario:
     def group_numbers(self) -> np.ndarray:
         """The groups, numbered from 0."""
         return np.unique(self.groups, return_inverse=True)[1]
+
+    @property
+    def has_features(self) -> np.ndarray:
+        return np.array([features is not None for features in self.features], bool)
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The imported features that any of the instances has."""
+        return list(dict.fromkeys(name for features in filter(None, self.features) for name in features.values))
+
+    def feature_table(self, names: list[str]) -> np.ndarray:
+        """(instances, names), with NaN for a missing value."""
+        return np.reshape([(each or Features({})).row(names) for each in self.features], (len(self), len(names)))
+
+    @property
+    def feature_costs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The seconds that each instance's imported features took, and whether computing them solved it."""
+        given = [each or Features({}) for each in self.features]
+        return np.array([each.seconds for each in given], float), np.array([each.presolved for each in given], bool)
+
+    def in_sets(self, names: Collection[str]) -> np.ndarray:
+        return np.array([not set(sets).isdisjoint(names) for sets in self.sets], bool)
+
+    def as_seen_by(self, model: Model) -> Self:
+        """A model that takes only imported features must answer without knowing an instance's kind or size."""
+        if model.takes_instances:
+            return self
+        return replace(self, kinds=np.full(len(self), UNKNOWN_KIND, object), sizes=np.ones(len(self), np.int64))
 
     @property
     def group_count(self) -> int:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tspsel.models import Outputs
 from tspsel.models.trend import trend_at
+from tspsel.portfolio.planner import Neighbours
 from tspsel.selection.baselines import beats_baseline
 from tspsel.selection.deciding import Evidence
 from tspsel.selection.model_files import ModelCard
@@ -100,7 +101,9 @@ class Calibration:
         if not (self.class_weight and self.own_plans):
             return Evidence(kind, size, outputs.values[0], None)
         out_of_distribution = outputs.strange is not None and bool(outputs.strange[0])
-        return Evidence(kind, size, outputs.values[0], outputs.classes[0], out_of_distribution)
+        rows, similarities = outputs.neighbours, outputs.similarities
+        neighbours = None if rows is None or similarities is None else Neighbours(rows[0], similarities[0])
+        return Evidence(kind, size, outputs.values[0], outputs.classes[0], out_of_distribution, neighbours)
 
 
 def _of_older_card(card: ModelCard) -> Calibration:

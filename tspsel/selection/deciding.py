@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tspsel.portfolio.planner import PlanEstimates, Planner
+from tspsel.portfolio.planner import Neighbours, PlanEstimates, Planner
 from tspsel.running.plans import Plan, alone
 from tspsel.scenario.limits import default_limit
 
@@ -23,6 +23,8 @@ class Evidence:
     probabilities: np.ndarray | None
     """The probability that each solver is the best. None stands for those that are usual at this size."""
     out_of_distribution: bool = False
+    neighbours: Neighbours | None = None
+    """The training instances that are most like it, if the model names them."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,10 @@ def decide(
     if safe:
         estimates = planner.estimates(kind, size, np.full(count, 1 / count), slowness * _SAFE_SLOWNESS)
     else:
-        estimates = planner.estimates(kind, size, evidence.probabilities, slowness)
+        estimates = planner.estimates(kind, size, evidence.probabilities, slowness, evidence.neighbours)
     if estimates is None or estimates.excesses is None:
         time_limit = None
-    elif estimates.costs is None:  # No solver reaches the optimum, so we ask which is nearest when `solve` stops.
+    elif not estimates.has_target:  # No solver reaches the optimum, so we ask which is nearest when `solve` stops.
         time_limit = time_limit or default_limit(size)
     to_optimum = slowness * evidence.costs
     scores = estimates.excess_at(time_limit)[:count] if estimates and time_limit else to_optimum

@@ -11,16 +11,17 @@ from typing import Any
 
 from tspsel.arguments import PathLike
 from tspsel.errors import TspselError, unknown
-from tspsel.formats.arrays import read_arrays, write_arrays
+from tspsel.formats.arrays import has_header, read_arrays, write_arrays
 from tspsel.formats.files import FormatError, errors_in, locked
 from tspsel.models import Arrays
 from tspsel.wording import command, option
 
 log = logging.getLogger(__name__)
-FORMAT = 3
+FORMAT = 4
 SHIPPED = Path(__file__).parents[1] / "shipped"
 _SUFFIX = ".npz"
-_PLANNER = "planner/"
+_PARTS = ("planner", "training")
+"""The arrays of a file that are not weights have one of these before their names."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,10 @@ class ModelCard:
     """That machine's `benchmark_seconds`, by which times are scaled on another machine."""
     calibration: dict[str, Any] | None = None
     """The baseline, and how much the model counts beside it. Formats 1 and 2 have none."""
+    features: list[str] = dataclasses.field(default_factory=list)
+    """The imported features that it learned from."""
+    provenance: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """Its data, seed, epochs, options and versions. It is empty before format 4."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,8 @@ class TrainedModel:
     card: ModelCard
     weights: Arrays
     planner: Arrays
+    training: Arrays = dataclasses.field(default_factory=dict)
+    """What `remember_training` keeps of the training instances. No model sees it. It is empty before format 4."""
 
     @property
     def name(self) -> str:
@@ -72,8 +79,10 @@ class TrainedModel:
 def load_model(path: Path) -> TrainedModel:
     with errors_in(path):
         arrays, header = read_arrays(path)
-        weights = {name: array for name, array in arrays.items() if not name.startswith(_PLANNER)}
-        planner = {name.removeprefix(_PLANNER): arrays[name] for name in arrays.keys() - weights.keys()}
+        parts = [
+            {name.partition("/")[2]: arrays.pop(name) for name in list(arrays) if name.startswith(f"{part}/")}
+            for part in _PARTS
+        ]
         try:
             if header["format"] > FORMAT:
                 raise FormatError(
@@ -82,7 +91,7 @@ def load_model(path: Path) -> TrainedModel:
             if header["format"] < 3:
                 header |= _rescored(header)
             names = header.keys() & {field.name for field in dataclasses.fields(ModelCard)}
-            return TrainedModel(path, ModelCard(**{name: header[name] for name in names}), weights, planner)
+            return TrainedModel(path, ModelCard(**{name: header[name] for name in names}), arrays, *parts)
         except (KeyError, TypeError):
             raise FormatError(f"this is not a tspsel model. Give a file that {command('train')} wrote.") from None
 
@@ -101,7 +110,9 @@ def _rescored(header: dict[str, Any]) -> dict[str, Any]:
 
 
 def save_model(trained: TrainedModel) -> None:
-    arrays = trained.weights | {_PLANNER + name: array for name, array in trained.planner.items()}
+    arrays = trained.weights | {
+        f"{part}/{name}": array for part in _PARTS for name, array in getattr(trained, part).items()
+    }
     write_arrays(trained.path, arrays, {"format": FORMAT, **dataclasses.asdict(trained.card)})
 
 
@@ -127,26 +138,38 @@ class ModelStore:
     def names(self) -> list[str]:
         return sorted(path.name.removesuffix(_SUFFIX) for path in self.folder.glob(f"*{_SUFFIX}"))
 
-    def store(self, name: str, card: ModelCard, weights: Arrays, planner: Arrays) -> TrainedModel:
+    def store(self, name: str, card: ModelCard, weights: Arrays, *parts: Arrays) -> TrainedModel:
         """An earlier model of this name gets a numbered name. It stays in place until the new file is whole."""
         check_name(name)
         path, staged = self.path(name), self.folder / ".staged"
         with locked(self.folder / ".lock"):
-            save_model(TrainedModel(staged, card, weights, planner))
+            save_model(TrainedModel(staged, card, weights, *parts))
             if path.exists():
                 earlier = next(spare for n in itertools.count(1) if not self.path(spare := f"{name}.{n}").exists())
                 path.rename(self.path(earlier))
                 log.warning("the earlier model %s is kept as %s.", name, earlier)
             staged.rename(path)
-        return TrainedModel(path, card, weights, planner)
+        return TrainedModel(path, card, weights, *parts)
 
     def find(self, name_or_path: PathLike) -> TrainedModel:
-        if name_or_path in self.names():
-            return load_model(self.path(str(name_or_path)))
-        path = Path(name_or_path)
+        """A stored model by its name, a shipped one, or a file. A name may have the ending of its file."""
+        path, text = Path(name_or_path), str(name_or_path)
+        for name in (text, *([] if path.is_file() else [text.removesuffix(_SUFFIX)])):
+            if name in self.names():
+                return load_model(self.path(name))
+            if name in (shipped.stem for shipped in SHIPPED.glob(f"*{_SUFFIX}")):
+                return load_model(SHIPPED / f"{name}{_SUFFIX}")
         if path.is_file() or path.suffix == _SUFFIX or len(path.parts) > 1:
             return load_model(path)
         raise TspselError(f"{unknown('trained model', str(name_or_path), self.names())} {command('train')} makes one.")
+
+    def may_hold(self, name: str) -> bool:
+        """Whether `find` takes this for a model's name or path."""
+        return name in self.names() or name.endswith(_SUFFIX) or (SHIPPED / f"{name}{_SUFFIX}").is_file()
+
+    def is_model(self, path: Path) -> bool:
+        """Tells a model's name or file from an instance's file, which may end in `.npz` too."""
+        return has_header(path) if path.exists() else self.may_hold(str(path).removesuffix(_SUFFIX))
 
     def newest_first(self) -> list[TrainedModel]:
         models = []

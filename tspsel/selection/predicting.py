@@ -6,6 +6,7 @@ from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.formats.roads import check_cost_on_roads
 from tspsel.selection.resolver import ModelAnswer, ModelResolver
+from tspsel.selection.subjects import Subject
 from tspsel.selection.tasks import COST, HARDNESS
 
 
@@ -33,24 +34,26 @@ class Prediction:
     """`seconds` or `effort`."""
 
 
-def predict(resolver: ModelResolver, instance: Instance) -> Prediction:
-    answer = resolver.ask(instance.problem)
-    return PREDICTORS[resolver.task](Prediction(instance.name, answer.model.name, answer.notes), answer, instance)
+def predict(resolver: ModelResolver, subject: Subject) -> Prediction:
+    answer = resolver.ask(subject.problem, subject.features)
+    return PREDICTORS[resolver.task](
+        Prediction(subject.name, answer.model.name, answer.notes), answer, subject.instance
+    )
 
 
-def _with_cost(prediction: Prediction, answer: ModelAnswer, instance: Instance) -> Prediction:
+def _with_cost(prediction: Prediction, answer: ModelAnswer, instance: Instance | None) -> Prediction:
     interval, bounds = (
         None if pairs is None else (float(pairs[0, 0]), float(pairs[0, 1]))
         for pairs in (answer.outputs.intervals, answer.outputs.bounds)
     )
-    if instance.problem.lacks_roads:
+    if instance and instance.problem.lacks_roads:
         if bounds is None:
             raise TspselError(f"{prediction.model} cannot allow for missing roads. Use a `bounded` model, or `solve`.")
         check_cost_on_roads(instance, bounds)
     return replace(prediction, cost=float(answer.outputs.values[0, 0]), interval=interval, bounds=bounds)
 
 
-def _with_hardness(prediction: Prediction, answer: ModelAnswer, _: Instance) -> Prediction:
+def _with_hardness(prediction: Prediction, answer: ModelAnswer, _: Instance | None) -> Prediction:
     encoder, probabilities = answer.encoder, answer.outputs.classes[0]
     expected = dict(zip(encoder.solvers, (answer.slowness * answer.outputs.values[0]).tolist(), strict=False))
     hardness, unit = encoder.classes[probabilities.argmax()], encoder.unit if expected else None

@@ -1,15 +1,17 @@
 """Finds the trained model that should answer for an instance, and asks it."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from tspsel.arguments import PathLike
 from tspsel.errors import TspselError
-from tspsel.models import Model, Outputs
+from tspsel.formats.feature_tables import Features
+from tspsel.models import Arrays, Model, Outputs
 from tspsel.models.contract import WEIGHTS_MISMATCH
 from tspsel.portfolio.planner import Planner
-from tspsel.problems import Problem
+from tspsel.problems import UNKNOWN_KIND, Problem
 from tspsel.running.machines import benchmark_seconds, machine
 from tspsel.selection.baselines import beats_baseline
 from tspsel.selection.calibration import Calibration
@@ -28,17 +30,27 @@ class NoModelError(TspselError):
 @dataclass(frozen=True)
 class ModelAnswer:
     model: TrainedModel
+    plugin: Model
     encoder: TargetEncoder
     calibration: Calibration
+    kind: str
+    size: int
+    """The instance's, or 1 if the model does not see the instance."""
+    example: Arrays | None
+    """The model's input, or None if the model was not run."""
     outputs: Outputs
     """After calibration."""
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
     @property
     def slowness(self) -> float:
-        """How many times as long this machine takes as the one that made the model's training runs."""
-        card = self.model.card
-        return benchmark_seconds() / card.pace if card.pace and card.machine != machine() else 1.0
+        return slowness_of(self.model)
+
+
+def slowness_of(trained: TrainedModel) -> float:
+    """How many times as long this machine takes as the one that made the model's training runs."""
+    card = trained.card
+    return benchmark_seconds() / card.pace if card.pace and card.machine != machine() else 1.0
 
 
 class ModelResolver:
@@ -51,37 +63,62 @@ class ModelResolver:
         else:
             found = [trained for trained in shipped if trained.name == model]
             found = found or [store.find(model) if store else load_model(Path(model))]
+            check_task(found[0], task)
         self.task, self.models = task, [trained for trained in found if trained.card.task == task.name]
-        if model and not self.models:
-            trained_for = option("task", found[0].card.task)
-            raise TspselError(f"{found[0].name} was trained for {trained_for}, and this is {task.name}.")
-        self._refusal = TspselError if model else NoModelError
+        self._is_named = bool(model)
 
-    def ask(self, problem: Problem) -> ModelAnswer:
-        trained, model = self.model_for(problem)
-        try:
+    def ask(self, problem: Problem | None, features: Features | None = None) -> ModelAnswer:
+        """A model may need the instance, its imported features, or both."""
+        trained, model = self.model_for(problem, features)
+        seen = problem if model.takes_instances else None
+        kind, size = (seen.kind, seen.size) if seen else (UNKNOWN_KIND, 1)
+        with trusting(trained):
             encoder, calibration = self.task.stored_encoder(trained.card), Calibration.of(trained.card)
             needed = encoder.gives_bounds or not calibration.is_baseline
-        except (KeyError, TypeError, ValueError):
-            raise TspselError(f"{trained.path}: {WEIGHTS_MISMATCH}") from None
-        examples = [model.input_of(problem)] if needed else []
-        try:
-            raw = model.predict(trained.weights, examples) if needed else None
-            outputs = calibration.apply(encoder, raw, [problem.size])
-        except (KeyError, IndexError, ValueError):
-            raise TspselError(f"{trained.path}: {WEIGHTS_MISMATCH}") from None
-        notes = *fallback_notes(trained), *_version_notes(trained), *_distribution_notes(trained, problem, outputs)
-        return ModelAnswer(trained, encoder, calibration, outputs, notes)
+        example = (model.input_of(seen) if seen else model.blank_input()) if needed else None
+        if example is not None and model.takes_features:
+            example = model.with_features(example, (features or Features({})).row(trained.card.features))
+        with trusting(trained):
+            raw = None if example is None else model.predict(trained.weights, [example])
+            outputs = calibration.apply(encoder, raw, [size])
+        notes = *fallback_notes(trained), *version_notes(trained), *_distribution_notes(trained, seen, outputs)
+        return ModelAnswer(trained, model, encoder, calibration, kind, size, example, outputs, notes)
 
-    def model_for(self, problem: Problem) -> tuple[TrainedModel, Model]:
+    def model_for(self, problem: Problem | None, features: Features | None = None) -> tuple[TrainedModel, Model]:
         refusals = []
         for trained in self.models:
             try:
-                return trained, _plugin_for(trained, problem)
+                model = plugin_of(trained)
+                if features and not model.takes_features:
+                    raise TspselError("it learned from no imported features")
+                if problem and not (model.takes_instances or features or self._is_named):
+                    raise TspselError("it learned from no instance files")
+                _check_features(trained, features)
+                _check_problem(trained, model, problem)
+                return trained, model
             except TspselError as refusal:
                 refusals.append(f"the model {trained.name} cannot take it: {refusal}")
-        reason = refusals[0] if refusals else "there is no model"
-        raise self._refusal(f"{reason.rstrip('.')}. Train one that can, or use {command('solve', solver=...)}.")
+        if not (problem or features or self._is_named):
+            raise TspselError(f"name an instance's file, or give its imported features with {option('features')}.")
+        reason = (refusals[0] if refusals else "there is no model").rstrip(".")
+        otherwise = f", or use {command('solve', solver=...)}" if problem and not features else ""
+        raise (TspselError if self._is_named else NoModelError)(f"{reason}. Train one that can{otherwise}.")
+
+
+def check_task(trained: TrainedModel, task: Task) -> None:
+    if trained.card.task != task.name:
+        raise TspselError(
+            f"{trained.name} was trained for {option('task', trained.card.task)}, and this is {task.name}."
+        )
+
+
+@contextmanager
+def trusting(trained: TrainedModel) -> Iterator[None]:
+    """Blames the model's file for the errors that come from using it."""
+    try:
+        yield
+    except (KeyError, IndexError, TypeError, ValueError):
+        raise TspselError(f"{trained.path}: {WEIGHTS_MISMATCH}") from None
 
 
 def fallback_notes(trained: TrainedModel) -> Iterator[str]:
@@ -102,7 +139,7 @@ def fallback_notes(trained: TrainedModel) -> Iterator[str]:
             yield f"on held-out instances, the {answer} of {trained.name} did no better than {baseline}, {outcome}."
 
 
-def _version_notes(trained: TrainedModel) -> Iterator[str]:
+def version_notes(trained: TrainedModel) -> Iterator[str]:
     for spec, version in trained.card.solver_versions.items():
         if (solver := Solver.find(spec)) and solver.version != version:
             yield (
@@ -111,7 +148,9 @@ def _version_notes(trained: TrainedModel) -> Iterator[str]:
             )
 
 
-def _distribution_notes(trained: TrainedModel, problem: Problem, outputs: Outputs) -> Iterator[str]:
+def _distribution_notes(trained: TrainedModel, problem: Problem | None, outputs: Outputs) -> Iterator[str]:
+    if problem is None:
+        return
     card = trained.card
     smallest, largest = Planner(card.solvers, trained.planner).sizes(problem.kind) or (card.smallest, card.largest)
     if not is_within(problem.size, smallest, largest):
@@ -123,14 +162,31 @@ def _distribution_notes(trained: TrainedModel, problem: Problem, outputs: Output
         yield f"the metric or layout of these cities is unlike the training data of {trained.name}."
 
 
-def _plugin_for(trained: TrainedModel, problem: Problem) -> Model:
-    """The plugin behind a trained model. It raises an error if the model cannot take this problem."""
+def plugin_of(trained: TrainedModel) -> Model:
     card = trained.card
     model = Model.load(card.model).for_task(card.task)
     if model.version != card.version:
         raise TspselError(f"it was trained with version {card.version} of {model.name}, and this is {model.version}")
+    return model
+
+
+def _check_features(trained: TrainedModel, features: Features | None) -> None:
+    """A value may be missing, but a whole column that is absent is more likely the wrong table."""
+    if trained.card.features and not features:
+        raise TspselError(f"it needs the instance's imported features, which {option('features')} gives")
+    if absent := [name for name in trained.card.features if features and name not in features.values]:
+        more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+        raise TspselError(
+            f"it needs the features {', '.join(absent[:5])}{more}. A value that is not known may be blank"
+        )
+
+
+def _check_problem(trained: TrainedModel, model: Model, problem: Problem | None) -> None:
+    if not model.takes_instances:
+        return
+    if problem is None:
+        raise TspselError("it needs the instance's file")
     if reason := model.refusal(problem):
         raise TspselError(reason if trained.name == model.name else f"{model.name}: {reason}")
-    if problem.kind not in card.kinds:
-        raise TspselError(f"it learned from {' and '.join(card.kinds)} instances, and this is {problem.kind}")
-    return model
+    if problem.kind not in trained.card.kinds:
+        raise TspselError(f"it learned from {' and '.join(trained.card.kinds)} instances, and this is {problem.kind}")

@@ -7,13 +7,14 @@ import numpy as np
 
 from tspsel.arguments import check_positive
 from tspsel.errors import TspselError
-from tspsel.formats import Instance
 from tspsel.portfolio.planner import PlanEstimates, Planner
-from tspsel.problems import Problem
+from tspsel.problems import UNKNOWN_KIND, Problem
 from tspsel.running.plans import Phase, Plan, solvers_of
 from tspsel.scenario.limits import default_limit
 from tspsel.selection.deciding import Decision, Evidence, decide
+from tspsel.selection.explaining import Explanation, explain_pick
 from tspsel.selection.resolver import ModelAnswer, ModelResolver, NoModelError
+from tspsel.selection.subjects import Subject
 from tspsel.solvers import Solver
 from tspsel.wording import command, option
 
@@ -49,24 +50,31 @@ class Selection:
     """The reason for the pick and the plan, in a sentence."""
     time_limit: float
     """The limit that was asked for, or else the seconds after which `solve` stops by itself."""
+    explanation: Explanation | None = None
+    """What lies behind the pick, if `explain` was asked for."""
 
 
 def select(
-    resolver: ModelResolver, instance: Instance, time_limit: float | None = None, *, to_run: bool = False
+    resolver: ModelResolver,
+    subject: Subject,
+    time_limit: float | None = None,
+    *,
+    to_run: bool = False,
+    explain: bool = False,
 ) -> Selection:
     """With `to_run`, the plan has only installed solvers, and a model that knows nothing of limits is still used."""
     check_positive(time_limit=time_limit)
-    problem = instance.problem
+    problem = subject.problem
     try:
-        answer = resolver.ask(problem)
+        answer = resolver.ask(problem, subject.features)
     except NoModelError:
-        if problem.kind not in _FIXED_PLANS:
+        if subject.features or not problem or problem.kind not in _FIXED_PLANS:
             raise
         (plan, why), limit = _FIXED_PLANS[problem.kind], time_limit or default_limit(problem.size)
         note = f"no selector has learned from {problem.plural}, so this is a safe plan."
-        return Selection(instance.name, None, solvers_of(plan)[0], {}, "seconds", (note,), plan, why, limit)
+        return Selection(subject.name, None, solvers_of(plan)[0], {}, "seconds", (note,), plan, why, limit)
     name, solvers, usable = answer.model.name, answer.encoder.solvers, _usable(answer, problem, to_run)
-    evidence = answer.calibration.evidence(problem.kind, problem.size, answer.outputs)
+    evidence = answer.calibration.evidence(answer.kind, answer.size, answer.outputs)
     decision = decide(Planner(solvers, answer.model.planner), evidence, time_limit, usable, answer.slowness)
     if time_limit and not decision.time_limit and not to_run:
         raise TspselError(
@@ -80,14 +88,15 @@ def select(
     if absent := [solver for solver in solvers if solver not in scores]:
         notes += (f"these solvers are left out, as not installed or not for this instance: {', '.join(absent)}.",)
     why = f"{decision.solver} is the only solver at hand." if len(scores) == 1 else _why(name, evidence, decision)
-    limit = time_limit or _stopping_time(decision.estimates, problem.size)
-    return Selection(instance.name, name, decision.solver, scores, unit, notes, decision.plan, why, limit)
+    limit = time_limit or _stopping_time(decision.estimates, answer)
+    explanation = explain_pick(answer, decision.solver) if explain else None
+    return Selection(subject.name, name, decision.solver, scores, unit, notes, decision.plan, why, limit, explanation)
 
 
-def _usable(answer: ModelAnswer, problem: Problem, to_run: bool) -> np.ndarray:
+def _usable(answer: ModelAnswer, problem: Problem | None, to_run: bool) -> np.ndarray:
     """Marks the solvers that may be picked. Those of an imported table all may, since the user can run them somehow."""
     solvers = answer.encoder.solvers
-    if not (to_run or answer.model.card.solver_versions):
+    if not (problem and (to_run or answer.model.card.solver_versions)):
         return np.ones(len(solvers), bool)
     found = list(map(Solver.find, solvers))
     usable = np.array([solver is not None and not solver.refusal(problem) for solver in found])
@@ -102,8 +111,11 @@ def _usable(answer: ModelAnswer, problem: Problem, to_run: bool) -> np.ndarray:
     return usable if usable.any() else ~usable
 
 
-def _stopping_time(estimates: PlanEstimates | None, size: int) -> float:
-    if estimates is None or estimates.costs is None:
+def _stopping_time(estimates: PlanEstimates | None, answer: ModelAnswer) -> float:
+    size = answer.size
+    if estimates and estimates.cutoff and not answer.plugin.takes_instances:
+        return float(f"{estimates.cutoff:.5g}")
+    if estimates is None or not estimates.has_target:
         return default_limit(size)
     return float(f"{min(max(_PATIENCE * estimates.typical_seconds, _LEAST_PATIENCE), default_limit(size)):.2g}")
 
@@ -113,20 +125,26 @@ def _why(model: str, evidence: Evidence, decision: Decision) -> str:
     pick, estimates, limit = decision.solver, decision.estimates, decision.time_limit
     if estimates is None:
         return f"{pick} has the lowest expected cost, and {model} holds no times to share the core by."
-    others = " and ".join(solver for solver in solvers_of(decision.plan) if solver != pick)
+    others = [solver for solver in solvers_of(decision.plan) if solver != pick]
     alike = "like this one" if evidence.probabilities is not None else "of this size"
+    if evidence.probabilities is None and evidence.kind == UNKNOWN_KIND:
+        alike = "in training"
     if decision.safe:
         return f"{pick} is the best guess, and this plan did best on the nearest sizes, whichever solver was quickest."
-    if limit and (limit <= estimates.cutoff or estimates.costs is None):
+    if limit and (limit <= estimates.cutoff or not estimates.has_target):
         basis = (
             f"on instances {alike}" if limit <= estimates.cutoff else "judging by shorter runs and smaller instances"
         )
-        hedge = f", and sharing the time with {others} does better still" if others else ""
+        hedge = f", and sharing the time with {_listed(others)} does better still" if others else ""
         return f"{pick} is the best single solver for {limit:g} s, {basis}{hedge}."
     probabilities = dict(zip(estimates.solvers, estimates.probabilities, strict=True))
     favourite = max([pick, *probabilities], key=probabilities.__getitem__)
     odds = f"{favourite} wins on {probabilities[favourite]:.0%} of instances {alike}"
-    hedge = f"time for {others} insures against a slow run" if others else "sharing the core would not pay"
+    hedge = f"time for {_listed(others)} insures against a slow run" if others else "sharing the core would not pay"
     if favourite == pick:
         return f"{odds}, and {hedge}."
     return f"{pick} has the lowest expected cost by itself, although {odds}, and {hedge}."
+
+
+def _listed(solvers: list[str]) -> str:
+    return " and ".join(solvers) if len(solvers) < 3 else f"{len(solvers)} other solvers"

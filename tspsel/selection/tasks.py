@@ -6,6 +6,7 @@ from typing import ClassVar
 from tspsel.arguments import Names, comma_list
 from tspsel.errors import TspselError, unknown
 from tspsel.models import Model
+from tspsel.problems import UNKNOWN_KIND
 from tspsel.scenario import Scenario
 from tspsel.selection import targets
 from tspsel.selection.model_files import ModelCard
@@ -23,14 +24,17 @@ class Task:
     """It describes the baseline, as in "always saying easy"."""
 
     def model(self, spec: str | None) -> Model:
-        if not isinstance(spec, str | None):
-            raise TspselError(f"{option('model')} must be the name of one model, not {spec!r}.")
-        return Model.load(spec or self.default_model).for_task(self.name)
+        return Model.load(_one(spec) or self.default_model).for_task(self.name)
+
+    def alternatives(self, spec: str) -> list[Model]:
+        return [model.for_task(self.name) for model in Model.alternatives(_one(spec))]
+
+    def default_for(self, scenario: Scenario) -> Model:
+        has_no_files = bool(scenario) and (scenario.kinds == UNKNOWN_KIND).all()
+        return self.model("tabular" if has_no_files else None)
 
     def models(self, specs: Names) -> list[Model]:
-        if specs is not None and not comma_list(specs):
-            raise TspselError(f"{option('model')} names none. Choose from: {', '.join(Model.installed())}.")
-        return list({model.spec: model for model in map(self.model, comma_list(specs) or [None])}.values())
+        return list({model.spec: model for model in map(self.model, model_specs(specs) or [None])}.values())
 
     def sources(self, wanted: str | None) -> tuple[str, ...]:
         """The sources of results that may be used, given the one that the user named."""
@@ -71,6 +75,18 @@ class Cost(Task):
 
 
 SELECT, HARDNESS, COST = Select(), Hardness(), Cost()
+
+
+def model_specs(specs: Names) -> tuple[str, ...]:
+    if specs is not None and not comma_list(specs):
+        raise TspselError(f"{option('model')} names none. Choose from: {', '.join(Model.installed())}.")
+    return comma_list(specs)
+
+
+def _one(spec: str | None) -> str:
+    if not isinstance(spec, str | None):
+        raise TspselError(f"{option('model')} must be the name of one model, not {spec!r}.")
+    return spec or ""
 
 
 def task_named(name: str) -> Task:

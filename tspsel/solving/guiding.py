@@ -8,6 +8,7 @@ from tspsel.formats import Instance
 from tspsel.problems import Problem, example_problem
 from tspsel.selection.predicting import predict
 from tspsel.selection.resolver import ModelResolver
+from tspsel.selection.subjects import Subject
 from tspsel.selection.tasks import COST
 from tspsel.solvers import Guess, Solver
 
@@ -26,7 +27,7 @@ class CostGuide:
         self.guess(example_problem(kind))
 
     def guess(self, problem: Problem) -> Guess:
-        prediction = predict(_resolver(self.model), Instance(problem))
+        prediction = predict(_resolver(self.model), Subject.of(Instance(problem)))
         cost = prediction.cost or 0.0
         return Guess(cost, prediction.interval[1] if prediction.interval else cost)
 

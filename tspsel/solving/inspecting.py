@@ -1,4 +1,4 @@
-"""Says how an instance was read, and what a user's own solution of it costs."""
+"""Says how an instance was read, and what a user's own solution of it costs, or how a model was made."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ import numpy as np
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
 from tspsel.formats.roads import first_missing_road
+from tspsel.problems import UNKNOWN_KIND
 from tspsel.problems.paths import Route
+from tspsel.selection.model_files import TrainedModel
 
 
 def describe_instance(instance: Instance, solution: np.ndarray | None) -> dict[str, Any]:
@@ -25,3 +27,13 @@ def describe_instance(instance: Instance, solution: np.ndarray | None) -> dict[s
         cost = Route(instance.tsp, open=True).cost(solution)
         raise TspselError(f"the tour cannot return: there is no road {leg}. As a path it costs {cost:.10g}.")
     return facts | {"tour_cost": problem.cost(solution)}
+
+
+def describe_model(trained: TrainedModel) -> dict[str, Any]:
+    card = trained.card
+    facts: dict[str, Any] = {"name": trained.name, "model": card.model, "task": card.task, "created": card.created}
+    facts |= {"instances": card.instances, "kinds": card.kinds, "solvers": card.solvers, "unit": card.unit}
+    if card.kinds != [UNKNOWN_KIND]:
+        facts["sizes"] = f"{card.smallest}-{card.largest}"
+    facts |= {"solver_versions": card.solver_versions, "machine": card.machine, "features": card.features}
+    return facts | card.provenance | {"beats_baseline": card.beats_baseline}

@@ -18,6 +18,7 @@ from tspsel.running.plans import Plan
 from tspsel.scenario.limits import default_limit
 from tspsel.selection.resolver import ModelResolver
 from tspsel.selection.selecting import select
+from tspsel.selection.subjects import Subject
 from tspsel.selection.tasks import COST, SELECT
 from tspsel.solvers import Solver
 from tspsel.solving.searching import best_of, jobs_for, run_side_by_side, with_bounds
@@ -106,7 +107,7 @@ def _jobs(
     limit, plan, notes = config.time_limit or default_limit(problem.size), Plan(), tuple[str, ...]()
     if not config.solver:
         resolver = ModelResolver(SELECT, config.workspace if config.model else None, config.model)
-        selection = select(resolver, instance, config.time_limit, to_run=True)
+        selection = select(resolver, Subject.of(instance), config.time_limit, to_run=True)
         limit, plan, notes = selection.time_limit if config.target is None else limit, selection.plan, selection.notes
     elif config.model:
         guide = ModelResolver(COST, config.workspace, config.model).model_for(problem)[0].path.resolve()

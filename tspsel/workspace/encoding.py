@@ -50,7 +50,7 @@ def build_inputs(
         log.warning("%s leaves out %d instances: %s.", model.name, count, reason)
     ready = store.ready_for(model) if missing else ready
     taken = np.array([digest in ready for digest in digests], bool)
-    return taken, Examples(store, [digest for digest in digests if digest in ready])
+    return taken, Examples(store, [digest for digest in digests if digest in ready], model)
 
 
 def encode_all(

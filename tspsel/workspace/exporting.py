@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,8 +14,10 @@ import numpy as np
 import pandas as pd
 
 from tspsel.errors import TspselError, unknown
+from tspsel.formats.feature_tables import Features
 from tspsel.formats.files import atomic_write, errors_in, write_text
-from tspsel.formats.results import EXPORT_MARK, RUN_COLUMNS, format_trace
+from tspsel.formats.names import file_name
+from tspsel.formats.results import EXPORT_MARK, format_trace
 from tspsel.formats.writing import write_instance, write_table
 from tspsel.models import Model
 from tspsel.progress import progress
@@ -23,9 +26,10 @@ from tspsel.scenario.aslib import write_aslib
 from tspsel.scenario.folds import DEFAULT_FOLDS, imported_folds, stratified_folds
 from tspsel.wording import command, option
 from tspsel.workspace.encoding import build_inputs
-from tspsel.workspace.frames import timed_features
-from tspsel.workspace.names import file_name
+from tspsel.workspace.frames import imported_features, timed_features
+from tspsel.workspace.records import Origin
 from tspsel.workspace.results import Query
+from tspsel.workspace.run_rows import run_rows
 from tspsel.workspace.scenarios import load_scenario
 from tspsel.workspace.store import Workspace
 
@@ -33,12 +37,18 @@ log = logging.getLogger(__name__)
 
 PARTS = {
     "instances": ("instances", "optima.csv", "labels.csv"),
-    "runs": ("runs.csv",),
-    "features": ("features.csv",),
+    "runs": ("runs.csv", "reference-runs.csv"),
+    "performance": ("performance.csv",),
+    "features": ("features.csv", "imported-features.csv"),
     "aslib": ("aslib",),
     "graphs": ("graphs.pt", "graphs.csv"),
 }
-"""The files that each part writes. The first is its main file."""
+"""The files that each part writes. The first that it wrote is its main file."""
+_RUN_COLUMNS = [
+    *("instance", "set", "size", "solver", "seed", "solved", "seconds", "par10", "status", "limit", "cost", "excess"),
+    *("origin", "version", "machine", "message", "seconds_to_best", "seconds_used", "effort", "effort_used"),
+    *("bound", "target", "trace", "solution"),
+]
 
 
 class _Unavailable(TspselError):
@@ -65,7 +75,7 @@ def export(
         for part in parts or PARTS:
             try:
                 getattr(exporter, f"write_{part}")()
-                written[part] = out / PARTS[part][0]
+                written[part] = next(out / name for name in PARTS[part] if Path(folder, name).exists())
             except _Unavailable as reason:
                 if parts:
                     raise
@@ -89,7 +99,7 @@ class _Exporter:
         """Each instance's file name, by its digest."""
         taken = set()
         for record in self.records:
-            name = file_name(record.name, record.kind)
+            name = file_name(record.name, record.kind) if record.has_content else record.name
             self.names[record.digest] = f"{record.digest[:12]}/{name}" if name.casefold() in taken else name
             taken.add(name.casefold())
 
@@ -98,7 +108,8 @@ class _Exporter:
         facts = []
         for record in progress("exporting", self.records, unit=" instances"):
             name = self.names[record.digest]
-            write_instance(self.out / "instances" / name, self.workspace.instance(record.digest))
+            if record.has_content:
+                write_instance(self.out / "instances" / name, self.workspace.instance(record.digest))
             facts.append([name, record.optimum, record.group, folds.get(name)])
         write_table(self.out / "optima.csv", ["instance", "optimum", "group", "fold"], facts)
         if rows := [pair for given in labels for pair in given.items()]:
@@ -116,30 +127,41 @@ class _Exporter:
         return agreed
 
     def write_runs(self) -> None:
-        stored, rows = self.workspace.runs(*self.query.sets), []
-        for record, run in ((each, run) for each in self.records for run in stored[each.id]):
+        """Runs that only looked for a reference get a table of their own, since they are nobody's result."""
+        tables: dict[str, list[list[object]]] = defaultdict(list)
+        for record, run, cells in run_rows(self.workspace, self.query.sets):
             solution = self.workspace.solution(run) if self.solutions else None
-            cells = run._asdict() | {
+            cells |= {
                 "instance": self.names[record.digest],
                 "limit": run.time_limit,
                 "trace": format_trace(self.workspace.trace(run)),
                 "solution": None if solution is None else " ".join(map(str, solution.tolist())),
             }
-            rows.append([cells[column] for column in RUN_COLUMNS])
-        if not rows:
+            tables[PARTS["runs"][run.origin is Origin.REFERENCE]].append([cells[column] for column in _RUN_COLUMNS])
+        if not tables:
             raise _Unavailable(f"there are no runs yet. {command('label')} makes some.")
-        write_table(self.out / "runs.csv", RUN_COLUMNS, rows)
+        for name in {"runs.csv", *tables}:
+            write_table(self.out / name, _RUN_COLUMNS, tables[name])
+
+    def write_performance(self) -> None:
+        scenario, sizes = self.scenario, {record.digest: record.known_size for record in self.records}
+        if not (scenario.runs.unit and (scenario := scenario.subset(~scenario.by_excess))):
+            raise _Unavailable(f"no instance has runs of every solver. {command('label')} makes them.")
+        rows = zip(scenario.digests, scenario.sets, scenario.costs.tolist(), strict=True)
+        table = ([self.names[digest], sets[0], sizes[digest], *costs] for digest, sets, costs in rows)
+        write_table(self.out / "performance.csv", ["instance", "set", "size", *scenario.solvers], table)
 
     @cached_property
     def features(self) -> tuple[pd.DataFrame, pd.Series]:
-        features, seconds = timed_features(self.workspace, self.records, self.jobs)
-        if features.empty:
-            raise _Unavailable("only TSP instances have features.")
-        return features, seconds
+        return timed_features(self.workspace, self.records, self.jobs)
 
     def write_features(self) -> None:
-        features = self.features[0].rename(index=self.names)
-        write_table(self.out / "features.csv", ["instance", *features.columns], features.itertuples())
+        tables = self.features[0], imported_features(self.workspace, self.records, self.query.sets)
+        if all(table.empty for table in tables):
+            raise _Unavailable("only TSP instances have features, unless you import some.")
+        for name, table in zip(PARTS["features"], tables, strict=True):
+            if not table.empty:
+                write_table(self.out / name, ["instance", *table.columns], table.rename(index=self.names).itertuples())
 
     @cached_property
     def scenario(self) -> Scenario:
@@ -150,18 +172,20 @@ class _Exporter:
 
     def write_aslib(self) -> None:
         scenario = self.scenario
-        if scenario.runs.are_timed:
-            features, seconds = self.features
-            scenario = scenario.subset(pd.Index(scenario.digests).isin(features.index) & ~scenario.by_excess)
-        if not (scenario.runs.are_timed and scenario):
+        if not (scenario.runs.are_timed and (scenario := scenario.subset(~scenario.by_excess))):
             raise _Unavailable(
                 f"a scenario needs instances with times for every solver. {command('label')} measures them."
             )
+        if not scenario.has_features.any():
+            table, seconds = self.features
+            computed = {digest: Features(dict(row), seconds[digest]) for digest, row in table.iterrows()}  # type: ignore
+            scenario = replace(scenario, features=np.fromiter(map(computed.get, scenario.digests), object))
+        if scenario.has_features.any():
+            scenario = scenario.subset(scenario.has_features)
         if (folds := imported_folds(scenario)) is None:
             folds = stratified_folds(scenario, scenario.winners.argmax(axis=1), DEFAULT_FOLDS, seed=0)
         named = replace(scenario, names=np.array([self.names[digest] for digest in scenario.digests], object))
-        title, rows = "-".join(self.query.sets) or "tspsel", scenario.digests
-        write_aslib(self.out / "aslib", title, named, folds, features.loc[rows], seconds[rows].to_numpy())
+        write_aslib(self.out / "aslib", "-".join(self.query.sets) or "tspsel", named, folds)
 
     def write_graphs(self) -> None:
         from tspsel.graphs.pyg import save_data_set, to_data
@@ -174,7 +198,12 @@ class _Exporter:
         except _Unavailable:
             targets, solvers = {}, []
         unlabelled = {"y": -1, "costs": [math.nan] * len(solvers)} if solvers else {}
-        _, graphs = build_inputs(self.workspace, Model.load("mp-ge"), list(self.names), self.jobs)
+        _, graphs = build_inputs(
+            self.workspace,
+            Model.load("mp-ge"),
+            [record.digest for record in self.records if record.has_content],
+            self.jobs,
+        )
         if not graphs:
             raise _Unavailable("only instances with coordinates have neighbour graphs.")
         labels = {digest: targets.get(digest, unlabelled) for digest in graphs.digests}

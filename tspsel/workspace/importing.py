@@ -1,77 +1,31 @@
 """Brings a user's instances and results into a workspace, all or nothing."""
 
+import hashlib
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
-from tspsel.arguments import check_positive, check_printable
 from tspsel.errors import TspselError
-from tspsel.formats import Instance, ReadOptions
+from tspsel.formats import Instance
+from tspsel.formats.feature_tables import FeatureRow, Features, parse_features
 from tspsel.formats.files import FormatError, errors_in, on_line
 from tspsel.formats.folders import Member, is_collection, members
-from tspsel.formats.reading import read_source
-from tspsel.formats.results import EXPORT_MARK, Annotation, RunRow, parse_labels, parse_optima, parse_runs, read_results
+from tspsel.formats.names import NameIndex
+from tspsel.formats.results import Annotation, RunRow, parse_labels, parse_optima, parse_runs, read_results
 from tspsel.progress import progress
 from tspsel.running import Status
 from tspsel.solvers import Solver
 from tspsel.wording import command, option
-from tspsel.workspace.names import NameIndex
-from tspsel.workspace.records import Origin, StoredRun
+from tspsel.workspace.import_spec import ImportSpec
+from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
 from tspsel.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
-Row = TypeVar("Row", Annotation, RunRow)
-
-
-@dataclass(frozen=True)
-class ImportSpec:
-    """The arguments of `Study.import_`. A table is a path or a data frame."""
-
-    set_name: str
-    paths: Sequence[Path] = ()
-    instances: Sequence[Instance] = ()
-    runs: Any = None
-    labels: Any = None
-    optima: Any = None
-    columns: Sequence[str] = ()
-    cutoff: float | None = None
-    skip_bad: bool = False
-    reading: ReadOptions = field(default_factory=ReadOptions)
-
-    @classmethod
-    def of(
-        cls,
-        paths: Any,
-        set_name: str | None,
-        tables: Iterable[Any],
-        columns: Sequence[str],
-        cutoff: float | None,
-        skip_bad: bool,
-        read_options: dict[str, Any],
-    ) -> Self:
-        """From the arguments as users give them. Instances that are in memory are read at once."""
-        reading, in_memory = ReadOptions.of(**read_options), isinstance(paths, Mapping)
-        files, instances = ([], list(_read_named(paths, reading, skip_bad))) if in_memory else (_as_paths(paths), [])
-        runs, labels, optima = tables = [Path(each) if isinstance(each, str | os.PathLike) else each for each in tables]
-        if not (files or instances or (set_name and any(table is not None for table in tables))):
-            raise TspselError(
-                f"name the files or folders to import, or give {option('set')} with a table for that set."
-            )
-        if set_name is None:
-            set_name = files[0].resolve().name if len(files) == 1 and files[0].is_dir() else "imported"
-        return cls(set_name, files, instances, runs, labels, optima, columns, cutoff, skip_bad, reading)
-
-    def __post_init__(self) -> None:
-        check_printable(set=self.set_name)
-        check_positive(cutoff=self.cutoff)
-        if (self.columns or self.cutoff) and self.runs is None:
-            raise TspselError(
-                f"{option('columns')} and {option('cutoff')} describe a table of runs. Give it with {option('runs')}."
-            )
+Row = TypeVar("Row", Annotation, RunRow, FeatureRow)
 
 
 @dataclass
@@ -80,51 +34,19 @@ class ImportResult:
 
     set: str
     added: int = 0
-    """The number of instances that were new to the set. The last three fields also count only new things."""
+    """The number of instances that were new to the set. The last four fields also count only new things."""
     duplicates: int = 0
     """The number of instances that the set already held."""
     runs: int = 0
     labels: int = 0
     optima: int = 0
+    features: int = 0
+    """The number of instances that got new features."""
 
 
 def import_into(workspace: Workspace, spec: ImportSpec) -> ImportResult:
     with workspace.bulk_writing(), workspace.transaction():
-        return _Import(workspace, _with_exported_tables(spec)).run()
-
-
-def _as_paths(paths: Any) -> list[Path]:
-    is_one = isinstance(paths, str) or hasattr(paths, "columns") or not isinstance(paths, Iterable)
-    paths = [] if paths is None else [paths] if is_one else list(paths)
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise TspselError("give paths, or for instances in memory a dictionary from their names to them.")
-    return list(map(Path, paths))
-
-
-def _read_named(sources: Mapping[Any, Any], options: ReadOptions, skip_bad: bool) -> Iterator[Instance]:
-    for key, source in sources.items():
-        if not (name := str(key)).strip("./ "):
-            raise TspselError(f"{name!r} cannot be the name of an instance.")
-        try:
-            with errors_in(name):
-                yield replace(read_source(source, options), name=name)
-        except TspselError as error:
-            if not skip_bad:
-                raise
-            log.warning("skipped %s", error)
-
-
-def _with_exported_tables(spec: ImportSpec) -> ImportSpec:
-    """A folder that `export` wrote brings its own tables."""
-    folders = [path for path in spec.paths if (path / EXPORT_MARK).is_file()]
-    if not folders:
-        return spec
-    if len(spec.paths) > 1:
-        raise TspselError(f"{folders[0]} is an export, with tables of its own. Import it by itself.")
-
-    missing = (name for name in ("runs", "labels", "optima") if getattr(spec, name) is None)
-    tables: dict[str, Any] = {name: next(folders[0].glob(f"{name}.csv"), None) for name in missing}
-    return replace(spec, paths=[folders[0] / "instances"], **tables)
+        return _Import(workspace, spec).run()
 
 
 class _Import:
@@ -132,31 +54,97 @@ class _Import:
         self.workspace, self.spec = workspace, spec
         self.result = ImportResult(spec.set_name)
         self.new_names, self.stored_names = NameIndex(), NameIndex()
+        self.name_only: dict[str, int] = {}
+        """The instances without a file that this import has added."""
+        self.adds_names = False
 
     def run(self) -> ImportResult:
-        spec = self.spec
-        for name, instance in self.workspace.names(spec.set_name).items():
-            self.stored_names.add(instance, name)
+        spec, names = self.spec, self.workspace.names(self.spec.set_name)
+        before = self.workspace.records(spec.set_name) if names else []
         if spec.paths:
             self._add_files()
         for given in spec.instances:
             self._add_instance(given)
-        self.records = {record.id: record for record in self.workspace.records(spec.set_name)}
-        if spec.optima is not None:
-            with errors_in(_title(spec.optima, "optima")):
-                # A published list of optima usually covers more than the files at hand.
-                self._add_facts(read_results(spec.optima, parse_optima, "optimum"), lenient=True)
-        if spec.labels is not None:
-            with errors_in(_title(spec.labels, "labels")):
-                self._add_facts(read_results(spec.labels, parse_labels, "label"))
-        if spec.runs is not None:
-            with errors_in(_title(spec.runs, "runs")):
-                runs, facts = read_results(
-                    spec.runs, lambda text: parse_runs(text, list(spec.columns), Solver.installed())
-                )
+        self._replace_names([record for record in before if not record.has_content])
+        for name, instance in self.workspace.names(spec.set_name).items():
+            if name in names:
+                self.stored_names.add(instance, name)
+        # Among instance files, an unknown name is more likely a mistake, unless a whole scenario lists it.
+        has_files = spec.paths or spec.instances or any(record.has_content for record in before)
+        self.adds_names = bool(spec.aslib or spec.is_export or not has_files)
+        if spec.aslib:
+            self._add_aslib(spec.aslib)
+        self._add_tables()
+        if self.name_only and has_files:
+            log.warning(
+                "%d instances have no file, so only the model tabular can learn from them.", len(self.name_only)
+            )
+        self.result.added += len(self.name_only)
+        return self.result
+
+    def _add_aslib(self, folder: Path) -> None:
+        from tspsel.scenario.aslib_reading import read_aslib
+
+        scenario = read_aslib(folder, self.spec.steps)
+        with errors_in(folder):
+            self._add_runs(scenario.runs)
+            self._add_features(scenario.features)
+            self._add_facts(scenario.folds)
+
+    def _add_tables(self) -> None:
+        tables, columns = self.spec.tables, list(self.spec.columns)
+        for name in filter(tables.__contains__, ("references", "runs")):
+            with errors_in(_title(tables, name)):
+                runs, facts = read_results(tables[name], lambda text: parse_runs(text, columns, Solver.installed()))
                 self._add_runs(self._with_timeouts(runs))
                 self._add_facts(facts)
-        return self.result
+        if "labels" in tables:
+            with errors_in(_title(tables, "labels")):
+                self._add_facts(read_results(tables["labels"], parse_labels, "label"))
+        if "features" in tables:
+            solvers = [row[0] for row in self.workspace.outcomes(self.spec.set_name)]
+            results = [*solvers, *(column.rpartition("=")[2] for column in columns)]
+            # Features of instances that have no results are of no use, so a name that is new here is a mistake.
+            self.adds_names &= self.spec.is_export or not self.workspace.names(self.spec.set_name)
+            with errors_in(_title(tables, "features")):
+                rows, facts = read_results(tables["features"], lambda text: parse_features(text, results))
+                self._add_features(rows)
+                self._add_facts(facts)
+        if "optima" in tables:
+            self.adds_names = self.spec.is_export
+            with errors_in(_title(tables, "optima")):
+                # A published list of optima usually covers more than the files at hand.
+                self._add_facts(read_results(tables["optima"], parse_optima, "optimum"), lenient=True)
+
+    def _replace_names(self, name_only: list[InstanceRecord]) -> None:
+        """An instance that was imported by its name alone keeps its results when its file comes."""
+        for record in name_only:
+            if (instance := self.new_names.find(record.name)) is not None:
+                self.workspace.replace_name(record, instance, self.spec.set_name, record.name)
+
+    def _instance_named(self, name: str) -> int | None:
+        instance = self.name_only.get(name) or self.new_names.find(name) or self.stored_names.find(name)
+        if instance is None and self.adds_names:
+            if not name.strip():
+                raise FormatError("the instance's name is missing. Complete or remove the row.")
+            instance = self.name_only[name] = self.workspace.add_name(self.spec.set_name, name)
+        return instance
+
+    def _add_features(self, rows: list[FeatureRow]) -> None:
+        """Further columns join those that an instance has, and a column that comes again replaces the old one."""
+        set_name, changed = self.spec.set_name, 0
+        stored = self.workspace.features(set_name)
+        for instance, (_, name, new) in self._matched(rows):
+            old = stored.get(instance, Features({}))
+            changed += any(old.values.get(title, value) != value for title, value in new.values.items())
+            seconds = max(old.seconds, new.seconds) if old.values.keys() & new.values else old.seconds + new.seconds
+            merged = Features(old.values | new.values, seconds, old.presolved or new.presolved)
+            self.result.features += merged != old
+            self.workspace.set_features(set_name, instance, merged)
+            if name in self.name_only:  # The same table may be imported into two sets, which must not test each other.
+                self.workspace.add_to_group(instance, hashlib.sha256(repr((name, new.values)).encode()).hexdigest())
+        if changed:
+            log.warning("the features of %d instances have changed, and the new values replace the old.", changed)
 
     def _add_instance(self, instance: Instance, location: str = "") -> None:
         key, new = self.workspace.add(self.spec.set_name, instance)
@@ -194,7 +182,7 @@ class _Import:
         root = os.path.commonpath(
             [os.path.abspath(path if is_collection(path) else path.parent) for path in spec.paths]
         )
-        tables = {os.path.abspath(table) for table in (spec.runs, spec.labels, spec.optima) if isinstance(table, Path)}
+        tables = {os.path.abspath(table) for table in spec.tables.values() if isinstance(table, Path)}
         for member in (member for path in spec.paths for member in members(path)):
             if member.may_be_instance and os.path.abspath(member.path) not in tables:
                 yield (
@@ -206,7 +194,7 @@ class _Import:
         unmatched_rows = []
         for row in rows:
             with on_line(row.line):
-                instance = self.new_names.find(row.instance) or self.stored_names.find(row.instance)
+                instance = self._instance_named(row.instance)
             if instance is None:
                 unmatched_rows.append(row)
             else:
@@ -227,7 +215,9 @@ class _Import:
         set_name = self.spec.set_name
         stored = {topic: self.workspace.annotations(topic, set_name) for topic in {fact.topic for fact in facts}}
         agreed: dict[tuple[int, str], Annotation] = {}
-        for instance, fact in self._matched(facts, lenient=lenient):
+        matched = list(self._matched(facts, lenient=lenient))
+        optima = {record.id: record.optimum for record in self.workspace.records(set_name)} if matched else {}
+        for instance, fact in matched:
             first = agreed.setdefault((instance, fact.topic), fact)
             before = stored[fact.topic].get(instance, {}).get(set_name)
             conflict = f"{fact.instance} is given {fact.value!r}, which conflicts with"
@@ -243,14 +233,13 @@ class _Import:
                     fact.line,
                 )
             if first is fact and before is None:
-                self._add_fact(instance, fact)
+                self._add_fact(instance, fact, optima[instance])
 
-    def _add_fact(self, instance: int, fact: Annotation) -> None:
+    def _add_fact(self, instance: int, fact: Annotation, optimum: float | None) -> None:
         if fact.topic == "optimum":
-            before = self.records[instance].optimum
-            if before not in (None, float(fact.value)):
-                log.warning("the optimum of %s changes from %s to %s.", fact.instance, before, fact.value)
-            self.result.optima += before != float(fact.value)
+            if optimum not in (None, float(fact.value)):
+                log.warning("the optimum of %s changes from %s to %s.", fact.instance, optimum, fact.value)
+            self.result.optima += optimum != float(fact.value)
             self.workspace.set_optimum(instance, float(fact.value))
         elif fact.topic == "group":
             self.workspace.add_to_group(instance, f"{self.spec.set_name}: {fact.value}")
@@ -276,9 +265,9 @@ class _Import:
         stored, offered = defaultdict(list), defaultdict(list)
         for runs in self.workspace.runs(self.spec.set_name).values():
             for run in (run for run in runs if run.set_name):
-                stored[run.instance, run.solver].append(run)
+                stored[run.instance, run.solver, run.origin is Origin.REFERENCE].append(run)
         for instance, row in self._matched(rows):
-            offered[instance, row.solver].append((self._as_run(instance, row), row))
+            offered[instance, row.solver, row.origin == "reference"].append((self._as_run(instance, row), row))
         for key, offers in offered.items():
             old, new = Counter(map(_identity, stored[key])), Counter(_identity(run) for run, _ in offers)
             # Without seeds all timeouts look alike, so only the runs as a whole show whether they are new repeats.
@@ -300,6 +289,7 @@ class _Import:
         status, limit, cutoff = Status(row.status), row.limit, self.spec.cutoff
         if cutoff and (status is Status.TIMEOUT or (status.measured and row.seconds >= cutoff)):
             status, limit = Status.TIMEOUT, cutoff
+        limit = limit or cutoff
         if status is Status.TIMEOUT and not (limit := limit or row.seconds):
             raise FormatError(f"a timeout needs its seconds, a limit, or {option('cutoff')}.", row.line)
         given = {
@@ -310,8 +300,8 @@ class _Import:
         return StoredRun(**fields)
 
 
-def _title(table: object, name: str) -> Path | str:
-    return table if isinstance(table, Path) else f"the data frame of {name}"
+def _title(tables: Mapping[str, object], name: str) -> Path | str:
+    return table if isinstance(table := tables[name], Path) else f"the data frame of {name}"
 
 
 def _identity(run: StoredRun) -> tuple:

@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, overload
@@ -130,11 +131,15 @@ def _unpacked(layout: bytes, content: bytes) -> Arrays:
     return arrays
 
 
+@dataclass(frozen=True, eq=False)
 class Examples(Sequence[Arrays]):
-    """The inputs of some instances, in order."""
+    """A model's inputs for some instances, in order."""
 
-    def __init__(self, store: InputStore, digests: Sequence[str]) -> None:
-        self.store, self.digests = store, digests
+    store: InputStore
+    digests: Sequence[str]
+    model: Model
+    features: np.ndarray | None = None
+    """The imported features of each, if the model takes them."""
 
     def __len__(self) -> int:
         return len(self.digests)
@@ -147,13 +152,21 @@ class Examples(Sequence[Arrays]):
 
     def __getitem__(self, row: int | slice) -> "Arrays | Examples":
         if isinstance(row, slice):
-            return Examples(self.store, self.digests[row])
-        return self.store.load(self.digests[row]).arrays
+            return self.subset(np.arange(len(self))[row])
+        own = self._cached(self.digests[row]).arrays
+        return own if self.features is None else self.model.with_features(own, self.features[row])
+
+    def subset(self, rows: np.ndarray) -> "Examples":
+        features = None if self.features is None else self.features[rows]
+        return replace(self, digests=[self.digests[row] for row in rows.tolist()], features=features)
 
     @property
     def seconds(self) -> np.ndarray:
         """The CPU time that each took to compute."""
-        return np.array([self.store.load(digest).seconds for digest in self.digests])
+        return np.array([self._cached(digest).seconds for digest in self.digests])
+
+    def _cached(self, digest: str) -> Cached:
+        return self.store.load(digest) if self.model.takes_instances else Cached(self.model.blank_input(), 0.0)
 
 
 def forget_inputs(workspace: Path, digests: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from tspsel.problems import UNKNOWN_KIND
 from tspsel.problems.metrics import Metric
 from tspsel.running import Job, Run, Status
 
@@ -27,6 +28,15 @@ class InstanceRecord(NamedTuple):
     name: str
     group: str | None
     """Related instances have the same text here."""
+
+    @property
+    def has_content(self) -> bool:
+        """False for an instance that was imported by its name alone, with results or features but no file."""
+        return self.kind != UNKNOWN_KIND
+
+    @property
+    def known_size(self) -> int | None:
+        return self.size if self.has_content else None
 
     @property
     def has_coordinates(self) -> bool:

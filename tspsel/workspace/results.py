@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -96,9 +97,18 @@ def chosen_solvers(wanted: Sequence[str], present: set[str]) -> list[str]:
     if not present:
         raise NoResults
     try:
-        return sorted({Solver.spelling_among(name, present) for name in wanted} or present)
+        specs = (spec for name in wanted for spec in ([name] if name in present else _expanded(name)))
+        return sorted({Solver.spelling_among(spec, present) for spec in specs} or present)
     except TspselError as error:
         raise NoResults(error) from None
+
+
+def _expanded(spec: str) -> list[str]:
+    """The solvers that `label` makes of a spec with alternative values."""
+    with suppress(TspselError):  # An imported solver need not be installed.
+        if "/" in spec:
+            return [solver.spec for solver in Solver.alternatives(spec)]
+    return [spec]
 
 
 def latest_versions(runs: dict[int, list[StoredRun]], imported_into: str | None) -> dict[str, str]:

@@ -49,6 +49,7 @@ class _Loader:
         self.workspace, self.query, self.traces = workspace, query, traces
         self.records, self.runs = workspace.records(*query.sets), workspace.runs(*query.sets)
         self.folds, self.sets = workspace.annotations("fold", *query.sets), workspace.sets_of(*query.sets)
+        self.features = workspace.features(*query.sets)
 
     def loaders(self, source: str) -> list[Callable[[], Scenario]]:
         scorer = RunScorer(self.workspace, self.query, self.records, self.runs)
@@ -74,6 +75,7 @@ class _Loader:
             "sizes": np.array([record.size for record in records], np.int64),
             "groups": np.array([record.group or record.digest for record in records], object),
             "folds": np.array(["" if len(names) > 1 else next(iter(names), None) for names in folds], object),
+            "features": np.fromiter((self.features.get(record.id) for record in records), object),
             "by_excess": np.zeros(len(records), bool),
             "runs": Runs.of("", [()] * len(records), 0),
         }

@@ -9,6 +9,7 @@ CREATE TABLE instances (
     optimum REAL  -- As given by the user.
 );
 
+-- An instance of the kind 'unknown' was imported by its name alone, and has no row here.
 CREATE TABLE contents (
     instance INTEGER PRIMARY KEY REFERENCES instances ON DELETE CASCADE,
     array    BLOB NOT NULL,  -- In NumPy's .npy form.
@@ -31,7 +32,7 @@ CREATE TABLE members (
 );
 CREATE INDEX members_by_instance ON members (instance);
 
--- The topic is 'fold', or the task that a label is for: 'select' or 'hardness'.
+-- The topic is 'fold', 'features' (as JSON), or the task that a label is for: 'select' or 'hardness'.
 CREATE TABLE annotations (
     set_name TEXT NOT NULL,
     instance INTEGER NOT NULL REFERENCES instances ON DELETE CASCADE,

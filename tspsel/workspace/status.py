@@ -40,6 +40,7 @@ def workspace_status(folder: Path, *sets: str) -> WorkspaceStatus:
                 "task": card.task,
                 "solvers": card.solvers,
                 "beats_baseline": card.beats_baseline,
+                "provenance": card.provenance,
             }
         )
     if not Workspace.exists(folder):

@@ -1,5 +1,6 @@
 """Instances, sets, labels and runs in a workspace."""
 
+import hashlib
 import json
 import sqlite3
 from collections import defaultdict
@@ -13,8 +14,9 @@ import numpy as np
 
 from tspsel.errors import TspselError, unknown
 from tspsel.formats import Instance
+from tspsel.formats.feature_tables import Features
 from tspsel.formats.files import errors_in, locked
-from tspsel.problems import KINDS
+from tspsel.problems import KINDS, UNKNOWN_KIND
 from tspsel.running import Status
 from tspsel.running.jobs import Improvement
 from tspsel.wording import command
@@ -119,6 +121,24 @@ class Workspace:
         )
         return cast(int, key)
 
+    def add_name(self, set_name: str, name: str) -> int:
+        """Puts an instance that has no file in a set. Other sets may use the same name for other instances."""
+        digest, execute = hashlib.sha256(json.dumps([set_name, name]).encode()).hexdigest(), self._database.execute
+        query = "INSERT INTO instances (digest, kind, size, metric) VALUES (?, ?, 1, '')"
+        key = cast(int, execute(query, [digest, UNKNOWN_KIND]).lastrowid)
+        execute("INSERT INTO members VALUES (?, ?, ?)", [set_name, name, key])
+        return key
+
+    def replace_name(self, name_only: InstanceRecord, instance: int, set_name: str, name: str) -> None:
+        """Hands all that is known of an instance without a file to the one that its file gave, and names that one."""
+        execute = self._database.execute
+        for table in ("runs", "annotations", "kinship"):
+            execute(f"UPDATE OR IGNORE {table} SET instance = ? WHERE instance = ?", [instance, name_only.id])
+        execute("UPDATE instances SET optimum = coalesce(optimum, ?) WHERE id = ?", [name_only.optimum, instance])
+        execute("DELETE FROM instances WHERE id = ?", [name_only.id])
+        execute("UPDATE OR IGNORE members SET name = ? WHERE set_name = ? AND instance = ?", [name, set_name, instance])
+        self.add_to_group(instance, name_only.digest)  # Models that learned from it know it by that digest.
+
     def sets(self) -> dict[str, int]:
         """The number of instances in each set."""
         return dict(self._database.execute("SELECT set_name, count(DISTINCT instance) FROM members GROUP BY 1"))
@@ -134,13 +154,21 @@ class Workspace:
         ).fetchall()
         if not rows:
             raise TspselError(f"{self.folder} holds no instances. {_how_to_begin()}")
-        related = merged_groups(
-            self._database.execute("SELECT digest, group_name FROM kinship JOIN instances ON instance = id")
-        )
+        related = self.related()
         records = [InstanceRecord._make([*row, related.get(row[1])]) for row in rows]
         if not all(record.digest.isalnum() for record in records):  # Digests name files.
             raise TspselError(f"{self.folder / FILE_NAME} is damaged. Restore it from a copy.")
         return records
+
+    def members(self, *sets: str) -> list[tuple[InstanceRecord, str]]:
+        """Each instance with the name of a set, once for each set that holds it."""
+        return [(record, name) for name in sets or self.sets() for record in self.records(name)]
+
+    def related(self) -> dict[str, str]:
+        """The group of each digest that has one."""
+        return merged_groups(
+            self._database.execute("SELECT digest, group_name FROM kinship JOIN instances ON instance = id")
+        )
 
     def sets_of(self, *sets: str) -> dict[int, tuple[str, ...]]:
         """For each instance, those of these sets that hold it, in alphabetical order."""
@@ -189,6 +217,14 @@ class Workspace:
         for instance, owner, value in self._database.execute(query, {"sets": json.dumps(sets), "topic": topic}):
             found[instance][owner] = value
         return dict(found)
+
+    def set_features(self, set_name: str, instance: int, features: Features) -> None:
+        self.annotate(set_name, instance, "features", json.dumps(features))
+
+    def features(self, *sets: str) -> dict[int, Features]:
+        """The imported features of each instance that has some. Of several sets, the alphabetically first counts."""
+        stored = self.annotations("features", *sets)
+        return {instance: Features(*json.loads(by_set[min(by_set)])) for instance, by_set in stored.items()}
 
     def add_run(
         self,

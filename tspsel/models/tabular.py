@@ -1,0 +1,89 @@
+"""The model for features that the user brings. It needs no instance files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+
+from tspsel.models import forests
+from tspsel.models.contract import Arrays, Outputs, Training
+from tspsel.models.feature_model import FeatureModel
+from tspsel.problems import Problem, Tsp
+
+_QUANTILES = np.linspace(0, 1, 101)
+_MISSING_RANK = -0.3
+_MOST_LEAVES = 2000
+_MOST_NEIGHBOURS = 100
+
+
+@dataclass(frozen=True)
+class Tabular(FeatureModel):
+    """Extra trees on your imported features, with or without the instances. Plans are made for similar instances."""
+
+    censors: ClassVar[bool] = True
+    takes_instances: ClassVar[bool] = False
+
+    imported: bool = field(default=True, init=False)
+    trees: int = 200
+    leaf: int = 1
+    """The fewest instances in a leaf. It is raised for large training sets, so that the model stays small."""
+    share: float = 0.5
+    """The share of the features among which each split is chosen."""
+
+    def __post_init__(self) -> None:
+        self.require(1 <= self.trees <= 10_000, "trees must be from 1 to 10000.")
+        self.require(self.leaf >= 1, "leaf must be at least 1.")
+        self.require(0 < self.share <= 1, "share must be above 0 and at most 1.")
+
+    def refusal(self, problem: Problem) -> str | None:
+        return None
+
+    def encode(self, problem: Tsp) -> Arrays:
+        return self.input_of(problem)
+
+    def input_of(self, problem: Problem) -> Arrays:
+        return self.blank_input()
+
+    def blank_input(self) -> Arrays:
+        return {"features": np.empty(0), "size": np.array(1)}
+
+    def feature_names(self, kind: str) -> list[str]:
+        return []
+
+    def holds_back(self, training: Training) -> bool:
+        return training.holds_back
+
+    def fit(self, inputs: Sequence[Arrays], targets: Outputs, training: Training) -> Arrays:
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        learned = np.flatnonzero(~(training.validation & training.holds_back))
+        inputs, targets, training = training.learnable(inputs, targets)
+        table, sizes = forests.tabulate(inputs)
+        quantiles = np.array([_quantiles(column) for column in table.T]).reshape(-1, len(_QUANTILES))
+        ranks, leaf = _ranks(quantiles, table), max(self.leaf, len(table) // _MOST_LEAVES + 1)
+        estimator = ExtraTreesRegressor(self.trees if table.size else 1, min_samples_leaf=leaf, max_features=self.share)
+        estimator.set_params(random_state=training.seed % 2**32, n_jobs=training.jobs)
+        rows = training.draw(np.arange(len(table)), targets, np.random.default_rng(training.seed))
+        forest = forests.fit(estimator, ranks, sizes, targets, rows)
+        return forest | forests.leaf_members(forest, ranks, learned) | {"quantiles": quantiles}
+
+    def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
+        table, sizes = forests.tabulate(inputs)
+        ranks = _ranks(weights["quantiles"], table)
+        neighbours, similarities = forests.neighbours(weights, ranks, _MOST_NEIGHBOURS)
+        return replace(forests.predict(weights, ranks, sizes), neighbours=neighbours, similarities=similarities)
+
+
+def _quantiles(column: np.ndarray) -> np.ndarray:
+    known = column[~np.isnan(column)]
+    return np.quantile(known if known.size else [0.0], _QUANTILES)
+
+
+def _ranks(quantiles: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Extra trees draw thresholds evenly over a feature's range, which is of no use where a few values are huge.
+
+    A constant first column lets a table without features give the training set's means.
+    """
+    ranks = [np.interp(column, own, _QUANTILES) for own, column in zip(quantiles, table.T, strict=True)]
+    return np.nan_to_num(np.column_stack([np.zeros(len(table)), *ranks]), nan=_MISSING_RANK)
