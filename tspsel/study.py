@@ -10,7 +10,7 @@ from functools import wraps
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from tspsel import arguments
 from tspsel.arguments import (
@@ -364,30 +364,50 @@ class Study:
         solvers: Names = None,
         source: Source | None = None,
         measure: Measure = "seconds",
+        curve_points: int | None = None,
+        figures: Literal["pdf", "svg"] = "pdf",
+        files: bool = True,
         jobs: int | None = None,
     ) -> SimpleNamespace:
-        """Writes the study as one HTML file. The result has `path`, `instances` and `sections`.
+        """Writes the study as one HTML file, and its figures and tables in a folder beside it.
+
+        The result has `path`, `instances`, `sections`, `folder`, and the names of the `files` in that folder.
 
         Args:
-            out: The file to write.
+            out: The file to write. For `study.html`, the folder is `study-files`.
             model: The selectors to cross-validate. By default, `glance`.
             epochs: The number of epochs to train networks for.
+            curve_points: The points of each learning curve, or 0 for no curves. By default, 3 for `glance`, `hybrid`
+                and `rf`, and 0 for other models.
+            figures: The format of the figures in the folder.
+            files: Whether to write the folder.
         """
+        given = {name: value for name, value in locals().items() if name != "self"}
         from tspsel.evaluation.config import TrainConfig
-        from tspsel.formats.files import check_writable
+        from tspsel.report.folder import checked_outputs
         from tspsel.report.overview import collect_overview
         from tspsel.report.page import write_report
+        from tspsel.report.provenance import Provenance
         from tspsel.workspace.results import Query
 
-        if (path := Path(out)).suffix.lower() not in (".html", ".htm"):
-            raise TspselError(f"{option('out', str(out))} must name an .html file.")
-        check_writable(path, keeping=self.folder)
+        arguments.check_whole("curve_points", curve_points, 0, optional=True)
+        arguments.check_choice("figures", figures, Literal["pdf", "svg"])
+        path, folder = checked_outputs(Path(out), self.folder, with_folder=files)
         config = TrainConfig.of(epochs=epochs, jobs=jobs if model else 1)
         models, query = config.task.models(model) if model else [], Query.of(set, solvers, source, measure)
+        given |= {"model": [each.spec for each in models] or None, "set": query.sets, "solvers": query.solvers or None}
+        provenance = Provenance.of(self.folder, _without_defaults(given, inspect.signature(self.report)))
         with self._open() as workspace:
-            overview = collect_overview(workspace, query, models, config)
-        sections = write_report(path, f"tspsel: {', '.join(query.sets) or self.folder.resolve().name}", overview)
-        return SimpleNamespace(path=str(path), instances=len(overview.records), sections=sections)
+            overview = collect_overview(workspace, query, models, config, curve_points)
+        title = f"tspsel: {', '.join(query.sets) or self.folder.resolve().name}"
+        sections, names = write_report(path, title, overview, provenance, folder, figures)
+        return SimpleNamespace(
+            path=str(path),
+            instances=len(overview.records),
+            sections=sections,
+            folder=folder and str(folder),
+            files=names,
+        )
 
     def export(
         self,

@@ -1,22 +1,21 @@
 """Collects everything that a report says about a study."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from tspsel.errors import TspselError
-from tspsel.evaluation.comparison import compare
 from tspsel.evaluation.config import TrainConfig
-from tspsel.evaluation.cross_validation import CrossValidation
 from tspsel.formats import Instance
 from tspsel.models import Model, forests
 from tspsel.models.hybrid import Hybrid
 from tspsel.portfolio.simulation import excess_alone
 from tspsel.problems import example_problem
+from tspsel.report.selectors import Selectors
 from tspsel.scenario import Scenario
-from tspsel.scenario.folds import DEFAULT_FOLDS
 from tspsel.scenario.scenario import sampled_rows
 from tspsel.selection.model_files import ModelStore
 from tspsel.wording import option
@@ -39,23 +38,32 @@ class Overview:
     """A field that the workspace has nothing for is None or empty."""
 
     records: list[InstanceRecord]
+    sets: dict[int, tuple[str, ...]]
+    """The sets that hold each record, by its id."""
     whole: Scenario | None = None
     shown: Scenario | None = None
     """The part of `whole` that the figures draw."""
     why_no_results: str = ""
     curves: tuple[np.ndarray, np.ndarray] | None = None
     """Some times in seconds, and each solver's mean excess at those times."""
-    cross_validated: list[dict[str, Any]] = field(default_factory=list)
+    selectors: Selectors | None = None
     why_not_validated: str = ""
     stored_selectors: list[dict[str, Any]] = field(default_factory=list)
     features: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A missing value is NaN."""
+    described: list[InstanceRecord] = field(default_factory=list)
+    """The instance of each row of `features`."""
+    described_by: tuple[str, str] = ("", "")
+    """The model and the kind of problem that the features are those of."""
     winners: np.ndarray | None = None
     """For each row of `features`, the position of its winner among the solvers."""
     samples: list[Sample] = field(default_factory=list)
 
 
-def collect_overview(workspace: Workspace, query: Query, models: list[Model], config: TrainConfig) -> Overview:
-    found = Overview(workspace.records(*query.sets))
+def collect_overview(
+    workspace: Workspace, query: Query, models: list[Model], config: TrainConfig, curve_points: int | None
+) -> Overview:
+    found = Overview(workspace.records(*query.sets), workspace.sets_of(*query.sets))
     try:
         found.whole = load_scenario(workspace, query)
         found.why_no_results = f"no instance has a result for every solver. Narrow {option('solvers')}."
@@ -69,12 +77,13 @@ def collect_overview(workspace: Workspace, query: Query, models: list[Model], co
     describer, kind = _describing_model({record.kind for record in records})
     taken, examples = build_inputs(workspace, describer, [record.digest for record in records], config.jobs)
     names = describer.feature_names(kind)
-    features = pd.DataFrame(forests.tabulate(examples, len(names))[0], columns=names).replace([np.inf, -np.inf], np.nan)
-    found.features, found.samples = features.fillna(features.median()).fillna(0), _samples(workspace, records, shown)
+    found.features = pd.DataFrame(forests.tabulate(examples, len(names))[0], columns=names)
+    found.described, found.described_by = list(compress(records, taken)), (describer.name, kind)
+    found.samples = _samples(workspace, records, shown)
     if shown:
         found.winners, found.curves = shown.winners.argmax(axis=1)[taken], _curves(shown.sample(_MOST_CURVES))
         try:
-            found.cross_validated = _cross_validated(workspace, shown, models or [describer], config)
+            found.selectors = Selectors.of(workspace, shown, models or [describer], config, curve_points)
         except TspselError as error:
             found.why_not_validated = str(error)
     stored = (
@@ -92,13 +101,6 @@ def _describing_model(kinds: set[str]) -> tuple[Hybrid, str]:
     """The quickest model that has features for one of these kinds of problem, and that kind."""
     models = (cast(Hybrid, Model.load(name)) for name in ("glance", "hybrid"))
     return next((model, kind) for model in models for kind in sorted(kinds) if not model.refusal(example_problem(kind)))
-
-
-def _cross_validated(workspace: Workspace, scenario: Scenario, models: list[Model], config: TrainConfig) -> list[dict]:
-    if scenario.group_count < DEFAULT_FOLDS:
-        raise TspselError(f"cross-validation needs {DEFAULT_FOLDS} unrelated instances.")
-    validation = CrossValidation(workspace, scenario, models, config)
-    return compare(validation, {model.spec: validation.scores(model) for model in models})
 
 
 def _curves(scenario: Scenario) -> tuple[np.ndarray, np.ndarray] | None:
