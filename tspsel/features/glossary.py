@@ -49,6 +49,8 @@ class _FeatureSet(NamedTuple):
     model: str
     kinds: tuple[str, ...]
     title: str
+    statistics: str
+    """A pattern for the endings that its quantities take."""
     quantities: dict[str, str]
     """What is measured many times in an instance. A feature's name is one of these and then a statistic."""
     features: dict[str, str]
@@ -62,16 +64,18 @@ _BASIC = {
     "symmetric": "It is 1 if every distance is the same in both directions, and otherwise 0",
 }
 _NEIGHBOUR_RATIO = {
-    r"near(?P<nth>\d+)_of_(?P<mth>\d+)": "a city's distance to its {nth} neighbour over that to its {mth} neighbour"
+    r"near(?P<nth>\d+)_of_(?P<mth>\d+)": "a city's distance to its {nth} neighbour divided by that to its {mth} "
+    "neighbour"
 }
 _GLANCE = _FeatureSet(
     "glance",
     ("tsp", "atsp"),
     "`glance`",
+    "mean|sd|low|high",
     _NEIGHBOUR_RATIO
     | {
         r"near(?P<nth>\d+)": "the logarithm of a city's distance to its {nth} neighbour, in units of the mean distance "
-        "over the square root of the number of cities",
+        "divided by the square root of the number of cities",
         "jump": "the largest step in the logarithms of a city's sorted distances, from its 5th nearest neighbour on. "
         "A large step marks the edge of a cluster",
     },
@@ -101,6 +105,7 @@ _PROBING = _FeatureSet(
     "hybrid",
     ("tsp", "atsp"),
     "`hybrid` on a TSP",
+    r"mean|sd|skew|q[\d.]+",
     _NEIGHBOUR_RATIO
     | {
         "distance": f"the distance between two cities{_IN_DISTANCES}",
@@ -170,6 +175,7 @@ _JOB_SHOP = _FeatureSet(
     "hybrid",
     ("jssp",),
     "`hybrid` on a job shop",
+    "",
     {},
     {
         "log_size": "The natural logarithm of the number of operations",
@@ -196,6 +202,7 @@ _SALESPERSON = _FeatureSet(
     "rf",
     ("tsp", "atsp"),
     "`rf`",
+    "mean|sd|var|median|cv|min|max|span|skew",
     {
         "distance": f"the distance between two cities{_IN_DISTANCES}",
         "nearest": f"a city's distance to its nearest neighbour{_IN_DISTANCES}",
@@ -253,9 +260,10 @@ def _meaning(name: str, features: _FeatureSet) -> str | None:
     if text := _look_up(name, features.features):
         return text
     stem, _, ending = name.rpartition("_")
-    percentile = f"{_ordinal(ending[1:])} percentile" if re.fullmatch(r"q\d\d?(\.\d)?", ending) else None
-    statistic, quantity = _STATISTICS.get(ending, percentile), _look_up(stem, features.quantities)
-    return f"The {statistic} of {quantity}" if statistic and quantity else None
+    if not (re.fullmatch(features.statistics, ending) and (quantity := _look_up(stem, features.quantities))):
+        return None
+    statistic = _STATISTICS.get(ending) or f"{_ordinal(ending[1:])} percentile"
+    return f"The {statistic} of {quantity}"
 
 
 def _look_up(name: str, texts: dict[str, str]) -> str | None:

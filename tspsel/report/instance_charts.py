@@ -39,9 +39,10 @@ def map_by_set(space: InstanceSpace) -> Figure:
 def _map(space: InstanceSpace, categories: list[_Category], title: str | None) -> Figure:
     """The categories come from the commonest to the rarest, so that the rare ones end up on top."""
     axes, size = (figure := style.new_figure(3.8)).subplots(), style.dot_size(len(space.places))
-    dots = [axes.scatter(*space.places[mask].T, s=size, alpha=0.8, lw=0, **look) for _, mask, look in categories]
+    x, y = space.places.T
+    dots = [axes.scatter(x[mask], y[mask], size, alpha=0.8, lw=0, **look) for _, mask, look in categories]
     x_label, y_label = (
-        f"component {number} ({share:.0%} of the variance)\n{style.wrapped('mostly ' + ', '.join(names), 60)}"
+        f"component {number} ({share:.0%} of the variance)\n{style.wrapped('mostly ' + ', '.join(names), 48)}"
         for number, share, names in zip((1, 2), space.variance_shares, space.leading_features, strict=True)
     )
     axes.set(xlabel=x_label, ylabel=y_label)

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from tspsel.features.glossary import explain
 from tspsel.formats.writing import write_table
@@ -62,11 +61,8 @@ class InstanceSpace:
         if (winners := self.study.winners) is None or not np.ptp(winners):
             return {}
         forest = ExtraTreesClassifier(200, min_samples_leaf=2, random_state=0).fit(self._filled, winners)
-        return (
-            pd.Series(100 * forest.feature_importances_, self.study.features.columns)
-            .nlargest(_MOST_IMPORTANT)
-            .to_dict()
-        )
+        shares, names = forest.feature_importances_, self.study.features.columns
+        return {names[column]: 100 * shares[column] for column in np.argsort(-shares)[:_MOST_IMPORTANT].tolist()}
 
     def glossary(self) -> Table:
         """Each feature that a figure names."""

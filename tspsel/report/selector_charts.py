@@ -30,9 +30,10 @@ def learning_curves(found: Selectors) -> Figure:
     panels = _COST_PANELS if found.has_costs else {"": found.main_scores}
     sizes, models = np.array([point.training_instances for point in found.curve]), list(found.curve[0].means)
     curves = list(zip(*(entries(point, found.main_scores) for point in found.curve), strict=True))
-    figure, handles, drawn = style.new_figure(2.6), dict[str, Artist](), []
-    all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    figure, handles = style.new_figure(2.6), dict[str, Artist]()
+    all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (title, scores) in zip(all_axes, panels.items(), strict=True):
+        drawn = []
         for curve in (curve for curve in curves if curve[0].score in scores):
             name, model, score, _ = curve[0]
             drawn += (means := [entry.mean for entry in curve])
@@ -45,9 +46,10 @@ def learning_curves(found: Selectors) -> Figure:
         axes.set(xscale="log", xlabel="training instances", title=title)
         axes.set_xticks(sizes, [f"{size:,.0f}" for size in sizes])
         axes.set_xticks([], minor=True)
+        if found.has_costs and style.spans_decades(drawn):
+            axes.set(yscale="log")
+            style.label_logarithmic(axes.yaxis)
     all_axes[0].set(ylabel=found.title(found.main_scores))
-    if found.has_costs and style.spans_decades(drawn):
-        all_axes[0].set(yscale="log")
-        style.label_logarithmic(all_axes[0].yaxis)
-    style.add_legend(figure, list(handles.values()), list(handles))
+    names = sorted(handles, key=lambda name: (name not in models, name == "oracle"))
+    style.add_legend(figure, [handles[name] for name in names], names)
     return figure

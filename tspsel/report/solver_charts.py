@@ -20,7 +20,7 @@ def pairs(scenario: Scenario) -> Figure:
     costs = np.maximum(scenario.costs, LEAST_COST[scenario.runs.unit])
     couples = list(combinations(np.argsort(costs.mean(axis=0))[:_MOST_PAIRED], 2))
     rows, columns = -(-len(couples) // 3), min(len(couples), 3)
-    figure = style.new_figure(2.7, 3.3) if columns == 1 else style.new_figure(2.0 * rows)
+    figure = style.new_figure(2.7, 3.3) if columns == 1 else style.new_figure(2.1 * rows)
     ends, names = (costs.min() / 1.5, costs.max() * 1.5), [style.wrapped(name, 24) for name in scenario.solvers]
     for (one, other), axes in zip(couples, figure.subplots(rows, columns, squeeze=False).flat, strict=True):
         axes.plot(ends, ends, color="0.7", linewidth=0.8, zorder=0)
@@ -28,6 +28,7 @@ def pairs(scenario: Scenario) -> Figure:
         dots = axes.scatter(costs[:, one], costs[:, other], size, scenario.sizes, norm="log", alpha=0.8, lw=0)
         axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel=names[one], ylabel=names[other])
         style.label_logarithmic(axes.xaxis, axes.yaxis)
+        axes.locator_params(numticks=5)
         axes.minorticks_off()
     if np.ptp(scenario.sizes):
         bar = figure.colorbar(dots, ax=figure.axes, label="size", aspect=20 * rows)
@@ -89,12 +90,12 @@ def critical_difference(solvers: list[str], ranking: Ranking) -> Figure:
     axes.plot([1, 1 + difference], [-2.1, -2.1], color="black", linewidth=0.9, marker="|", clip_on=False)
     axes.text(1, -2.6, f"critical difference: {difference:.3g}")
     ticks = MaxNLocator(8, integer=True).tick_values(1, len(solvers))
-    axes.set(xlim=(1 - margin, last + margin), ylim=(bottom, 0), yticks=[])
+    axes.set(xlim=(1 - margin, last + margin), ylim=(bottom, -3.5), yticks=[])
     axes.set_xticks([1, *(tick for tick in ticks if 1 + len(solvers) / 20 < tick <= len(solvers))])
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
-    axes.spines["top"].set(visible=True, bounds=(1, len(solvers)))
-    figure.set_figheight(style.LINE * (bottom + 4.2))
+    axes.spines["top"].set(visible=True, position=("data", 0), bounds=(1, len(solvers)))
+    figure.set_figheight(style.LINE * (bottom + 4.1))
     return figure
 
 

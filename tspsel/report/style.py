@@ -29,6 +29,7 @@ SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "tspsel",  # The same figure gives the same file.
     "text.parse_math": False,  # Users' names may hold dollar signs.
     "text.usetex": False,
+    "text.hinting": "no_hinting",  # Text is then as wide in the PNG as in the PDF, which share a layout.
     "axes.formatter.use_mathtext": False,
 }
 _COLOURS = [
@@ -38,6 +39,7 @@ _COLOURS = [
 ]
 _MARKERS, _DASHES = "os^DvP*", ("-", "--", "-.", ":")
 _LETTERS_ACROSS, _LETTERS_OF_KEY = 105, 8
+_ROWS_AT_FULL_SIZE = 20
 
 
 def line_style(number: int) -> dict[str, Any]:
@@ -81,10 +83,10 @@ def add_legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str], 
 def row_panels(names: Sequence[str], panels: int = 1) -> tuple[Figure, list[Axes], np.ndarray]:
     """Panels side by side, with a row for each name from the top down. It also returns the rows' positions."""
     labels = list(map(wrapped, names))
-    heights = line_counts(labels) + 0.5
-    rows, figure = heights.cumsum() - heights / 2, new_figure(0.55 + LINE * heights.sum())
+    heights, scale = line_counts(labels) + 0.5, 0.8 if len(names) > _ROWS_AT_FULL_SIZE else 1.0
+    rows, figure = heights.cumsum() - heights / 2, new_figure(0.55 + scale * LINE * heights.sum())
     axes = list(figure.subplots(1, panels, sharey=True, squeeze=False)[0])
-    axes[0].set_yticks(rows, labels)
+    axes[0].set_yticks(rows, labels, fontsize=scale * SETTINGS["font.size"])
     axes[0].set_ylim(heights.sum(), 0)
     for panel in axes:
         panel.grid(color="0.92")

@@ -17,7 +17,6 @@ _MOST_DECIMALS = 6
 # The escaping in pandas leaves out < > and |, which LaTeX's default fonts print as other signs.
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "_%&#${}"}
-    | {sign: f"{{{sign}}}" for sign in "[*"}  # At the start of a row, they would be arguments of the line break.
     | {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}", "`": r"\textasciigrave{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
 )
@@ -49,10 +48,9 @@ class Table:
 
     def write_latex(self, path: Path) -> None:
         """Writes a `tabular` for the package booktabs."""
-        titles, *rows = (
-            " & ".join(map(_as_latex, row)) + r" \\"
-            for row in ([column.title for column in self.columns], *self.text_rows())
-        )
+        are_text = [column.is_text for column in self.columns]
+        titles = " & ".join(_as_latex(column.title, is_text=True) for column in self.columns) + r" \\"
+        rows = [" & ".join(map(_as_latex, row, are_text)) + r" \\" for row in self.text_rows()]
         begin = rf"\begin{{tabular}}{{{''.join(map(_alignment, self.columns))}}}"
         write_text(
             path, "\n".join([begin, r"\toprule", titles, r"\midrule", *rows, r"\bottomrule", "\\end{tabular}\n"])
@@ -73,18 +71,21 @@ def _as_text(cell: Cell) -> str:
     if cell is None or isinstance(cell, str):
         return cell or ""
     if isinstance(cell, Mean):
-        value, low, high = (f"{number:,.{_decimals(cell.value)}f}" for number in cell)
+        value, low, high = (f"{number:,.{_decimals(cell.value or cell.high)}f}" for number in cell)
         return f"{value} [{low}, {high}]"
-    text = f"{cell:,.{_decimals(cell)}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    text = f"{cell:,.{_decimals(cell) if cell % 1 else 0}f}"
+    return text.rstrip("0").rstrip(".") if 0 < abs(cell) < 0.01 else text  # A p-value has only four decimals.
 
 
 def _decimals(number: float) -> int:
     return min(max(2 - math.floor(math.log10(abs(number))), 0), _MOST_DECIMALS) if number else 0
 
 
-def _as_latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))  # Two hyphens would merge into a dash.
+def _as_latex(text: str, is_text: bool) -> str:
+    if not is_text:
+        return text.replace("-", "$-$")
+    text = re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))  # Two hyphens would merge into a dash.
+    return "{}" + text if text.lstrip().startswith(("[", "*")) else text  # The line break before would take these.
 
 
 def _alignment(column: Column) -> str:
