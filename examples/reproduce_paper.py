@@ -12,8 +12,7 @@ The folds, the seed and the 150 epochs are the paper's. Without --full, these di
 
 import argparse
 import os
-from dataclasses import dataclass
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Folds run side by side, each on one core.

@@ -110,7 +110,7 @@ class Leaky(Model):
 def test_with_shuffled_labels_only_a_leak_finds_the_real_ones(imported):
     """The real labels are easy to learn, so any path from them to a test prediction would show."""
     models = [*map(Model.load, ALL_MODELS), Leaky().named("leaky")]
-    untested = {"bounded", "queueing"}  # The first learns no labels, and the second is from faulty.py.
+    untested = {"bounded", "tabular", "queueing"}  # They learn no labels, see no instances, and are from faulty.py.
     assert {model.name for model in models[:-1]} == set(Model.installed()) - untested
     config = TrainConfig(HARDNESS, epochs=15, folds=2, calibration=False)
     with Workspace.open(imported.study.folder) as workspace:

@@ -274,7 +274,7 @@ def test_a_late_starter_is_not_left_alone_with_a_limit():
     excesses = np.array([[9.0, 0.02], [9.0, 0.02], [0.0, 0.02]])
     limits, none = np.array([0.01, 0.5, 1]), np.zeros(2)
     estimates = PlanEstimates(
-        ["late", "early"], PlanTable.static(np.eye(2)), None, 1.0, limits, excesses, 1.0, none, {"early"}, none
+        ["late", "early"], PlanTable.static(np.eye(2)), None, None, 1.0, limits, excesses, 1.0, none, {"early"}, none
     )
     assert describe(estimates.within(1, np.array([True, True]), 0)) == "early for 0.05 s, then late"
     assert describe(estimates.within(1, np.array([True, False]), 0)) == "late"

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from dataclasses import asdict
+from functools import partial
 
 import pytest
 from conftest import ROOT
@@ -66,3 +68,15 @@ def test_a_model_of_format_2_answers_as_it_did_unless_it_lost_to_its_baseline(re
                 then[name] if isinstance(then[name], str) else pytest.approx(then[name], rel=1e-5)
             )
         assert record["beats_baseline"]
+
+
+@pytest.mark.parametrize("line", (ROOT / "tests/format3/answers.jsonl").read_text().splitlines(), ids=lambda _: "")
+def test_a_model_of_format_3_answers_as_it_did(line):
+    """Version 0.4.0 trained them on imported runs of four solvers."""
+    record = json.loads(line)
+    path, probe = ROOT / f"tests/format3/{record['model']}.npz", FORMAT_2 / "probes" / record["probe"]
+    ask = tspsel.select if record["task"] == "select" else partial(tspsel.predict, task=record["task"])
+    now, then = asdict(ask(probe, model=path)), record["answer"]
+    for ours, theirs in zip(now.pop("plan", ()), then.pop("plan", ()), strict=True):
+        assert ours == {key: pytest.approx(value, rel=1e-5) for key, value in theirs.items()}
+    assert {key: now[key] for key in then} == {key: pytest.approx(value, rel=1e-4) for key, value in then.items()}

@@ -24,8 +24,6 @@ from tspsel.arguments import (
     set_names,
     with_plain_numbers,
 )
-from tspsel.errors import TspselError
-from tspsel.wording import option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -375,10 +373,10 @@ class Study:
 
         Args:
             out: The file to write. For `study.html`, the folder is `study-files`.
-            model: The selectors to cross-validate. By default, `glance`.
+            model: The selectors to cross-validate. By default `glance`, or `tabular` if there are imported features.
             epochs: The number of epochs to train networks for.
-            curve_points: The points of each learning curve, or 0 for no curves. By default, 3 for `glance`, `hybrid`
-                and `rf`, and 0 for other models.
+            curve_points: The points of each learning curve, or 0 for no curves. By default, 3 for models of
+                features, and 0 for others.
             figures: The format of the figures in the folder.
             files: Whether to write the folder.
         """
@@ -423,7 +421,8 @@ class Study:
         """Writes standard files, and overwrites none. The result has `path`, and the path of each part.
 
         Args:
-            parts: Some of `instances`, `runs`, `performance`, `features`, `aslib` and `graphs`. By default, all that have data.
+            parts: Some of `instances`, `runs`, `performance`, `features`, `aslib` and `graphs`. By default, all that
+                have data.
             out: The folder to write to.
             solutions: Whether to put each run's tour in the table of runs.
         """

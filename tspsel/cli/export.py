@@ -9,4 +9,4 @@ from tspsel.study import Study
 def run(study: Study, as_json: bool, **given: Any) -> None:
     """Write instances, runs, features, an ASlib scenario and PyG graphs. `import` takes the folder back."""
     record = vars(study.export(**given))
-    answer(as_json, record, "\n".join(f"{part:<10} {path}" for part, path in record.items() if part != "path"))
+    answer(as_json, record, "\n".join(f"{part:<11} {path}" for part, path in record.items() if part != "path"))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tspsel.selection.selecting import Selection
     from tspsel.selection.subjects import Subject
 
-_MOST_SCORES = 5
+_MOST_SCORES, _LONGEST_LINE = 5, 110
 _MEANINGS = {
     "seconds": "expected PAR10 seconds",
     "effort": "expected effort",
@@ -62,7 +62,10 @@ def _text(selection: "Selection") -> str:
     opening = selection.plan[0].shares
     pick_opens = opening.get(selection.solver) == max(opening.values())
     headline = f"run {selection.solver}" if pick_opens else f"run {selection.solver} if you run only one solver"
-    text = f"{headline}{basis}\n  plan: {describe(selection.plan)}\n  why:  {selection.why}"
+    plan = describe(selection.plan)
+    if len(plan) > _LONGEST_LINE:
+        plan = ",\n        then ".join(describe((phase,)) for phase in selection.plan)
+    text = f"{headline}{basis}\n  plan: {plan}\n  why:  {selection.why}"
     return "\n".join([text, *_explanation(selection.explanation, selection.solver)]) if selection.explanation else text
 
 

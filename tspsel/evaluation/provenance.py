@@ -2,14 +2,15 @@
 
 import hashlib
 import platform
-from importlib.metadata import version
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from tspsel.evaluation.config import TrainConfig
 from tspsel.evaluation.splits import TrainingSplit
 from tspsel.models import Model
 
-_PACKAGES = ("tspsel", "numpy", "scipy", "scikit-learn", "numba", "torch")
+_PACKAGES = ("tspsel", "numpy", "scipy", "scikit-learn", "numba", "torch", "ortools", "elkai")
 
 
 def provenance(split: TrainingSplit, alternatives: list[Model], config: TrainConfig, epochs: int) -> dict[str, Any]:
@@ -30,5 +31,13 @@ def provenance(split: TrainingSplit, alternatives: list[Model], config: TrainCon
             name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value
         },
         "alternatives": [model.spec for model in alternatives] if len(alternatives) > 1 else [],
-        "versions": {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
+        "versions": versions(),
     }
+
+
+def versions() -> dict[str, str]:
+    found = {}
+    for package in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found | {"python": platform.python_version()}

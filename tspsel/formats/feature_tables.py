@@ -89,7 +89,7 @@ def feature_rows(lines: Iterable[int], names: Iterable[str], titles: list[str], 
 def _named_or_numbered(text: str) -> Table:
     with suppress(UnknownFormatError):
         return parse_instance_rows(text)
-    if (table := parse_table(text, any)) is None:
+    if (table := parse_table(text, lambda keys: len(keys) > 1) or parse_table(text, any)) is None:
         raise FormatError("there is no header with the names of the features. Add one.")
     rows = [[f"row {number}", *row] for number, row in enumerate(table.rows, 1)]
     return replace(table, header=["instance", *table.header], rows=rows)

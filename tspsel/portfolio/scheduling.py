@@ -12,7 +12,8 @@ from tspsel.scenario.limits import PENALTY
 _SHARPNESS = 4.0
 """The shape of the blur. With 4, half of all times lie within a factor of 1.3 of the stored one."""
 _PHASE_RATIO, _MOST_PHASES = 5.0, 5
-_STEPS, _STEP_SIZE = 40, 0.5
+_STEPS, _STEP_SIZE = 60, 1.5 / (_SHARPNESS + 1)
+"""A slope falls at most as the power `_SHARPNESS + 1` of the time, so steps of this size do not overshoot for long."""
 _LEAST_SHARE = 0.03
 
 
@@ -29,7 +30,7 @@ def best_schedule(times: np.ndarray, weights: np.ndarray, cutoff: float, allowed
     rows = (weights > 0) & np.isfinite(times[:, allowed]).any(axis=(1, 2))
     if not rows.any():
         return PlanTable.static(np.eye(len(allowed))[[pick]])
-    times, weights = times[rows][:, allowed], weights[rows] / weights[rows].sum()
+    times, weights = np.maximum(times[rows][:, allowed], 1e-9), weights[rows] / weights[rows].sum()
     ends = _phase_ends(times.min(axis=(1, 2)), weights, cutoff or times.max(where=np.isfinite(times), initial=0))
     shares = np.zeros((len(ends), len(allowed)))
     shares[:, allowed] = _descend(times / ends[-1], weights, ends / ends[-1], PENALTY - 1 if cutoff else 1)
@@ -38,11 +39,11 @@ def best_schedule(times: np.ndarray, weights: np.ndarray, cutoff: float, allowed
 
 
 def _phase_ends(best: np.ndarray, weights: np.ndarray, last: float) -> np.ndarray:
-    """The first phase is about as long as the oracle needs for half of the instances, if the phases reach that far."""
+    """The first phase is about as long as the oracle needs for half of the instances."""
     order = np.argsort(best)
     median = best[order][np.searchsorted(np.cumsum(weights[order]), 0.5)]
-    count = int(np.clip(np.round(np.log(last / median) / np.log(_PHASE_RATIO)) + 1, 1, _MOST_PHASES))
-    return last / _PHASE_RATIO ** np.arange(count)[::-1]
+    ratio = max(_PHASE_RATIO, (last / median) ** (1 / (_MOST_PHASES - 1)))
+    return last / ratio ** np.arange(max(round(np.log(last / median) / np.log(ratio)), 0), -1, -1)
 
 
 def _descend(times: np.ndarray, weights: np.ndarray, ends: np.ndarray, penalty: float) -> np.ndarray:

@@ -31,7 +31,8 @@ class InstanceSpace:
 
     @cached_property
     def _components(self) -> np.ndarray:
-        return np.linalg.eigh(self._standardised.T @ self._standardised)[1][:, [-1, -2]]
+        directions = np.linalg.eigh(self._standardised.T @ self._standardised)[1][:, ::-1]
+        return np.pad(directions, [(0, 0), (0, 1)])[:, :2]  # There may be only one feature.
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -58,7 +59,7 @@ class InstanceSpace:
         """The most important features first, as percentages. It is empty unless two solvers or more have wins."""
         from sklearn.ensemble import ExtraTreesClassifier
 
-        if (winners := self.study.winners) is None or not np.ptp(winners):
+        if (winners := self.study.winners) is None or len(set(winners)) < 2:
             return {}
         forest = ExtraTreesClassifier(200, min_samples_leaf=2, random_state=0).fit(self._filled, winners)
         shares, names = forest.feature_importances_, self.study.features.columns
@@ -68,7 +69,8 @@ class InstanceSpace:
         """Each feature that a figure names."""
         first, second = self.leading_features
         names = list(dict.fromkeys([*self.importances, *first, *second]))
-        meanings = [explain(name, *self.study.described_by) or "From your own table." for name in names]
+        ours = self.study.described_by
+        meanings = [explain(name, *ours) if ours else "From your own table." for name in names]
         columns = [Column("feature", "feature", names), Column("meaning", "meaning", meanings, wraps=True)]
         if self.importances:
             columns.append(Column("importance_percent", "importance, %", list(map(self.importances.get, names))))
@@ -79,7 +81,7 @@ class InstanceSpace:
         columns: dict[str, list] = {
             "instance": [record.name for record in study.described],
             "set": self.set_names,
-            "size": [record.size for record in study.described],
+            "size": [record.known_size for record in study.described],
         }
         if study.shown and study.winners is not None:
             columns["winner"] = [study.shown.solvers[column] for column in study.winners]

@@ -10,6 +10,7 @@ import pandas as pd
 from tspsel.errors import TspselError
 from tspsel.evaluation.config import TrainConfig
 from tspsel.formats import Instance
+from tspsel.formats.feature_tables import COST_COLUMNS
 from tspsel.models import Model, forests
 from tspsel.models.hybrid import Hybrid
 from tspsel.portfolio.simulation import excess_alone
@@ -21,6 +22,7 @@ from tspsel.selection.model_files import ModelStore
 from tspsel.wording import option
 from tspsel.workspace import InstanceRecord, Workspace
 from tspsel.workspace.encoding import build_inputs
+from tspsel.workspace.frames import imported_features
 from tspsel.workspace.results import Query
 from tspsel.workspace.scenarios import load_scenario
 
@@ -53,8 +55,8 @@ class Overview:
     """A missing value is NaN."""
     described: list[InstanceRecord] = field(default_factory=list)
     """The instance of each row of `features`."""
-    described_by: tuple[str, str] = ("", "")
-    """The model and the kind of problem that the features are those of."""
+    described_by: tuple[str, str] | None = None
+    """The model and the kind of problem that the features are those of. None if they are the user's own."""
     winners: np.ndarray | None = None
     """For each row of `features`, the position of its winner among the solvers."""
     samples: list[Sample] = field(default_factory=list)
@@ -74,11 +76,7 @@ def collect_overview(
     shown = found.shown = found.whole.sample(_MOST_SHOWN) if found.whole else None
     by_digest = {record.digest: record for record in found.records}
     records = [by_digest[digest] for digest in shown.digests] if shown else _some(found.records, _MOST_SHOWN)
-    describer, kind = _describing_model({record.kind for record in records})
-    taken, examples = build_inputs(workspace, describer, [record.digest for record in records], config.jobs)
-    names = describer.feature_names(kind)
-    found.features = pd.DataFrame(forests.tabulate(examples, len(names))[0], columns=names)
-    found.described, found.described_by = list(compress(records, taken)), (describer.name, kind)
+    describer, taken = _describe(found, workspace, records, query.sets, config.jobs)
     found.samples = _samples(workspace, records, shown)
     if shown:
         found.winners, found.curves = shown.winners.argmax(axis=1)[taken], _curves(shown.sample(_MOST_CURVES))
@@ -95,6 +93,29 @@ def collect_overview(
 
 def _some(records: list[InstanceRecord], most: int) -> list[InstanceRecord]:
     return [records[row] for row in sampled_rows(len(records), most)]
+
+
+def _describe(
+    found: Overview, workspace: Workspace, records: list[InstanceRecord], sets: tuple[str, ...], jobs: int
+) -> tuple[Model, np.ndarray]:
+    """Fills in the features: the user's own if most instances have them or no files, and otherwise ours.
+
+    It returns the model that learns from those features, and a mask of the records that have them.
+    """
+    imported = imported_features(workspace, records, sets).drop(columns=list(COST_COLUMNS))
+    taken = np.array([record.has_content for record in records])
+    if 2 * len(imported) > len(records) or not taken.any():
+        model, taken = Model.load("tabular"), np.array([record.digest in imported.index for record in records])
+        found.features = imported.reset_index(drop=True)
+    else:
+        model, kind = _describing_model({record.kind for record in compress(records, taken)})
+        taken[taken], examples = build_inputs(
+            workspace, model, [each.digest for each in compress(records, taken)], jobs
+        )
+        names, found.described_by = model.feature_names(kind), (model.name, kind)
+        found.features = pd.DataFrame(forests.tabulate(examples, len(names))[0], columns=names)
+    found.described = list(compress(records, taken))
+    return model, taken
 
 
 def _describing_model(kinds: set[str]) -> tuple[Hybrid, str]:

@@ -11,8 +11,7 @@ from tspsel.evaluation.cross_validation import CrossValidation
 from tspsel.evaluation.learning_curves import CurvePoint, halved_points
 from tspsel.evaluation.means import Mean
 from tspsel.models import Model
-from tspsel.models.hybrid import Hybrid
-from tspsel.models.rf import RandomForest
+from tspsel.models.feature_model import FeatureModel
 from tspsel.scenario import Scenario
 from tspsel.scenario.folds import DEFAULT_FOLDS
 from tspsel.workspace import Workspace
@@ -63,7 +62,7 @@ class Selectors:
         records = {record["model"]: record for record in compare(validation, results)}
         whole = CurvePoint.of(validation, results, COSTS + ACCURACIES)
         if points is None:
-            models, points = [model for model in models if isinstance(model, Hybrid | RandomForest)], _DEFAULT_POINTS
+            models, points = [model for model in models if isinstance(model, FeatureModel)], _DEFAULT_POINTS
         if not models or points < 2:
             return cls(records, whole, [], curve_was_wanted=False)
         curve = list(halved_points(validation, models, points - 1, COSTS if scenario.runs.unit else ACCURACIES))[::-1]

@@ -79,7 +79,9 @@ def _key_features(answer: ModelAnswer, example: Arrays, pick: str) -> list[dict[
     return [
         {
             "feature": names[column],
-            "meaning": explain(names[column], model.name, answer.kind) if column >= len(trained.card.features) else None,
+            "meaning": explain(names[column], model.name, answer.kind)
+            if column >= len(trained.card.features)
+            else None,
             "value": _plain(values[column]),
             "median": _plain(medians[column]),
             "effect": float(effects[column]),

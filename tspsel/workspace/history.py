@@ -9,17 +9,28 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from tspsel.formats.files import errors_in
 from tspsel.wording import printable
 
 _FILE_NAME = "history.jsonl"
+_BEGINNING = b"null\n"
 _POSITIONAL = ("kind", "path", "paths")
 _NO_EFFECT_ON_RESULTS = ("jobs", "scheduler", "yes")
 _IN_MEMORY = "DATA_GIVEN_IN_PYTHON"
 
 
+def begin_history(workspace: Path) -> None:
+    """Marks the history of a new workspace as whole. One that an earlier release made has no such mark."""
+    (workspace / _FILE_NAME).write_bytes(_BEGINNING)
+
+
+def is_whole(workspace: Path) -> bool:
+    return (path := workspace / _FILE_NAME).exists() and path.read_bytes().startswith(_BEGINNING)
+
+
 def record(workspace: Path, name: str, arguments: Mapping[str, Any]) -> None:
     """`arguments` are those of the `Study` method that do not have their defaults."""
-    with (workspace / _FILE_NAME).open("a") as file:
+    with errors_in(path := workspace / _FILE_NAME), path.open("a") as file:
         file.write(json.dumps(words_of(name, arguments)) + "\n")
 
 
@@ -41,7 +52,7 @@ def commands(workspace: Path) -> list[str]:
     """Lines for a shell, oldest first. A command that was only repeated, with nothing removed since, appears once."""
     lines, since_removal = list[str](), set[str]()
     for entry in path.read_bytes().splitlines() if (path := workspace / _FILE_NAME).exists() else ():
-        with suppress(ValueError, TypeError):  # A line may have been cut short by a crash.
+        with suppress(ValueError, TypeError):  # The first mark is no command, and a crash may cut a line short.
             if (line := printable(shlex.join(json.loads(entry)))) not in since_removal:
                 lines.append(line)
             since_removal = set() if line.startswith("tspsel remove") else since_removal | {line}
@@ -53,5 +64,5 @@ def _texts(key: str, value: Any) -> list[str]:
         return [str(value).removesuffix(".0") if isinstance(value, float) else str(value)]
     if isinstance(value, Mapping) or key in ("runs", "labels", "optima", "features") or not isinstance(value, Iterable):
         return [_IN_MEMORY]
-    separator = {"size": "-", "split": "/", "set": None, "paths": None}.get(key, ",")
+    separator = {"size": "-", "split": "/", "set": None, "test_set": None, "paths": None}.get(key, ",")
     return [separator.join(map(str, value))] if separator else list(map(str, value))

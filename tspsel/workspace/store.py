@@ -22,6 +22,7 @@ from tspsel.running.jobs import Improvement
 from tspsel.wording import command
 from tspsel.workspace.database import FILE_NAME, connect, data_offset, from_blob, to_blob
 from tspsel.workspace.groups import merged_groups
+from tspsel.workspace.history import begin_history
 from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
 
 _PAGES_HELD = 60_000
@@ -50,6 +51,8 @@ class Workspace:
         if create:
             with errors_in(folder):
                 folder.mkdir(parents=True, exist_ok=True)
+                if not cls.exists(folder):
+                    begin_history(folder)
         elif not cls.exists(folder):
             raise TspselError(f"there is no workspace at {folder}, so there are no instances yet. {_how_to_begin()}")
         try:
