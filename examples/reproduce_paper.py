@@ -168,7 +168,10 @@ def rotation_table(paper):
             np.mean([evaluation.score_fold(fold, fold.training_rows, inputs)["accuracy"].mean() for fold in folds])
             for inputs in turned
         ]
-        test = [evaluation.scores(model, inputs)["accuracy"].mean() for inputs in turned]
+        test = [
+            pd.concat(evaluation.score_fold(fold, fold.test_rows, inputs) for fold in folds)["accuracy"].mean()
+            for inputs in turned
+        ]
         yield [f"`{name}`", *(f"{100 * accuracy:.2f}" for accuracy in training + test)]
 
 

@@ -1,6 +1,7 @@
 import csv
 import shutil
 
+import pandas as pd
 import pytest
 import torch
 from conftest import DATA, REPORTED, needs_data, random_problem, stored_scenario
@@ -207,10 +208,15 @@ def test_a_round_trip_loses_nothing(study, other_study, write, tmp_path, data):
         study.export(out=first, jobs=1)
     assert other_study.import_(first).added == 6
     other_study.export(["instances", "runs"], out=second, solutions=True, jobs=1)
-    for name in ("runs.csv", "labels.csv", "optima.csv"):
-        before, after = (sorted(csv.reader((out / name).read_text().splitlines())) for out in (first, second))
+    for name in ("runs.csv", "reference-runs.csv", "labels.csv", "optima.csv"):
+        tables = (csv.DictReader((out / name).read_text().splitlines()) for out in (first, second))
+        before, after = (sorted([row[key] for key in row if key != "set"] for row in table) for table in tables)
         assert before == after
         assert not any(cell.startswith("=") for row in before for cell in row)
+    runs = pd.read_csv(first / "runs.csv")
+    missed = runs.query("solver == 'faulty' and not solved")
+    assert set(runs["solver"]) == set(study.runs()["solver"]) and "reference" not in set(runs["origin"])
+    assert set(missed["par10"]) == {0.5} and (missed["seconds"] > missed["seconds_to_best"]).all()
     here, there = (stored_scenario(each, solvers=["clk", "faulty"]) for each in (study, other_study))
     assert (here.source, there.source) == ("measured", "imported")
     assert sorted(here.costs.tolist()) == sorted(there.costs.tolist())

@@ -30,7 +30,7 @@ PROBLEMS = {
 def context_of(problem, neighbours=10):
     """Returns a search context, and the problem with its cities renumbered as they are in that context."""
     reports = []
-    context = SearchContext(problem, Search(0, 1, None, reports.append, None, None), neighbours)
+    context = SearchContext(problem, Search(0, 1, None, reports.append, lambda _: None, lambda _: None), neighbours)
     return context, problem.subset(reports[0])
 
 

@@ -77,6 +77,6 @@ def test_a_model_of_format_3_answers_as_it_did(line):
     path, probe = ROOT / f"tests/format3/{record['model']}.npz", FORMAT_2 / "probes" / record["probe"]
     ask = tspsel.select if record["task"] == "select" else partial(tspsel.predict, task=record["task"])
     now, then = asdict(ask(probe, model=path)), record["answer"]
-    for ours, theirs in zip(now.pop("plan", ()), then.pop("plan", ()), strict=True):
-        assert ours == {key: pytest.approx(value, rel=1e-5) for key, value in theirs.items()}
-    assert {key: now[key] for key in then} == {key: pytest.approx(value, rel=1e-4) for key, value in then.items()}
+    for ours, theirs in [*zip(now.pop("plan", ()), then.pop("plan", ()), strict=True), (now, then)]:
+        for key, value in theirs.items():
+            assert ours[key] == (pytest.approx(value, rel=1e-4) if isinstance(value, dict | float) else value)

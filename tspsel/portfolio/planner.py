@@ -29,7 +29,7 @@ _OPENING, _LATE_START = 0.05, 0.05
 A solver that starts late may have no tour at all on an unusual instance. That is too rare and too costly to learn.
 """
 _LEAST_RESCUES = 0.15
-_BACKGROUND = 0.3
+_BACKGROUND = 1 / 3
 """The weight that all training instances keep in a schedule, beside those that the model finds similar."""
 _MOST_RUNS, _MOST_RUNS_WITH_MODEL = 400_000, 40_000
 """A schedule is made from a sample of so many runs. One that needs no model is made only once, and can afford more."""

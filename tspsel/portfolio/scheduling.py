@@ -9,9 +9,9 @@ import numpy as np
 from tspsel.portfolio.simulation import PlanTable
 from tspsel.scenario.limits import PENALTY
 
-_SHARPNESS = 4.0
-"""The shape of the blur. With 4, half of all times lie within a factor of 1.3 of the stored one."""
-_PHASE_RATIO, _MOST_PHASES = 5.0, 5
+_SHARPNESS = 3.0
+"""The shape of the blur. With 3, half of all times lie within a factor of 1.44 of the stored one."""
+_PHASE_RATIO, _MOST_PHASES = 2.5, 8
 _STEPS, _STEP_SIZE = 60, 1.5 / (_SHARPNESS + 1)
 """A slope falls at most as the power `_SHARPNESS + 1` of the time, so steps of this size do not overshoot for long."""
 _LEAST_SHARE = 0.03
@@ -71,6 +71,6 @@ def _slopes(rates: np.ndarray, weights: np.ndarray, spent: np.ndarray) -> np.nda
 
 
 def _joined(shares: np.ndarray, ends: np.ndarray) -> PlanTable:
-    """Makes one phase of those that follow each other with the same shares."""
-    kept = np.append(np.abs(np.diff(shares, axis=0)).max(axis=1) > 0.01, True)
+    """Makes one phase of those that follow each other with nearly the same shares."""
+    kept = np.append(np.abs(np.diff(shares, axis=0)).max(axis=1) > _LEAST_SHARE, True)
     return PlanTable(shares[kept][None], np.diff(np.append(ends[kept][:-1], np.inf), prepend=0)[None])
