@@ -22,8 +22,10 @@ def medians(table: np.ndarray) -> np.ndarray:
     return np.nanmedian(np.where(np.isnan(table).all(axis=0), 0, table), axis=0)
 
 
-def fit(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outputs, rows: np.ndarray) -> Arrays:
-    """Fits a forest regressor to all targets at once, on `rows`, which may repeat.
+def fit(
+    estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outputs, rows: np.ndarray, more: Sequence[Any] = ()
+) -> Arrays:
+    """Fits a forest regressor to all targets at once, on `rows`, which may repeat. `more` are trees that join it.
 
     Splits are chosen on the logs of the values, so that a single slow run cannot decide them. An expected cost needs
     plain means, however, so each leaf then stores the mean of its examples, with each example counted once.
@@ -34,6 +36,7 @@ def fit(estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Output
     logs = np.log(relative)
     scaled = logs / (np.sqrt(2 * logs.var(axis=0).sum()) or 1.0)  # The variance of two balanced classes.
     estimator.fit(features[rows], np.hstack([*shares, scaled])[rows])
+    estimator.estimators_ += more
     forest = as_arrays(estimator, features, np.hstack([targets.classes, relative, *shares[1:]]))
     return forest | {"trend": trend, "classes": np.array(targets.classes.shape[1])}
 

@@ -1,8 +1,8 @@
 """The model for features that the user brings. It needs no instance files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from tspsel.problems import Problem, Tsp
 _QUANTILES = np.linspace(0, 1, 101)
 _MISSING_RANK = -0.3
 _MOST_LEAVES = 2000
-_MOST_NEIGHBOURS = 100
+_MOST_NEIGHBOURS = 300
+_PAIRWISE_SHARE = 0.8
+_NEGLIGIBLE = 5e-5
+"""Differences between costs below this share of the longest run are of no account."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,10 @@ class Tabular(FeatureModel):
     takes_instances: ClassVar[bool] = False
 
     imported: bool = field(default=True, init=False)
-    trees: int = 200
+    trees: int = 300
     leaf: int = 1
     """The fewest instances in a leaf. It is raised for large training sets, so that the model stays small."""
-    share: float = 0.5
+    share: float = 0.25
     """The share of the features among which each split is chosen."""
 
     def __post_init__(self) -> None:
@@ -62,10 +65,12 @@ class Tabular(FeatureModel):
         table, sizes = forests.tabulate(inputs)
         quantiles = np.array([_quantiles(column) for column in table.T]).reshape(-1, len(_QUANTILES))
         ranks, leaf = _ranks(quantiles, table), max(self.leaf, len(table) // _MOST_LEAVES + 1)
-        estimator = ExtraTreesRegressor(self.trees if table.size else 1, min_samples_leaf=leaf, max_features=self.share)
-        estimator.set_params(random_state=training.seed % 2**32, n_jobs=training.jobs)
-        rows = training.draw(np.arange(len(table)), targets, np.random.default_rng(training.seed))
-        forest = forests.fit(estimator, ranks, sizes, targets, rows)
+        rng, trees = np.random.default_rng(training.seed), self.trees if table.size else 1
+        shape = {"min_samples_leaf": leaf, "max_features": self.share}
+        pairwise = list(_pairwise_trees(ranks, targets, int(_PAIRWISE_SHARE * trees), shape, rng))
+        estimator = ExtraTreesRegressor(trees - len(pairwise), random_state=training.seed % 2**32, **shape)
+        rows = training.draw(np.arange(len(table)), targets, rng)
+        forest = forests.fit(estimator.set_params(n_jobs=training.jobs), ranks, sizes, targets, rows, pairwise)
         return forest | forests.leaf_members(forest, ranks, learned) | {"quantiles": quantiles}
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
@@ -73,6 +78,22 @@ class Tabular(FeatureModel):
         ranks = _ranks(weights["quantiles"], table)
         neighbours, similarities = forests.neighbours(weights, ranks, _MOST_NEIGHBOURS)
         return replace(forests.predict(weights, ranks, sizes), neighbours=neighbours, similarities=similarities)
+
+
+def _pairwise_trees(
+    ranks: np.ndarray, targets: Outputs, count: int, shape: dict[str, Any], rng: np.random.Generator
+) -> Iterator[Any]:
+    """Each learns the ratio of two solvers' costs. Trees that learn all costs at once mostly split by hardness."""
+    from sklearn.tree import ExtraTreeRegressor
+
+    if targets.values.shape[1] < 2:
+        return
+    costs = targets.values * (1 if targets.cut_off is None else 1 + 9 * targets.cut_off)
+    logs, table = np.log(costs + _NEGLIGIBLE * targets.values.max()), ranks.astype(np.float32)
+    for _ in range(count):
+        one, other = rng.choice(logs.shape[1], 2, replace=False)
+        tree = ExtraTreeRegressor(random_state=rng.integers(2**32), **shape)
+        yield tree.fit(table, logs[:, one] - logs[:, other], check_input=False)
 
 
 def _quantiles(column: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ _OPENING, _LATE_START = 0.05, 0.05
 A solver that starts late may have no tour at all on an unusual instance. That is too rare and too costly to learn.
 """
 _LEAST_RESCUES = 0.15
-_BACKGROUND = 1 / 3
+_BESIDE_WINNERS, _BESIDE_NEIGHBOURS = 1 / 3, 0.003
 """The weight that all training instances keep in a schedule, beside those that the model finds similar."""
 _MOST_RUNS, _MOST_RUNS_WITH_MODEL = 400_000, 40_000
 """A schedule is made from a sample of so many runs. One that needs no model is made only once, and can afford more."""
@@ -212,7 +212,8 @@ def _weighted_runs(
             similar = usual * (winners @ (probabilities / np.maximum(usual @ winners, 1e-12)))
         else:
             similar = np.bincount(*neighbours, minlength=len(times)) * np.isfinite(own["run_sizes"])
-        weights = _BACKGROUND * usual + (1 - _BACKGROUND) * similar / (similar.sum() or 1.0)
+        kept = _BESIDE_WINNERS if neighbours is None else _BESIDE_NEIGHBOURS
+        weights = kept * usual + (1 - kept) * similar / (similar.sum() or 1.0)
     limited = usual * (limits > 0)
     return WeightedRuns(times, weights, float(limited @ limits / (limited.sum() or 1.0)))
 
