@@ -6,7 +6,7 @@ The command line takes its options, their defaults and their help from these met
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import wraps
+from functools import partial, wraps
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
@@ -50,8 +50,14 @@ def _recorded(method: Method) -> Method:
         _, *bound = signature.bind(study, *args, **kwargs).arguments
         given = dict(zip(bound, args, strict=False)) | kwargs
         given = {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
-        result = method(study, **given)
-        history.record(study.folder, method.__name__, _without_defaults(given, signature))
+        record = partial(history.record, study.folder, method.__name__, _without_defaults(given, signature))
+        try:
+            result = method(study, **given)
+        except KeyboardInterrupt as interruption:
+            if hasattr(interruption, "result"):  # An interrupted `label` keeps the runs that it has made.
+                record()
+            raise
+        record()
         return result
 
     return cast(Method, call)
