@@ -5,6 +5,7 @@
 
 Prints JSON lines: the single best solver and the oracle, then one line for each selector and pre-solver.
 Taking the lowest of these chooses the combination on the test folds, which is deliberately generous to the peer.
+That combination is then run with two more seeds.
 ASAPv2 is the only pre-solver, because Aspeed in this release fails or returns an empty schedule.
 """
 
@@ -13,7 +14,6 @@ import sys
 import time
 from collections import Counter
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import arff
@@ -24,16 +24,18 @@ from asf.preprocessing import get_default_preprocessor
 from asf.presolving.asap_v2 import ASAPv2
 from asf.selectors import PairwiseClassifier, PerformanceModel, SelectorPipeline
 
-CLASSIFIER = partial(RandomForestClassifierWrapper, {"random_state": 0})
-REGRESSOR = partial(RandomForestRegressorWrapper, {"random_state": 0})
-MULTI_TARGET = partial(PerformanceModel, REGRESSOR, use_multi_target=True)
-SELECTORS = {
-    "PairwiseClassifier": partial(PairwiseClassifier, CLASSIFIER),
-    "PerformanceModel": partial(PerformanceModel, REGRESSOR),
-    "PerformanceModel:use_multi_target=true": MULTI_TARGET,
-    "PerformanceModel:normalize=none,use_multi_target=true": partial(MULTI_TARGET, normalize=None),
-}
-"""The strongest that we tried. PairwiseRegressor comes close on SAT11-HAND, but takes seven minutes there."""
+
+def selectors(seed):
+    """The strongest that we tried. PairwiseRegressor comes close on SAT11-HAND, but takes seven minutes there."""
+    classifier = partial(RandomForestClassifierWrapper, {"random_state": seed})
+    regressor = partial(RandomForestRegressorWrapper, {"random_state": seed})
+    multi_target = partial(PerformanceModel, regressor, use_multi_target=True)
+    return {
+        "PairwiseClassifier": partial(PairwiseClassifier, classifier),
+        "PerformanceModel": partial(PerformanceModel, regressor),
+        "PerformanceModel:use_multi_target=true": multi_target,
+        "PerformanceModel:normalize=none,use_multi_target=true": partial(multi_target, normalize=None),
+    }
 
 
 def read_table(path):
@@ -99,21 +101,24 @@ def baselines(scenario):
     return {"sbs": sbs.mean(), "vbs": runtimes.min(axis=1).mean()}
 
 
+def results(scenario, seed, names, limits):
+    """asf's pipeline fits the pre-solver and the selector independently, so one fit of each serves all pairs."""
+    presolved = {None: (dict.fromkeys(scenario.runtimes.index, ()), 0.0)}
+    for limit in limits:
+        presolved[limit] = cross_validate(scenario, partial(ASAPv2, presolver_cutoff=limit, seed=42 + seed))
+    for name in names:
+        schedules, seconds = cross_validate(scenario, partial(pipeline, selectors(seed)[name], scenario.cutoff))
+        for limit, (slices, more) in presolved.items():
+            costs = [par10(scenario, instance, slices[instance], schedules[instance]) for instance in schedules]
+            scores = {"par10": sum(costs) / len(costs), "seconds": round(seconds + more, 1)}
+            yield {"selector": name, "presolving": limit, "seed": seed, **scores}
+
+
 if __name__ == "__main__":
     scenario = Scenario(Path(sys.argv[1]))
-    print(json.dumps(baselines(scenario)), flush=True)
-    # asf's pipeline fits the pre-solver and the selector independently, so one fit of each serves every combination.
-    presolvers = {None: (dict.fromkeys(scenario.runtimes.index, ()), 0.0)}
     # ASAPv2 always allots its whole limit, and the default of 30 s is short beside these cutoffs.
-    for limit in (30, scenario.cutoff / 10, scenario.cutoff / 4):
-        build = partial(ASAPv2, presolver_cutoff=limit, seed=42)
-        presolvers[f"ASAPv2:presolver_cutoff={limit:g}"] = cross_validate(scenario, build)
-    selectors = {
-        name: cross_validate(scenario, partial(pipeline, selector, scenario.cutoff))
-        for name, selector in SELECTORS.items()
-    }
-    for selector, presolver in product(selectors, presolvers):
-        (schedules, selector_seconds), (slices, presolver_seconds) = selectors[selector], presolvers[presolver]
-        costs = [par10(scenario, instance, slices[instance], schedules[instance]) for instance in schedules]
-        result = {"par10": sum(costs) / len(costs), "seconds": round(selector_seconds + presolver_seconds, 1)}
-        print(json.dumps({"selector": selector, "presolver": presolver, **result}))
+    found = list(results(scenario, 0, selectors(0), (30, scenario.cutoff / 10, scenario.cutoff / 4)))
+    best = min((result for result in found if result["presolving"]), key=lambda result: result["par10"])
+    for seed in (1, 2):
+        found += results(scenario, seed, [best["selector"]], [best["presolving"]])
+    print(*map(json.dumps, [baselines(scenario), *found]), sep="\n")

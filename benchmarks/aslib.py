@@ -35,12 +35,17 @@ def compare(study, scenario):
     began = time.process_time()
     (ours,) = study.evaluate("tabular", set=scenario, repeats=3, jobs=1).itertuples()
     seconds, peers = (time.process_time() - began) / 3, peer_results(scenario)
-    best, alone = peers[0], next(result for result in peers if not result["presolver"])
+    best, alone = (
+        next(each for each in peers if each["seed"] == 0 and bool(each["presolving"]) == presolves)
+        for presolves in (True, False)
+    )
+    seeds = [each["par10"] for each in peers if all(each[key] == best[key] for key in ("selector", "presolving"))]
     rows = {
         "`tabular`, plan": (ours.par10, ours.par10_seed_std, seconds),
         "`tabular`, single pick": (ours.pick_par10, ours.pick_par10_seed_std, None),
         "best plan with no model": (ours.fixed_par10, None, None),
-        f"asf-lib, {best['selector']} after {best['presolver']}": (best["par10"], None, best["seconds"]),
+        f"asf-lib, {best['selector']} after {best['presolving']:g} s of ASAPv2": (best["par10"], None, None),
+        "the same over three seeds": (np.mean(seeds), np.std(seeds, ddof=1), best["seconds"]),
         f"asf-lib, {alone['selector']}": (alone["par10"], None, alone["seconds"]),
         "single best solver": (ours.sbs_par10, None, None),
         "oracle": (ours.vbs_par10, None, None),

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import cdist
 from timing import print_header, print_row, race
 from timing import tspsel as command
@@ -57,6 +58,28 @@ def study():
         print_row(f"`{line.partition(' --size')[0].partition(' files')[0].partition(' --set')[0]}`", *cells)
 
 
+def own_features():
+    """Made-up tables of 8 solvers and 50 features, on which the solvers' times depend."""
+    lines = {
+        "import --runs --features": "import --runs runs.csv --columns a,b,c,d,e,f,g,h --cutoff 100 --features all.csv",
+        "train": "train",
+        "evaluate --folds 3": "evaluate --folds 3",
+        "select --features, one row": "select --features one.csv",
+        "select --features, 100 rows": "select --features hundred.csv",
+    }
+    columns, counts, rng = [], (200, 2000, 20_000), np.random.default_rng(0)
+    for count in counts:
+        features = pd.DataFrame(rng.normal(size=(count, 50))).add_prefix("x").rename_axis("instance")
+        times = np.exp(4 + 2 * features.iloc[:, :8] + rng.normal(size=(count, 8))).set_axis(list("abcdefgh"), axis=1)
+        with tempfile.TemporaryDirectory() as folder:
+            for name, table in {"runs": times, "all": features, "one": features[:1], "hundred": features[:100]}.items():
+                table.to_csv(Path(folder, f"{name}.csv"))
+            columns.append([cell(*command(*line.split(), folder=folder)[1:]) for line in lines.values()])
+    print_header("instances without files", *(f"{count:,}" for count in counts))
+    for line, *cells in zip(lines, *columns, strict=True):
+        print_row(f"`{line}`", *cells)
+
+
 def one_file():
     """Through the API, the time is that of a later call, and the memory is what that call allocates."""
     print_header("cities", *(f"{size:,}{way}" for way in ("", ", API") for size in SIZES))
@@ -103,5 +126,6 @@ def matrices():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["study", "one_file", "selecting", "matrices"]:
-        {"study": study, "one_file": one_file, "selecting": selecting, "matrices": matrices}[part]()
+    parts = {part.__name__: part for part in (study, own_features, one_file, selecting, matrices)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -19,6 +19,7 @@ def scenario_of(scores, solvers=("a", "b"), names=None, size=20):
         digests=names,
         groups=names,
         sets=np.fromiter([("made up",)] * count, object),
+        has_content=np.ones(count, bool),
         kinds=np.full(count, "tsp", object),
         sizes=np.full(count, size),
         folds=np.full(count, None),

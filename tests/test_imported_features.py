@@ -75,6 +75,8 @@ def test_an_aslib_scenario_is_read_as_it_is_meant(study, aslib, caplog):
     assert study.instances()["size"].isna().all()
     again = study.import_(aslib, steps="all")
     assert (again.added, again.runs, stored_scenario(study).features[0][1:]) == (0, 0, (68, True))
+    study.import_(aslib, steps="first")
+    assert stored_scenario(study).features[0] == ({"f": 2}, 1, False)
 
 
 @pytest.mark.parametrize(
@@ -150,6 +152,27 @@ def test_the_commands_take_rows_of_features(trained, cli):
     assert facts.items() >= {"features": ["noise", "kind"], "sets": ["imported"], "seed": 0, "runs": 240}.items()
 
 
+def test_the_same_table_under_another_name_is_recognised(trained, study, caplog):
+    runs, features = tables()
+    for name in ("one", "other"):
+        study.import_(set=name, runs=runs, columns=list(runs), cutoff=10)
+        study.import_(set=name, features=features)
+    with pytest.raises(TspselError, match="too few instances outside other"):
+        study.evaluate(MODEL, test_set="other")
+    assert study.evaluate(str(trained.folder / "models/tabular.npz"), set="one", jobs=1)["instances"][0] == 12
+    assert "48 instances are left out" in caplog.text
+    chances = [
+        pd.read_csv(study.evaluate("tabular:trees=2", set=name, folds=2, jobs=1)["predictions"][0])["chance a"]
+        for name in ("one", "other")
+    ]
+    assert chances[0].tolist() == chances[1].tolist()
+    study.import_(
+        set="renamed", runs=runs, columns=list(runs), features=features.rename(columns=str.upper).assign(KIND=0)
+    )
+    with pytest.raises(TspselError, match="renamed has other features"):
+        study.evaluate(MODEL, set="one", test_set="renamed")
+
+
 def test_a_plan_needs_no_features(study, tmp_path):
     runs, _ = tables()
     study.import_(runs=runs.where(runs > 10, runs / 10), columns=list(runs), cutoff=10)
@@ -185,6 +208,9 @@ def test_results_and_names_in_a_table_never_become_features(study, caplog):
     study.import_(runs=table, columns=list(runs), features=table)
     assert list(study.features()) == ["instance", "set", "noise", "kind", "big"]
     assert "are not features: a, b, c, d, e, label, optimum, family." in caplog.text
+    long = pd.DataFrame({"instance": ["p", "q"], "solver": "a", "time": [1, 2], "effort": 5, "f": 3})
+    study.import_(set="long", runs=long, features=long)
+    assert list(study.features(set="long")) == ["instance", "set", "f"]
     with pytest.raises(TspselError, match=r"line 2: 'other' is not an instance"):
         study.import_(features=pd.DataFrame({"instance": ["other"], "f": [1]}))
     with pytest.raises(TspselError, match=r"line 4.*'1O'"):

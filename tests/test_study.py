@@ -17,6 +17,7 @@ from tspsel import Study, TspselError
 from tspsel.cli import app
 from tspsel.scenario import Runs
 from tspsel.scenario.runs import RunScore, Traces
+from tspsel.workspace import history
 
 COMMANDS = ["generate", "import_", "label", "dataset", "train", "evaluate", "report", "export", "remove", "status"]
 POINTS = {f"p{number}": random_problem(12, number) for number in range(12)}
@@ -169,3 +170,10 @@ def test_the_notebook_runs_and_shows_its_progress(tmp_path):
     assert "labelling: " in printed
     assert "The tour costs" in printed
     assert Study(tmp_path / "notebook-study").status().sets == {"uniform": 12, "clustered": 12, "mine": 2}
+
+
+def test_the_history_keeps_a_command_that_is_needed_again(study):
+    for kind in ("uniform", "grid", "grid", "uniform"):
+        study.generate(kind, count=1, size=(10, 12), jobs=1)
+    lines = [f"tspsel generate {kind} --count 1 --size 10-12" for kind in ("uniform", "grid", "uniform")]
+    assert history.commands(study.folder) == lines

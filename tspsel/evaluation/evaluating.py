@@ -17,7 +17,6 @@ from tspsel.evaluation.cross_validation import CrossValidation
 from tspsel.evaluation.scores import BASELINE_COLUMNS, InstanceScores
 from tspsel.evaluation.stored_scores import scorable, stored_scores
 from tspsel.models import Model
-from tspsel.problems import UNKNOWN_KIND
 from tspsel.scenario import Scenario
 from tspsel.selection.model_files import ModelStore, TrainedModel
 from tspsel.selection.resolver import check_task
@@ -78,6 +77,8 @@ def evaluate(workspace: Workspace, query: Query, candidates: Candidates, config:
         scores = stored_scores(workspace, tested, trained, config)
         results[name], keys[name] = _with_same_baselines(scores, results), trained.card.created
     results = {name: results[name].loc[tested.digests] for name in candidates}
+    for scores in results.values() if config.test_sets else ():
+        scores["set"] = scores.index.map(_test_set_of(tested, config))
     paths = {name: save_predictions(workspace, name, scores, config, keys[name]) for name, scores in results.items()}
     records = [*compare_scores(tested, config, results), *_broken_down(tested, config, results)]
     return pd.DataFrame(records).assign(
@@ -87,6 +88,12 @@ def evaluate(workspace: Workspace, query: Query, candidates: Candidates, config:
         fitted=new_fits,
         predictions=[str(paths[record["model"]]) for record in records],
     )
+
+
+def _test_set_of(tested: Scenario, config: TrainConfig) -> dict[str, str]:
+    return {
+        digest: min(set(sets) & set(config.test_sets)) for digest, sets in zip(tested.digests, tested.sets, strict=True)
+    }
 
 
 def _with_known_solvers(workspace: Workspace, query: Query, stored: list[TrainedModel]) -> Scenario:
@@ -99,7 +106,8 @@ def _with_known_solvers(workspace: Workspace, query: Query, stored: list[Trained
         if len(known) < 1 + query.task.chooses_solvers:
             raise TspselError(
                 f"{trained.name} knows {', '.join(card.solvers)}, and the results here are for "
-                f"{', '.join(scenario.solvers)}. Add its solvers with {command('label')}."
+                f"{', '.join(scenario.solvers)}. Add its solvers with {command('label')}, "
+                f"or choose another {option('source')}."
             )
         if known != card.solvers or known != scenario.solvers:
             log.warning(
@@ -137,7 +145,7 @@ def _sets(tested: Scenario, config: TrainConfig) -> Iterator[tuple[str, np.ndarr
 
 def _size_ranges(tested: Scenario, _: TrainConfig) -> Iterator[tuple[str, np.ndarray]]:
     """Each size by itself if there are only a few, or else ranges that hold about equally many instances."""
-    known = tested.kinds != UNKNOWN_KIND
+    known = tested.has_content
     if not known.any():
         raise TspselError(f"{option('by', 'size')} needs the instances' files.")
     if len(tops := np.unique(tested.sizes[known])) > _MOST_SIZES:

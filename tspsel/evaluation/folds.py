@@ -48,6 +48,11 @@ def _holding_out(scenario: Scenario, is_member: np.ndarray, is_tested: np.ndarra
         )
     if len(set(scenario.groups[~is_related])) < 2:
         raise TspselError(f"there are too few instances outside {name} to learn from. Give another {option('set')}.")
+    learned, given = (scenario.subset(rows).feature_names for rows in (~is_related, is_tested))
+    if learned and given and not set(learned) & set(given):
+        raise TspselError(
+            f"{name} has other features ({given[0]}, ...) than the training sets ({learned[0]}, ...). Rename them."
+        )
     return FoldRows(np.flatnonzero(~is_related), np.flatnonzero(is_tested))
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from tspsel.models import Arrays, Model, Outputs
 from tspsel.portfolio.objectives import Objective
 from tspsel.portfolio.planner import Planner
-from tspsel.problems import UNKNOWN_KIND, reaches
+from tspsel.problems import reaches
 from tspsel.running.plans import Phase, alone, describe
 from tspsel.scenario import Scenario
 from tspsel.selection.calibration import Calibration
@@ -93,7 +93,7 @@ class Predictions:
 
     def scores(self) -> InstanceScores:
         scenario = self.scenario
-        sizes = pd.array(np.where(scenario.kinds == UNKNOWN_KIND, np.nan, scenario.sizes), "Int64")
+        sizes = pd.array(np.where(scenario.has_content, scenario.sizes, np.nan), "Int64")
         instances = {"instance": scenario.names, "set": [sets[0] for sets in scenario.sets], "size": sizes}
         columns = _class_scores(self) if self.class_scorer else _columns(self.scorer, self)
         return pd.DataFrame(instances | columns | {"prediction_seconds": self.seconds}, scenario.digests)
@@ -130,7 +130,8 @@ def _(encoder: SolverCosts, test: Predictions) -> dict[str, Any]:
         )
         delays = test.seconds[row] * is_run, feature_seconds[row]
         own = [objective.plan_cost(scenario, row, plan, *delays) for plan in (ours.plan, alone(ours.solver))]
-        own = [sum(delays)] * 2 if presolved[row] and metric == "par10" else own
+        if presolved[row] and metric == "par10" and feature_seconds[row] <= (scenario.limits[row] or np.inf):
+            own = [sum(delays)] * 2
         costs.append([*own, *(objective.plan_cost(scenario, row, plan, 0.0) for plan in (fixed.plan, equal_split))])
         decisions.append(ours)
         usual_picks.append(solvers.index(fixed.solver))

@@ -45,6 +45,11 @@ def usable_instances(
         )
     needs = {"labels": "a label", "optima": "a known optimum above 0"}
     needed = needs.get(scenario.source, f"current results for all of {solvers}")
+    if scenario.runs.unit and scenario.left_out and not scenario:
+        raise TspselError(
+            f"no instance has current results for all {len(scenario.solvers)} solvers. "
+            f"Choose a {option('set')} or some {option('solvers')}, or add runs with {command('label')}."
+        )
     if scenario.left_out:
         log.warning("%d instances lack %s, and are left out.", scenario.left_out, needed)
     scenario = config.objective.restrict(scenario) if scenario else scenario

@@ -31,6 +31,10 @@ def scorable(workspace: Workspace, scenario: Scenario, trained: TrainedModel, co
         raise TspselError(f"{trained.name} learned from {card.unit}. Give {option('measure', card.unit)}.")
     if absent := sorted(set(card.features) - set(scenario.feature_names)):
         raise TspselError(f"{trained.name} needs features that were not imported here, such as {absent[0]}.")
+    if card.hard_above and config.hard_above not in (None, card.hard_above):
+        raise TspselError(
+            f"{trained.name} learned that hard means above {card.hard_above:g}. Leave out {option('hard_above')}."
+        )
     if config.time_limit and not any(name.endswith(".excesses") for name in trained.planner):
         raise TspselError(f"{trained.name} learned from no traces, so it cannot answer for {option('time_limit')}.")
     usable = ~_learned_from(workspace, scenario, trained)
@@ -55,7 +59,8 @@ def _learned_from(workspace: Workspace, scenario: Scenario, trained: TrainedMode
         return np.zeros(len(scenario), bool)
     digests = set(trained.training["digests"].astype(str))
     groups = {group for digest, group in workspace.related().items() if digest[:DIGEST_LENGTH] in digests}
-    seen = np.array([group in groups or group[:DIGEST_LENGTH] in digests for group in scenario.groups], bool)
+    identities = zip(scenario.groups, scenario.fingerprints, strict=True)
+    seen = np.array([own[0] in groups or any(each[:DIGEST_LENGTH] in digests for each in own) for own in identities])
     if seen.all():
         raise TspselError(f"{trained.name} learned from all these instances, or related ones. Choose another set.")
     if seen.any():

@@ -1,11 +1,13 @@
 """Reads users' tables of features, which have a row for each instance and a column for each feature."""
 
+import hashlib
 import logging
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +21,6 @@ from tspsel.formats.tables import Table, column_key
 log = logging.getLogger(__name__)
 COST_COLUMNS = ("feature_seconds", "presolved")
 _NOT_FEATURES = {"", "unnamed:_0", "set", "fold", "group", "repetition", *COST_COLUMNS}
-_RESULTS = {"label", "winner", "optimum", "best_cost", "solver", "algorithm", "seconds", "runtime", "par10", "solved"}
 _LARGEST = 1e29
 """Models compute in single precision."""
 
@@ -38,6 +39,12 @@ class Features(NamedTuple):
         return np.array([self.values.get(name) for name in names], float)
 
 
+def fingerprint(name: str, numbers: Iterable[float | None]) -> str:
+    """Recognises an instance that has no file in other sets and workspaces, whatever its folder and its ending."""
+    known = sorted(float(number) for number in numbers if number is not None)
+    return hashlib.sha256(repr((PurePosixPath(name).stem.casefold(), known)).encode()).hexdigest()
+
+
 class FeatureRow(NamedTuple):
     line: int
     instance: str
@@ -45,16 +52,16 @@ class FeatureRow(NamedTuple):
 
 
 def parse_features(
-    text: str, solvers: Collection[str] = (), *, needs_names: bool = True
+    text: str, results: Collection[str] = (), *, needs_names: bool = True
 ) -> tuple[list[FeatureRow], list[Annotation]]:
-    """Columns that hold results, such as those named after `solvers`, are passed over, so that no model sees them.
+    """The columns named in `results` are passed over, so that no model learns from them.
 
     Without `needs_names`, a table that has no column of instances gets the names `row 1`, `row 2` and so on.
     """
     table = _named_or_numbered(text) if not needs_names else parse_instance_rows(text)
     names, keys = table.require(*INSTANCE_TITLES), list(map(column_key, table.header))
     others = [column for column, key in enumerate(keys) if column != names and key not in _NOT_FEATURES]
-    results = {*_RESULTS, *map(column_key, solvers)}
+    results = set(map(column_key, results))
     columns = [column for column in others if keys[column] not in results and _has_numbers(table, column)]
     if unused := [table.header[column] for column in others if column not in columns]:
         log.warning("these columns hold results or text, and are not features: %s.", ", ".join(unused[:12]))

@@ -27,6 +27,8 @@ Parsed = TypeVar("Parsed")
 
 INSTANCE_TITLES = ("instance", "instance_id", "path", "file", "name")
 _NOT_SECONDS = "ms|milliseconds|minutes|h|hours|(?<=[(\\[])min"
+_SECONDS, _LIMIT = ("seconds", "runtime", "time"), ("limit", "time_limit")
+_OPTIMUM = ("optimum", "optimal", "opt", "cost", "length")
 _COUNTS = ("seed", "effort", "effort_used")
 _NUMBERS = ("seconds", "limit", "seconds_used", "seconds_to_best", "cost", "bound", "target", *_COUNTS)
 _DERIVED = ("set", "size", "source", "excess", "par10")
@@ -47,6 +49,10 @@ TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux"], False),
 }
+RESULT_TITLES = frozenset(
+    (*_SECONDS, *_LIMIT, *_OPTIMUM, *_NUMBERS, *_FLAGS, "solver", "algorithm", "status", "runstatus", "version")
+) | {"label", "winner", "best_cost", "proven", "excess", "par10"}
+"""The columns that hold results, in any table that we read or write."""
 
 
 class Annotation(NamedTuple):
@@ -85,6 +91,8 @@ class RunRow(NamedTuple):
 
 EXPORT_MARK = "tspsel-export.json"
 """The name of the file that marks a folder as exported by tspsel."""
+ASLIB_RUNS = "algorithm_runs.arff"
+"""The file that marks a folder as an ASlib scenario."""
 
 
 def read_results(source: Any, parse: Callable[[str], Parsed], series_title: str = "") -> Parsed:
@@ -107,7 +115,7 @@ def read_results(source: Any, parse: Callable[[str], Parsed], series_title: str 
 
 def parse_optima(text: str) -> list[Annotation]:
     table = parse_instance_rows(text)
-    optima = table.numbers(table.require("optimum", "optimal", "opt", "cost", "length"), optional=True)[:, 0]
+    optima = table.numbers(table.require(*_OPTIMUM), optional=True)[:, 0]
     _refuse_where(np.isinf(optima), table, "the optimum is not finite")
     texts = ["" if math.isnan(optimum) else repr(optimum) for optimum in optima.tolist()]
     return _facts(table, "optimum", texts) + folds_and_groups(table)
@@ -209,9 +217,9 @@ def folds_and_groups(table: Table) -> list[Annotation]:
 
 
 def _long_runs(table: Table) -> list[RunRow]:
-    seconds = table.require("seconds", "runtime", "time")
+    seconds = table.require(*_SECONDS)
     table.refuse_units([seconds], _NOT_SECONDS, "seconds")
-    number_columns = [seconds, table.find("limit", "time_limit"), *map(table.find, _NUMBERS[2:])]
+    number_columns = [seconds, table.find(*_LIMIT), *map(table.find, _NUMBERS[2:])]
     derived = [] if table.find("seconds_to_best") is None else list(map(table.find, _DERIVED))
     numbers = table.numbers(*number_columns, optional=True)
     out_of_range = (numbers[:, :4] < 0).any(axis=1) | np.isinf(numbers).any(axis=1)

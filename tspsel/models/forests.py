@@ -23,7 +23,12 @@ def medians(table: np.ndarray) -> np.ndarray:
 
 
 def fit(
-    estimator: Any, features: np.ndarray, sizes: np.ndarray, targets: Outputs, rows: np.ndarray, more: Sequence[Any] = ()
+    estimator: Any,
+    features: np.ndarray,
+    sizes: np.ndarray,
+    targets: Outputs,
+    rows: np.ndarray,
+    more: Sequence[Any] = (),
 ) -> Arrays:
     """Fits a forest regressor to all targets at once, on `rows`, which may repeat. `more` are trees that join it.
 

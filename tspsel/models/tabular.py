@@ -16,6 +16,7 @@ _MISSING_RANK = -0.3
 _MOST_LEAVES = 2000
 _MOST_NEIGHBOURS = 300
 _PAIRWISE_SHARE = 0.8
+_LEAST_TRIED = 4
 _NEGLIGIBLE = 5e-5
 """Differences between costs below this share of the longest run are of no account."""
 
@@ -32,7 +33,7 @@ class Tabular(FeatureModel):
     leaf: int = 1
     """The fewest instances in a leaf. It is raised for large training sets, so that the model stays small."""
     share: float = 0.25
-    """The share of the features among which each split is chosen."""
+    """The share of the features among which each split is chosen, but at least four of them."""
 
     def __post_init__(self) -> None:
         self.require(1 <= self.trees <= 10_000, "trees must be from 1 to 10000.")
@@ -66,7 +67,8 @@ class Tabular(FeatureModel):
         quantiles = np.array([_quantiles(column) for column in table.T]).reshape(-1, len(_QUANTILES))
         ranks, leaf = _ranks(quantiles, table), max(self.leaf, len(table) // _MOST_LEAVES + 1)
         rng, trees = np.random.default_rng(training.seed), self.trees if table.size else 1
-        shape = {"min_samples_leaf": leaf, "max_features": self.share}
+        width = ranks.shape[1]
+        shape = {"min_samples_leaf": leaf, "max_features": max(int(self.share * width), min(width, _LEAST_TRIED))}
         pairwise = list(_pairwise_trees(ranks, targets, int(_PAIRWISE_SHARE * trees), shape, rng))
         estimator = ExtraTreesRegressor(trees - len(pairwise), random_state=training.seed % 2**32, **shape)
         rows = training.draw(np.arange(len(table)), targets, rng)

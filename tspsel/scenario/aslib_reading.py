@@ -15,12 +15,11 @@ import yaml
 from tspsel.errors import unknown
 from tspsel.formats.feature_tables import FeatureRow, feature_rows
 from tspsel.formats.files import FormatError, errors_in, read_text
-from tspsel.formats.results import Annotation, RunRow
+from tspsel.formats.results import ASLIB_RUNS, Annotation, RunRow
 from tspsel.scenario.aslib import OWN_EXPORT
 from tspsel.wording import option
 
 log = logging.getLogger(__name__)
-RUNS_FILE = "algorithm_runs.arff"
 
 
 class AslibRows(NamedTuple):
@@ -35,7 +34,7 @@ def read_aslib(folder: Path, steps: Sequence[str] = ()) -> AslibRows:
         description = _description(read_text(folder / "description.txt"))
     is_ours = (folder / "readme.txt").is_file() and OWN_EXPORT in read_text(folder / "readme.txt")
     tables = _Tables(folder, unquote if is_ours else str)
-    with errors_in(folder / RUNS_FILE):
+    with errors_in(folder / ASLIB_RUNS):
         runs = _runs(tables, description)
     return AslibRows(runs, _features(tables, description, steps), _folds(tables))
 

@@ -17,7 +17,8 @@ def imported_folds(scenario: Scenario) -> np.ndarray | None:
         if any(fold is not None for fold in scenario.folds):
             log.warning("the imported folds are not used, since %d instances have none, or several.", unclear)
         return None
-    names, numbers = np.unique(scenario.folds, return_inverse=True)
+    names = sorted(set(scenario.folds), key=lambda name: (len(name) if name.isdecimal() else np.inf, name))
+    numbers = np.array(list(map(names.index, scenario.folds)))
     if len(set(zip(scenario.groups, numbers, strict=True))) > scenario.group_count:
         log.warning("the imported folds put related instances on both sides, which can flatter a model.")
     return numbers if len(names) > 1 else None
@@ -26,7 +27,8 @@ def imported_folds(scenario: Scenario) -> np.ndarray | None:
 def stratified_folds(scenario: Scenario, classes: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Deals out whole groups, the largest first. Each goes to the fold that has fewest instances of its classes."""
     groups = defaultdict(list)
-    for row in np.argsort(scenario.digests).tolist():
+    # The digest of an instance without a file depends on its set's name, and the folds must not.
+    for row in np.argsort(np.where(scenario.has_content, scenario.digests, scenario.names), kind="stable").tolist():
         groups[scenario.groups[row]].append(row)
     members = list(groups.values())
     shuffled = [members[index] for index in np.random.default_rng(seed).permutation(len(members))]

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tspsel.formats.feature_tables import Features
+from tspsel.formats.feature_tables import Features, fingerprint
 from tspsel.models import Model
 from tspsel.problems import UNKNOWN_KIND
 from tspsel.scenario.limits import PENALTY
@@ -27,6 +27,8 @@ class Scenario:
     """What identifies each instance's content, and so its cached model inputs."""
     sets: np.ndarray
     """A tuple of the sets that hold each instance, among those that were asked for."""
+    has_content: np.ndarray
+    """False for an instance that was imported by its name alone."""
     kinds: np.ndarray
     sizes: np.ndarray
     groups: np.ndarray
@@ -110,6 +112,13 @@ class Scenario:
         """The seconds that each instance's imported features took, and whether computing them solved it."""
         given = [each or Features({}) for each in self.features]
         return np.array([each.seconds for each in given], float), np.array([each.presolved for each in given], bool)
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """They come from the names, and the imported features or else the costs."""
+        costs = self.costs.tolist() if self.runs.unit and self else [[np.inf]] * len(self)
+        rows = zip(self.names, self.features, costs, strict=True)
+        return [fingerprint(name, features.values.values() if features else own) for name, features, own in rows]
 
     def in_sets(self, names: Collection[str]) -> np.ndarray:
         return np.array([not set(sets).isdisjoint(names) for sets in self.sets], bool)

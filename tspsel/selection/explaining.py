@@ -35,7 +35,8 @@ def remember_training(
     model: Model, weights: Arrays, examples: Sequence[Arrays], scenario: Scenario, explains: bool
 ) -> Arrays:
     """What a model file keeps, to explain picks and to recognise the instances that it learned from."""
-    kept = {"digests": scenario.digests.astype(f"S{DIGEST_LENGTH}")}
+    digests = [*scenario.digests, *([] if model.takes_instances else scenario.fingerprints)]
+    kept = {"digests": np.array(digests, f"S{DIGEST_LENGTH}")}
     if not explains:
         return kept
     rows = sampled_rows(len(scenario), _MOST_REMEMBERED)

@@ -101,8 +101,8 @@ class ModelResolver:
         if not (problem or features or self._is_named):
             raise TspselError(f"name an instance's file, or give its imported features with {option('features')}.")
         reason = (refusals[0] if refusals else "there is no model").rstrip(".")
-        otherwise = f", or use {command('solve', solver=...)}" if problem and not features else ""
-        raise (TspselError if self._is_named else NoModelError)(f"{reason}. Train one that can{otherwise}.")
+        advice = f" Train one that can, or use {command('solve', solver=...)}." if problem and not features else ""
+        raise (TspselError if self._is_named else NoModelError)(f"{reason}.{advice}")
 
 
 def check_task(trained: TrainedModel, task: Task) -> None:
@@ -173,11 +173,11 @@ def plugin_of(trained: TrainedModel) -> Model:
 def _check_features(trained: TrainedModel, features: Features | None) -> None:
     """A value may be missing, but a whole column that is absent is more likely the wrong table."""
     if trained.card.features and not features:
-        raise TspselError(f"it needs the instance's imported features, which {option('features')} gives")
+        raise TspselError(f"it needs the instance's imported features, which {command('select', features=...)} takes")
     if absent := [name for name in trained.card.features if features and name not in features.values]:
         more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
         raise TspselError(
-            f"it needs the features {', '.join(absent[:5])}{more}. A value that is not known may be blank"
+            f"it needs the features {', '.join(absent[:5])}{more}. Letter case counts, and values may be blank"
         )
 
 

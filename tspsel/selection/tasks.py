@@ -6,7 +6,6 @@ from typing import ClassVar
 from tspsel.arguments import Names, comma_list
 from tspsel.errors import TspselError, unknown
 from tspsel.models import Model
-from tspsel.problems import UNKNOWN_KIND
 from tspsel.scenario import Scenario
 from tspsel.selection import targets
 from tspsel.selection.model_files import ModelCard
@@ -30,7 +29,7 @@ class Task:
         return [model.for_task(self.name) for model in Model.alternatives(_one(spec))]
 
     def default_for(self, scenario: Scenario) -> Model:
-        has_no_files = bool(scenario) and (scenario.kinds == UNKNOWN_KIND).all()
+        has_no_files = bool(scenario) and not scenario.has_content.any()
         return self.model("tabular" if has_no_files else None)
 
     def models(self, specs: Names) -> list[Model]:

@@ -5,6 +5,7 @@ import os
 import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import groupby
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -49,14 +50,12 @@ def words_of(name: str, arguments: Mapping[str, Any]) -> list[str]:
 
 
 def commands(workspace: Path) -> list[str]:
-    """Lines for a shell, oldest first. A command that was only repeated, with nothing removed since, appears once."""
-    lines, since_removal = list[str](), set[str]()
+    """Lines for a shell, oldest first. A command that was repeated straight away appears once."""
+    lines = []
     for entry in path.read_bytes().splitlines() if (path := workspace / _FILE_NAME).exists() else ():
         with suppress(ValueError, TypeError):  # The first mark is no command, and a crash may cut a line short.
-            if (line := printable(shlex.join(json.loads(entry)))) not in since_removal:
-                lines.append(line)
-            since_removal = set() if line.startswith("tspsel remove") else since_removal | {line}
-    return lines
+            lines.append(printable(shlex.join(json.loads(entry))))
+    return [line for line, _ in groupby(lines)]
 
 
 def _texts(key: str, value: Any) -> list[str]:

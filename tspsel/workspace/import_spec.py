@@ -12,7 +12,7 @@ from tspsel.errors import TspselError
 from tspsel.formats import Instance, ReadOptions
 from tspsel.formats.files import errors_in
 from tspsel.formats.reading import read_source
-from tspsel.formats.results import EXPORT_MARK
+from tspsel.formats.results import ASLIB_RUNS, EXPORT_MARK
 from tspsel.wording import option
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,6 @@ _EXPORTED = {
     "optima": "optima.csv",
     "features": "imported-features.csv",
 }
-_ASLIB_RUNS = "algorithm_runs.arff"
 
 
 @dataclass(frozen=True)
@@ -59,19 +58,19 @@ class ImportSpec:
         if not (files or instances or tables):
             raise TspselError(f"name the files or folders to import, or give a table, such as {option('runs')}.")
         if set_name is None:
-            folders = [path for path in files if len(files) == 1 or (path / _ASLIB_RUNS).is_file()]
+            folders = [path for path in files if len(files) == 1 or (path / ASLIB_RUNS).is_file()]
             set_name = folders[0].resolve().name if folders and folders[0].is_dir() else "imported"
         return cls(set_name, files, instances, tables, reading=reading, **rest)._with_folders()._checked()
 
     def _with_folders(self) -> Self:
         """An ASlib scenario, and a folder that `export` wrote, bring their own tables."""
-        own = [path for path in self.paths if any((path / mark).is_file() for mark in (EXPORT_MARK, _ASLIB_RUNS))]
+        own = [path for path in self.paths if any((path / mark).is_file() for mark in (EXPORT_MARK, ASLIB_RUNS))]
         if not own:
-            if inner := next((runs for path in self.paths for runs in path.glob(f"*/{_ASLIB_RUNS}")), None):
+            if inner := next((runs for path in self.paths for runs in path.glob(f"*/{ASLIB_RUNS}")), None):
                 raise TspselError(f"{inner.parent} is an ASlib scenario. Import each such folder by its own name.")
             return self
         others = [path for path in self.paths if path != own[0]]
-        if (own[0] / _ASLIB_RUNS).is_file() and len(own) == 1:
+        if (own[0] / ASLIB_RUNS).is_file() and len(own) == 1:
             return replace(self, paths=others, aslib=own[0])
         if others:
             raise TspselError(f"{own[0]} has tables of its own. Import it by itself.")

@@ -1,6 +1,5 @@
 """Brings a user's instances and results into a workspace, all or nothing."""
 
-import hashlib
 import logging
 import os
 from collections import Counter, defaultdict
@@ -11,11 +10,19 @@ from typing import Any, TypeVar
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
-from tspsel.formats.feature_tables import FeatureRow, Features, parse_features
+from tspsel.formats.feature_tables import FeatureRow, Features, fingerprint, parse_features
 from tspsel.formats.files import FormatError, errors_in, on_line
 from tspsel.formats.folders import Member, is_collection, members
 from tspsel.formats.names import NameIndex
-from tspsel.formats.results import Annotation, RunRow, parse_labels, parse_optima, parse_runs, read_results
+from tspsel.formats.results import (
+    RESULT_TITLES,
+    Annotation,
+    RunRow,
+    parse_labels,
+    parse_optima,
+    parse_runs,
+    read_results,
+)
 from tspsel.progress import progress
 from tspsel.running import Status
 from tspsel.solvers import Solver
@@ -65,7 +72,8 @@ class _Import:
             self._add_files()
         for given in spec.instances:
             self._add_instance(given)
-        self._replace_names([record for record in before if not record.has_content])
+        if (spec.paths or spec.instances) and (name_only := [record for record in before if not record.has_content]):
+            self._replace_names(name_only)
         for name, instance in self.workspace.names(spec.set_name).items():
             if name in names:
                 self.stored_names.add(instance, name)
@@ -75,10 +83,8 @@ class _Import:
         if spec.aslib:
             self._add_aslib(spec.aslib)
         self._add_tables()
-        if self.name_only and has_files:
-            log.warning(
-                "%d instances have no file, so only the model tabular can learn from them.", len(self.name_only)
-            )
+        if self.name_only:
+            self._warn_of_name_only(bool(has_files))
         self.result.added += len(self.name_only)
         return self.result
 
@@ -88,7 +94,7 @@ class _Import:
         scenario = read_aslib(folder, self.spec.steps)
         with errors_in(folder):
             self._add_runs(scenario.runs)
-            self._add_features(scenario.features)
+            self._add_features(scenario.features, replacing=True)
             self._add_facts(scenario.folds)
 
     def _add_tables(self) -> None:
@@ -103,11 +109,14 @@ class _Import:
                 self._add_facts(read_results(tables["labels"], parse_labels, "label"))
         if "features" in tables:
             solvers = [row[0] for row in self.workspace.outcomes(self.spec.set_name)]
-            results = [*solvers, *(column.rpartition("=")[2] for column in columns)]
+            results = [*RESULT_TITLES, *solvers, *(column.rpartition("=")[2] for column in columns)]
             # Features of instances that have no results are of no use, so a name that is new here is a mistake.
             self.adds_names &= self.spec.is_export or not self.workspace.names(self.spec.set_name)
             with errors_in(_title(tables, "features")):
                 rows, facts = read_results(tables["features"], lambda text: parse_features(text, results))
+                if rows and repr(tables["features"]) == repr(tables.get("runs")):
+                    names = ", ".join(rows[0].features.values)
+                    log.warning("check that none of these features is a result, such as a solver's time: %s.", names)
                 self._add_features(rows)
                 self._add_facts(facts)
         if "optima" in tables:
@@ -117,10 +126,32 @@ class _Import:
                 self._add_facts(read_results(tables["optima"], parse_optima, "optimum"), lenient=True)
 
     def _replace_names(self, name_only: list[InstanceRecord]) -> None:
-        """An instance that was imported by its name alone keeps its results when its file comes."""
+        """An instance that was imported by its name alone keeps its name and its results when its file comes."""
+        matches = defaultdict(list)
         for record in name_only:
             if (instance := self.new_names.find(record.name)) is not None:
-                self.workspace.replace_name(record, instance, self.spec.set_name, record.name)
+                matches[instance].append(record)
+        for instance, records in matches.items():
+            self.workspace.replace_names(self.spec.set_name, records, instance)
+        matched = sum(map(len, matches.values()))
+        log.warning("of the set's %d instances without a file, %d now have one.", len(name_only), matched)
+        if copies := matched - len(matches):
+            log.warning(
+                "%d of those are copies of others. Their runs count as repeats, and the rest is the first's.", copies
+            )
+
+    def _warn_of_name_only(self, has_files: bool) -> None:
+        if has_files:
+            log.warning("%d instances have no file, so only tabular can learn from them.", len(self.name_only))
+            return
+        stems = {Path(name).stem for name in self.name_only}
+        for record, other in self.workspace.members():
+            if record.has_content and Path(record.name).stem in stems:
+                log.warning(
+                    f"these instances were added without files, although the set {other} has a file {record.name}. "
+                    f"If the table is for that set, remove this one, and import it with {option('set', other)}."
+                )
+                return
 
     def _instance_named(self, name: str) -> int | None:
         instance = self.name_only.get(name) or self.new_names.find(name) or self.stored_names.find(name)
@@ -130,19 +161,22 @@ class _Import:
             instance = self.name_only[name] = self.workspace.add_name(self.spec.set_name, name)
         return instance
 
-    def _add_features(self, rows: list[FeatureRow]) -> None:
+    def _add_features(self, rows: list[FeatureRow], *, replacing: bool = False) -> None:
         """Further columns join those that an instance has, and a column that comes again replaces the old one."""
         set_name, changed = self.spec.set_name, 0
         stored = self.workspace.features(set_name)
         for instance, (_, name, new) in self._matched(rows):
             old = stored.get(instance, Features({}))
             changed += any(old.values.get(title, value) != value for title, value in new.values.items())
-            seconds = max(old.seconds, new.seconds) if old.values.keys() & new.values else old.seconds + new.seconds
-            merged = Features(old.values | new.values, seconds, old.presolved or new.presolved)
+            merged = new
+            if not replacing and old.values.keys() - new.values.keys():
+                is_further = old.values.keys().isdisjoint(new.values)
+                seconds = old.seconds + new.seconds if is_further else max(old.seconds, new.seconds)
+                merged = Features(old.values | new.values, seconds, old.presolved or new.presolved)
             self.result.features += merged != old
             self.workspace.set_features(set_name, instance, merged)
-            if name in self.name_only:  # The same table may be imported into two sets, which must not test each other.
-                self.workspace.add_to_group(instance, hashlib.sha256(repr((name, new.values)).encode()).hexdigest())
+            # The same table may be imported into two sets, which must not test each other.
+            self.workspace.add_to_group(instance, fingerprint(name, merged.values.values()))
         if changed:
             log.warning("the features of %d instances have changed, and the new values replace the old.", changed)
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from tspsel.errors import TspselError
 from tspsel.models import Model
-from tspsel.problems import UNKNOWN_KIND
 from tspsel.scenario import Scenario
 from tspsel.wording import command, option
 from tspsel.workspace.encoding import build_inputs
@@ -24,13 +23,17 @@ def prepare_inputs(workspace: Workspace, scenario: Scenario, model: Model, jobs:
         taken = scenario.has_features
         if not taken.all():
             log.warning("%s leaves out %d instances that have no imported features.", model.name, (~taken).sum())
+        names = scenario.feature_names
+        if lacking := [features for features in scenario.features[taken] if len(features.values) < len(names)]:
+            example = next(name for name in names if name not in lacking[0].values)
+            log.warning("%d instances lack some features, such as %s. These count as missing.", len(lacking), example)
     elif model.takes_features and model.takes_instances:
         raise TspselError(f"{model.spec} needs imported features. Add them with {command('import', features=...)}.")
     elif model.takes_features:
         log.warning("there are no imported features, so %s gives the same answer for every instance.", model.name)
     if not model.takes_instances:
         return taken
-    if (name_only := scenario.kinds == UNKNOWN_KIND).any():
+    if (name_only := ~scenario.has_content).any():
         if name_only.all():
             advice = f"Import them into the same set, or use {option('model', 'tabular')}."
             raise TspselError(f"{model.name} needs the instances' files. {advice}")

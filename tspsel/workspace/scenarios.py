@@ -71,6 +71,7 @@ class _Loader:
             "names": np.array([record.name for record in records], object),
             "digests": np.array([record.digest for record in records], object),
             "sets": np.fromiter((self.sets[record.id] for record in records), object),
+            "has_content": np.array([record.has_content for record in records], bool),
             "kinds": np.array([record.kind for record in records], object),
             "sizes": np.array([record.size for record in records], np.int64),
             "groups": np.array([record.group or record.digest for record in records], object),

@@ -132,15 +132,16 @@ class Workspace:
         execute("INSERT INTO members VALUES (?, ?, ?)", [set_name, name, key])
         return key
 
-    def replace_name(self, name_only: InstanceRecord, instance: int, set_name: str, name: str) -> None:
-        """Hands all that is known of an instance without a file to the one that its file gave, and names that one."""
+    def replace_names(self, set_name: str, name_only: list[InstanceRecord], instance: int) -> None:
+        """Hands the names, and all that is known, of instances without a file to the one that their file gave."""
         execute = self._database.execute
-        for table in ("runs", "annotations", "kinship"):
-            execute(f"UPDATE OR IGNORE {table} SET instance = ? WHERE instance = ?", [instance, name_only.id])
-        execute("UPDATE instances SET optimum = coalesce(optimum, ?) WHERE id = ?", [name_only.optimum, instance])
-        execute("DELETE FROM instances WHERE id = ?", [name_only.id])
-        execute("UPDATE OR IGNORE members SET name = ? WHERE set_name = ? AND instance = ?", [name, set_name, instance])
-        self.add_to_group(instance, name_only.digest)  # Models that learned from it know it by that digest.
+        execute("DELETE FROM members WHERE set_name = ? AND instance = ?", [set_name, instance])
+        for record in sorted(name_only, key=lambda record: record.name):
+            for table in ("members", "runs", "annotations", "kinship"):
+                execute(f"UPDATE OR IGNORE {table} SET instance = ? WHERE instance = ?", [instance, record.id])
+            execute("UPDATE instances SET optimum = coalesce(optimum, ?) WHERE id = ?", [record.optimum, instance])
+            execute("DELETE FROM instances WHERE id = ?", [record.id])
+            self.add_to_group(instance, record.digest)  # Models that learned from it know it by that digest.
 
     def sets(self) -> dict[str, int]:
         """The number of instances in each set."""
