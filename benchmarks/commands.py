@@ -67,7 +67,7 @@ def own_features():
         "select --features, one row": "select --features one.csv",
         "select --features, 100 rows": "select --features hundred.csv",
     }
-    columns, counts, rng = [], (200, 2000, 20_000), np.random.default_rng(0)
+    columns, counts, rng = [], (100, 1000, 10_000), np.random.default_rng(0)
     for count in counts:
         features = pd.DataFrame(rng.normal(size=(count, 50))).add_prefix("x").rename_axis("instance")
         times = np.exp(4 + 2 * features.iloc[:, :8] + rng.normal(size=(count, 8))).set_axis(list("abcdefgh"), axis=1)

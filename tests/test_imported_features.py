@@ -138,7 +138,8 @@ def test_select_answers_for_a_row_and_explains(trained):
         selection = tspsel.select(features=features, workspace=trained, explain=True)
         assert selection.solver == max(selection.plan[0].shares, key=selection.plan[0].shares.get) == "d"
     assert selection.explanation.features[0].items() >= {"feature": "kind", "value": 1000, "median": 100}.items()
-    assert all(int(each["instance"][1:]) % 5 == 3 and each["winner"] == "d" for each in selection.explanation.similar)
+    similar = [(int(each["instance"][1:]) % 5, each["winner"]) for each in selection.explanation.similar]
+    assert similar[0] == (3, "d") and all("abcde"[kind] == winner for kind, winner in similar)
     with pytest.raises(TspselError, match="it needs the features noise"):
         tspsel.select(features={"kind": 1}, workspace=trained)
     assert tspsel.select(random_problem(30), workspace=trained).model == "shipped-select"

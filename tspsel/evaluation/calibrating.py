@@ -12,6 +12,7 @@ from tspsel.selection.calibration import Calibration
 from tspsel.selection.targets import Durations, Optima, RunTargets, SolverCosts, TargetEncoder
 
 _WEIGHTS = np.linspace(0, 1, 21)
+_SHARPNESSES = np.array([1, 1.5, 2, 3, 4, 6])
 _TAIL = 0.2
 """The share of a solver's costs, from the top, that is evened out."""
 _CLEAR = 2.0
@@ -55,7 +56,8 @@ def _(encoder: SolverCosts, whole: Calibration, scenario: Scenario, fitted: Fitt
     calibration = replace(calibration, cost_factors=_cost_factors(calibration, encoder, held, predictions).tolist())
     calibration = _with_value_weights(calibration, encoder, held, predictions)
     picks = calibration.apply(encoder, predictions, held.sizes).values.argmin(axis=1)
-    return replace(calibration, own_picks=_picks_pay(scenario, held, picks))
+    sharpness = 1.0 if predictions.neighbours is None else _best_sharpness(predictions.classes, held.winners)
+    return replace(calibration, own_picks=_picks_pay(scenario, held, picks), sharpness=sharpness)
 
 
 @fit_calibration.register
@@ -92,6 +94,14 @@ def _cost_factors(calibration: Calibration, encoder: SolverCosts, held: Scenario
     measured, baseline = encoder.measured(held), calibration.baseline(held.sizes).values
     totals = np.minimum(bins @ measured, bins @ _with_pooled_tails(measured, baseline))
     return (totals / totals.sum(axis=0)) / (bins @ baseline / (bins @ baseline).sum(axis=0))
+
+
+def _best_sharpness(probabilities: np.ndarray, winners: np.ndarray) -> float:
+    """The power of the probabilities that has the least log loss, on the instances where the solvers differ."""
+    rows = np.ptp(winners, axis=1) > 0
+    powers = (probabilities[rows] + 1e-3) ** _SHARPNESSES[:, None, None]
+    losses = -(winners[rows] * np.log(powers / powers.sum(axis=2, keepdims=True))).sum(axis=(1, 2))
+    return float(_SHARPNESSES[losses.argmin()])
 
 
 def _with_pooled_tails(measured: np.ndarray, baseline: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Forests that are fitted by scikit-learn and stored as plain arrays, so that prediction needs only NumPy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,24 +74,20 @@ def predict(forest: Arrays, features: np.ndarray, sizes: np.ndarray) -> Outputs:
 
 
 def leaf_members(forest: Arrays, features: np.ndarray, rows: np.ndarray) -> Arrays:
-    """What `neighbours` needs besides the forest: the `rows` that reach each node, sorted by node."""
+    """The training `rows` that reach each node, sorted by node."""
     leaves = _leaves(forest, features)
     ends = np.cumsum(np.bincount(leaves.ravel(), minlength=len(forest["children"])))
     members = rows[np.argsort(leaves, axis=None) // leaves.shape[1]]
     return {"members": members.astype(np.int32), "member_starts": np.append(0, ends).astype(np.int32)}
 
 
-def neighbours(forest: Arrays, features: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The training rows that share most leaves with each example, and their weights in the forest's prediction."""
+def member_weights(forest: Arrays, features: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """For each example, the weight of each of `count` training rows in the forest's prediction."""
     members, starts = forest["members"], forest["member_starts"]
-    rows, weights = np.zeros((len(features), most), np.intp), np.zeros((len(features), most))
-    for example, leaves in enumerate(_leaves(forest, features)):
-        counts = starts[leaves + 1] - starts[leaves]
-        places = np.arange(counts.sum()) + (starts[leaves] - np.cumsum(counts) + counts).repeat(counts)
-        shares = np.bincount(members[places], (1 / counts).repeat(counts)) / len(leaves)
-        nearest = np.argsort(-shares, kind="stable")[:most]
-        rows[example, : len(nearest)], weights[example, : len(nearest)] = nearest, shares[nearest]
-    return rows, weights
+    for leaves in _leaves(forest, features):
+        sizes = starts[leaves + 1] - starts[leaves]
+        places = np.arange(sizes.sum()) + (starts[leaves] - np.cumsum(sizes) + sizes).repeat(sizes)
+        yield np.bincount(members[places], (1 / sizes).repeat(sizes), count) / len(leaves)
 
 
 def _leaves(forest: Arrays, features: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The model for features that the user brings. It needs no instance files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from tspsel.problems import Problem, Tsp
 
 _QUANTILES = np.linspace(0, 1, 101)
 _MISSING_RANK = -0.3
-_MOST_LEAVES = 2000
+_MOST_LEAVES = 1000
 _MOST_NEIGHBOURS = 300
 _PAIRWISE_SHARE = 0.8
 _LEAST_TRIED = 4
@@ -62,6 +62,7 @@ class Tabular(FeatureModel):
         from sklearn.ensemble import ExtraTreesRegressor
 
         learned = np.flatnonzero(~(training.validation & training.holds_back))
+        known = np.hstack([part for part in (targets.classes, targets.values, targets.cut_off) if part is not None])
         inputs, targets, training = training.learnable(inputs, targets)
         table, sizes = forests.tabulate(inputs)
         quantiles = np.array([_quantiles(column) for column in table.T]).reshape(-1, len(_QUANTILES))
@@ -73,13 +74,20 @@ class Tabular(FeatureModel):
         estimator = ExtraTreesRegressor(trees - len(pairwise), random_state=training.seed % 2**32, **shape)
         rows = training.draw(np.arange(len(table)), targets, rng)
         forest = forests.fit(estimator.set_params(n_jobs=training.jobs), ranks, sizes, targets, rows, pairwise)
-        return forest | forests.leaf_members(forest, ranks, learned) | {"quantiles": quantiles}
+        del forest["means"]  # With many solvers, the leaves' members and their targets take far less room.
+        return forest | forests.leaf_members(forest, ranks, learned) | {"quantiles": quantiles, "targets": known}
 
     def predict(self, weights: Arrays, inputs: Sequence[Arrays]) -> Outputs:
-        table, sizes = forests.tabulate(inputs)
-        ranks = _ranks(weights["quantiles"], table)
-        neighbours, similarities = forests.neighbours(weights, ranks, _MOST_NEIGHBOURS)
-        return replace(forests.predict(weights, ranks, sizes), neighbours=neighbours, similarities=similarities)
+        ranks, known, rows = _ranks(weights["quantiles"], forests.tabulate(inputs)[0]), weights["targets"], []
+        for shares in forests.member_weights(weights, ranks, len(known)):
+            nearest = np.argsort(-shares, kind="stable")[:_MOST_NEIGHBOURS]
+            padding = 0, _MOST_NEIGHBOURS - len(nearest)
+            rows.append((shares @ known, np.pad(nearest, padding), np.pad(shares[nearest], padding)))
+        means, neighbours, similarities = map(np.array, zip(*rows, strict=True))
+        classes, values, censored = np.split(means, np.cumsum([weights["classes"], weights["trend"].shape[1]]), axis=1)
+        return Outputs(
+            classes, values, censored if censored.size else None, neighbours=neighbours, similarities=similarities
+        )
 
 
 def _pairwise_trees(

@@ -31,13 +31,15 @@ A solver that starts late may have no tour at all on an unusual instance. That i
 _LEAST_RESCUES = 0.15
 _BESIDE_WINNERS, _BESIDE_NEIGHBOURS = 1 / 3, 0.003
 """The weight that all training instances keep in a schedule, beside those that the model finds similar."""
-_MOST_RUNS, _MOST_RUNS_WITH_MODEL = 400_000, 40_000
+_MOST_RUNS, _MOST_RUNS_WITH_MODEL = 400_000, 6000
 """A schedule is made from a sample of so many runs. One that needs no model is made only once, and can afford more."""
 
 
 class Neighbours(NamedTuple):
     rows: np.ndarray
     similarities: np.ndarray
+    sharpness: float = 1.0
+    """The power to which the probabilities of their winners are raised."""
 
 
 @dataclass(frozen=True)
@@ -211,7 +213,8 @@ def _weighted_runs(
         if neighbours is None:
             similar = usual * (winners @ (probabilities / np.maximum(usual @ winners, 1e-12)))
         else:
-            similar = np.bincount(*neighbours, minlength=len(times)) * np.isfinite(own["run_sizes"])
+            similar = np.bincount(neighbours.rows, neighbours.similarities, len(times)) * np.isfinite(own["run_sizes"])
+            similar *= winners @ (similar @ winners) ** (neighbours.sharpness - 1)
         kept = _BESIDE_WINNERS if neighbours is None else _BESIDE_NEIGHBOURS
         weights = kept * usual + (1 - kept) * similar / (similar.sum() or 1.0)
     limited = usual * (limits > 0)

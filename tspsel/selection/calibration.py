@@ -36,6 +36,8 @@ class Calibration:
     """Whether the model may pick a solver other than the single best."""
     own_plans: bool = True
     """Whether plans use the model's probabilities."""
+    sharpness: float = 1.0
+    """A forest's neighbours may be more mixed than the outcome is uncertain. Plans then favour the likelier winners."""
 
     @classmethod
     def of(cls, card: ModelCard) -> "Calibration":
@@ -102,7 +104,9 @@ class Calibration:
             return Evidence(kind, size, outputs.values[0], None)
         out_of_distribution = outputs.strange is not None and bool(outputs.strange[0])
         rows, similarities = outputs.neighbours, outputs.similarities
-        neighbours = None if rows is None or similarities is None else Neighbours(rows[0], similarities[0])
+        neighbours = (
+            None if rows is None or similarities is None else Neighbours(rows[0], similarities[0], self.sharpness)
+        )
         return Evidence(kind, size, outputs.values[0], outputs.classes[0], out_of_distribution, neighbours)
 
 
