@@ -28,7 +28,7 @@ SECTIONS = {
     "All plugins": "plugins.Plugin:unavailable,require,spec,load,alternatives testing.check_solver testing.check_model "
     "testing.check_generator",
     "Solver plugins": "solvers.Solver:solve,schedule,version,anytime,"
-    "exact,reports_effort,reads_in_place,wants_guess,unsupported,warm_up solvers.Search solvers.Guess",
+    "exact,reports_effort,licence_limit,reads_in_place,wants_guess,unsupported,warm_up solvers.Search solvers.Guess",
     "Model plugins": "models.Model models.Outputs models.Training models.contract.Checkpoint "
     "models.NeuralModel:network,threaded,rate,decay,batch,embed models.network.Network graphs.knn.knn_graph",
     "Generator plugins": "generators.Sampler:default_sizes,draw generators.Generator generators.Order generators.Sizes "

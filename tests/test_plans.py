@@ -227,7 +227,7 @@ def test_evaluate_gives_an_out_of_distribution_size_the_safe_plan_of_select(stud
 
 def test_it_says_when_it_falls_back_to_a_safe_plan(tmp_path):
     points = random_problem(300).data
-    assert not tspsel.select(points, workspace=tmp_path).notes
+    assert not tspsel.select(points, workspace=tmp_path, solvers="eax,clk").notes
     for problem in (tspsel.Tsp(points, "MAN_2D"), random_problem(300_000), awkward_shops()["three jobs"]):
         assert "safe" in tspsel.select(problem, workspace=tmp_path).notes[-1]
 

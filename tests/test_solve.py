@@ -5,12 +5,14 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import ROOT, random_problem
+from conftest import ROOT, needs_lkh, random_problem
 
 import tspsel
+from tspsel import TspselError
 from tspsel.formats.tsplib import format_tsplib
 from tspsel.problems import Tsp
 from tspsel.problems.paths import Route
+from tspsel.running.plans import Phase
 
 STOPS = ROOT / "examples" / "stops.csv"
 
@@ -135,3 +137,19 @@ def test_only_what_is_used_is_imported(command, unused):
         check=True,
     )
     assert {line.split()[-1] for line in imports.stderr.splitlines()}.isdisjoint(unused.split())
+
+
+@needs_lkh
+def test_solvers_narrow_a_plan_and_lkh_states_its_licence(cli):
+    file = ROOT / "examples/instance.tsp"
+    assert tspsel.select(file).notes == (
+        "LKH is for non-commercial use only. To leave it out, give solvers='clk,eax'.",
+    )
+    narrowed = tspsel.select(file, solvers=["EAX", "clk"])
+    assert (set(narrowed.scores), narrowed.notes) == ({"eax", "clk"}, ())
+    assert cli.json("solve", file, "--solvers", "clk", "--target", 1e18)["plan"] == [
+        {"shares": {"clk": 1}, "seconds": None}
+    ]
+    assert tspsel.select(ROOT / "examples/shop.txt", solvers="cpsat").plan == (Phase({"cpsat": 1.0}),)
+    with pytest.raises(TspselError, match="shipped-select knows only clk, eax, lkh"):
+        tspsel.select(file, solvers="ortools")

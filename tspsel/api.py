@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from tspsel.arguments import PathLike, workspace_folder
+from tspsel.arguments import Names, PathLike, comma_list, workspace_folder
 from tspsel.errors import unknown
 from tspsel.formats import Instance, ReadOptions
 from tspsel.formats.instance import Columns
@@ -52,6 +52,7 @@ def select(
     model: PathLike | None = None,
     workspace: PathLike | None = None,
     time_limit: float | None = None,
+    solvers: Names = None,
     explain: bool = False,
     **read_options: Any,
 ) -> selecting.Selection:
@@ -63,11 +64,13 @@ def select(
         model: A trained model's name or path. By default, the workspace's latest, or else the shipped one.
         workspace: A study, or its folder.
         time_limit: Aim at the shortest tour after this many seconds instead.
+        solvers: Pick and plan with only these of the model's solvers.
         explain: Whether to find the features, or the most similar training instances, behind the pick.
         read_options: The options of `read`.
     """
     resolver = ModelResolver(SELECT, workspace_folder(workspace), model)
-    return selecting.select(resolver, _subject(source, features, read_options), time_limit, explain=explain)
+    subject = _subject(source, features, read_options)
+    return selecting.select(resolver, subject, time_limit, solvers=comma_list(solvers), explain=explain)
 
 
 def predict(
@@ -104,6 +107,7 @@ def solve(
     source: InstanceSource,
     solver: str | None = None,
     *,
+    solvers: Names = None,
     time_limit: float | None = None,
     target: float | None = None,
     seed: int = 0,
@@ -119,6 +123,7 @@ def solve(
     Args:
         source: An instance, or anything that `read` takes.
         solver: A solver with its parameters. By default, it runs the plan of the shipped selector.
+        solvers: Plan with only these of the selector's solvers.
         time_limit: Stop after this many seconds.
         target: Stop at this cost or below.
         seed: The seed of the search.
@@ -134,6 +139,6 @@ def solve(
     """
     asked_at = time.time()
     config = solving.SolveConfig(
-        solver, model, workspace_folder(workspace), time_limit, target, seed, jobs, start, open
+        solver, model, workspace_folder(workspace), time_limit, target, seed, jobs, start, open, comma_list(solvers)
     )
     return solving.solve(read(source, **read_options), config, asked_at)

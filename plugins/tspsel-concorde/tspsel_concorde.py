@@ -26,6 +26,7 @@ class Concorde(Solver):
     """The exact branch-and-cut solver for symmetric problems. For academic use only."""
 
     exact: ClassVar[bool] = True
+    licence_limit: ClassVar[str] = "Concorde is for academic use only"
 
     @classmethod
     def unavailable(cls) -> str | None:

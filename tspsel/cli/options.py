@@ -28,6 +28,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 TrainedModel = Annotated[
     str | None, Option(metavar="NAME|PATH", help="[default: the workspace's latest, or the shipped one]")
 ]
+PlanSolvers = Annotated[list[str] | None, Option(metavar="A,B", help="Plan with only these solvers.")]
 _READ_OPTIONS = {
     "xy": (str, Option(metavar="X,Y[,Z]", help="A table's coordinate columns.")),
     "latlon": (str, Option(metavar="LAT,LON", help="A table's latitude and longitude columns.")),

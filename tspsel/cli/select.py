@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tspsel.arguments import comma_list
 from tspsel.cli import options
 from tspsel.cli.output import answer, for_each_subject, note_all
 from tspsel.wording import figure
@@ -26,6 +27,7 @@ _MEANINGS = {
 def run(
     files: options.FilesUnlessFeatures = None,
     model: options.TrainedModel = None,
+    solvers: options.PlanSolvers = None,
     features: options.Features = None,
     time_limit: Annotated[
         float | None,
@@ -44,7 +46,7 @@ def run(
     from tspsel.selection.selecting import select
 
     def show(resolver: "ModelResolver", subject: "Subject") -> None:
-        selection = select(resolver, subject, time_limit, explain=explain)
+        selection = select(resolver, subject, time_limit, solvers=comma_list(solvers), explain=explain)
         note_all(selection.notes)
         answer(as_json, asdict(selection), f"{subject.name}: {_text(selection)}")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tspsel.arguments import workspace_folder
+from tspsel.arguments import comma_list, workspace_folder
 from tspsel.cli import options
 from tspsel.cli.output import answer, note_all
 from tspsel.wording import figure
@@ -25,6 +25,7 @@ def run(
         str | None,
         typer.Option(metavar="NAME", help="See `tspsel list solvers`.  [default: the selected plan]"),
     ] = None,
+    solvers: options.PlanSolvers = None,
     model: Annotated[
         str | None,
         typer.Option(metavar="NAME|PATH", help="Run this selector's plan, or guide --solver by this cost model."),
@@ -60,7 +61,18 @@ def run(
     from tspsel.solving.solution import Interrupted
     from tspsel.solving.solving import SolveConfig, solve
 
-    config = SolveConfig(solver, model, workspace_folder(workspace), time_limit, target, seed, jobs, start, open_path)
+    config = SolveConfig(
+        solver,
+        model,
+        workspace_folder(workspace),
+        time_limit,
+        target,
+        seed,
+        jobs,
+        start,
+        open_path,
+        comma_list(solvers),
+    )
     if out and out.suffix.lower() in PLOT_SUFFIXES and not plot:
         out, plot = None, out
     instance = read_instance(file, ReadOptions.of(**read_options))

@@ -1,5 +1,6 @@
 """Asks a trained model which solver to run, and how to hedge that choice."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -9,7 +10,7 @@ from tspsel.arguments import check_positive
 from tspsel.errors import TspselError
 from tspsel.portfolio.planner import PlanEstimates, Planner
 from tspsel.problems import UNKNOWN_KIND, Problem
-from tspsel.running.plans import Phase, Plan, solvers_of
+from tspsel.running.plans import Phase, Plan, restricted, solvers_of
 from tspsel.scenario.limits import default_limit
 from tspsel.selection.deciding import Decision, Evidence, decide
 from tspsel.selection.explaining import Explanation, explain_pick
@@ -59,10 +60,14 @@ def select(
     subject: Subject,
     time_limit: float | None = None,
     *,
+    solvers: Sequence[str] = (),
     to_run: bool = False,
     explain: bool = False,
 ) -> Selection:
-    """With `to_run`, the plan has only installed solvers, and a model that knows nothing of limits is still used."""
+    """With `to_run`, the plan has only installed solvers, and a model that knows nothing of limits is still used.
+
+    If `solvers` are given, the pick and the plan have only those.
+    """
     check_positive(time_limit=time_limit)
     problem = subject.problem
     try:
@@ -71,9 +76,12 @@ def select(
         if subject.features or not problem or problem.kind not in _FIXED_PLANS:
             raise
         (plan, why), limit = _FIXED_PLANS[problem.kind], time_limit or default_limit(problem.size)
+        plan = restricted(plan, wanted := _among(solvers, solvers_of(plan), "the plan for job shops"))
+        why = why if len(wanted) > 1 else f"{wanted[0]} is the only solver at hand."
         note = f"no selector has learned from {problem.plural}, so this is a safe plan."
         return Selection(subject.name, None, solvers_of(plan)[0], {}, "seconds", (note,), plan, why, limit)
-    name, solvers, usable = answer.model.name, answer.encoder.solvers, _usable(answer, problem, to_run)
+    name, wanted = answer.model.name, _among(solvers, answer.encoder.solvers, answer.model.name)
+    solvers, usable = answer.encoder.solvers, _usable(answer, wanted, problem, to_run)
     evidence = answer.calibration.evidence(answer.kind, answer.size, answer.outputs)
     decision = decide(Planner(solvers, answer.model.planner), evidence, time_limit, usable, answer.slowness)
     if time_limit and not decision.time_limit and not to_run:
@@ -85,30 +93,51 @@ def select(
     notes, unit = answer.notes, "excess" if decision.time_limit else answer.encoder.unit
     if decision.safe:
         notes += ("the plan is therefore a safe one.",)
-    if absent := [solver for solver in solvers if solver not in scores]:
+    if absent := [solver for solver in wanted if solver not in scores]:
         notes += (f"these solvers are left out, as not installed or not for this instance: {', '.join(absent)}.",)
+    if to_run or answer.model.card.solver_versions:  # An imported table's solver may only share a name with ours.
+        notes = *_licence_notes(decision.plan, list(scores)), *notes
     why = f"{decision.solver} is the only solver at hand." if len(scores) == 1 else _why(name, evidence, decision)
     limit = time_limit or _stopping_time(decision.estimates, answer)
     explanation = explain_pick(answer, decision.solver) if explain else None
     return Selection(subject.name, name, decision.solver, scores, unit, notes, decision.plan, why, limit, explanation)
 
 
-def _usable(answer: ModelAnswer, problem: Problem | None, to_run: bool) -> np.ndarray:
+def _among(specs: Sequence[str], known: list[str], owner: str) -> list[str]:
+    """The known solvers that the user named, or all of them if the user named none."""
+    try:
+        named = {Solver.spelling_among(spec, known) for spec in specs}
+    except TspselError:
+        raise TspselError(f"{owner} knows only {', '.join(known)}. Give {option('solvers')} some of those.") from None
+    return [solver for solver in known if solver in named or not named]
+
+
+def _licence_notes(plan: Plan, usable: list[str]) -> Iterator[str]:
+    for spec in solvers_of(plan):
+        if (solver := Solver.find(spec)) and solver.licence_limit:
+            others = ",".join(other for other in usable if other != spec)
+            yield f"{solver.licence_limit}." + (
+                f" To leave it out, give {option('solvers', others)}." if others else ""
+            )
+
+
+def _usable(answer: ModelAnswer, wanted: list[str], problem: Problem | None, to_run: bool) -> np.ndarray:
     """Marks the solvers that may be picked. Those of an imported table all may, since the user can run them somehow."""
     solvers = answer.encoder.solvers
+    is_wanted = np.isin(solvers, wanted)
     if not (problem and (to_run or answer.model.card.solver_versions)):
-        return np.ones(len(solvers), bool)
+        return is_wanted
     found = list(map(Solver.find, solvers))
-    usable = np.array([solver is not None and not solver.refusal(problem) for solver in found])
+    usable = is_wanted & [solver is not None and not solver.refusal(problem) for solver in found]
     if problem.shared_file:
         in_place = usable & [solver is not None and solver.reads_in_place for solver in found]
         usable = in_place if in_place.any() else usable
     if to_run and not usable.any():
         raise TspselError(
-            f"none of the solvers of {answer.model.name} ({', '.join(solvers)}) is installed and applies. "
+            f"none of the solvers of {answer.model.name} ({', '.join(wanted)}) is installed and applies. "
             f"Give {option('solver')}."
         )
-    return usable if usable.any() else ~usable
+    return usable if usable.any() else is_wanted
 
 
 def _stopping_time(estimates: PlanEstimates | None, answer: ModelAnswer) -> float:

@@ -60,6 +60,8 @@ class Solver(Plugin):
     """Whether the solver reads a large matrix without copying it. Plans for a large matrix use only such solvers."""
     reports_effort: ClassVar[bool] = False
     """Whether every run reports its effort. Labelling by effort then repeats stored runs that have none."""
+    licence_limit: ClassVar[str] = ""
+    """A limit on who may use the solver, such as "LKH is for non-commercial use only". A plan with it says so."""
 
     @property
     def wants_guess(self) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -39,6 +39,8 @@ _TOUR_START, _TOUR_END = b"TOUR_SECTION\n", b"\n-1\n"
 
 @dataclass(frozen=True)
 class LkhFamily(Solver):
+    licence_limit: ClassVar[str] = "LKH is for non-commercial use only"
+
     candidates: Literal["auto", "alpha", "popmusic", "delaunay", "quadrant"] = "auto"
     """How candidate edges are found. `auto` gets a first tour quickly, then alternates ways that suit the size."""
     restarts: bool = True

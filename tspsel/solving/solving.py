@@ -44,6 +44,7 @@ class SolveConfig:
     jobs: int = 1
     start: int | str | None = None
     open: bool = False
+    solvers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_positive(time_limit=self.time_limit)
@@ -51,6 +52,8 @@ class SolveConfig:
         check_whole("jobs", self.jobs, 1)
         if not isinstance(self.target, Real | None):
             raise TspselError(f"{option('target')} must be a number, not {self.target!r}.")
+        if self.solver and self.solvers:
+            raise TspselError(f"give {option('solver')} or {option('solvers')}, not both.")
         if self.solver and self.model and not Solver.load(self.solver).wants_guess:
             raise TspselError(f"give {option('solver')} or {option('model')}, not both, unless the solver is guided.")
 
@@ -107,7 +110,7 @@ def _jobs(
     limit, plan, notes = config.time_limit or default_limit(problem.size), Plan(), tuple[str, ...]()
     if not config.solver:
         resolver = ModelResolver(SELECT, config.workspace if config.model else None, config.model)
-        selection = select(resolver, Subject.of(instance), config.time_limit, to_run=True)
+        selection = select(resolver, Subject.of(instance), config.time_limit, solvers=config.solvers, to_run=True)
         limit, plan, notes = selection.time_limit if config.target is None else limit, selection.plan, selection.notes
     elif config.model:
         guide = ModelResolver(COST, config.workspace, config.model).model_for(problem)[0].path.resolve()
