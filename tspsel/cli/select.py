@@ -83,4 +83,4 @@ def _explanation(explanation: "Explanation", pick: str) -> Iterator[str]:
     if explanation.similar:
         yield "  The most similar training instances:"
     for each in explanation.similar:
-        yield f"    {each['instance']}, won by {each['winner']}"
+        yield f"    {each['instance']}, won by {each['winner'] or 'no one solver'}"

@@ -25,7 +25,8 @@ def plain_map(space: InstanceSpace) -> Figure:
 
 def map_by_winner(space: InstanceSpace, winners: np.ndarray, solvers: list[str]) -> Figure:
     columns = [column for column, _ in Counter(winners.tolist()).most_common()]
-    return _map(space, [(solvers[column], winners == column, style.dot_style(column)) for column in columns], "winner")
+    names, looks = [*solvers, "a tie, or none"], [*map(style.dot_style, range(len(solvers))), _GREY]
+    return _map(space, [(names[column], winners == column, looks[column]) for column in columns], "winner")
 
 
 def map_by_set(space: InstanceSpace) -> Figure:

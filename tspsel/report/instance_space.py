@@ -59,9 +59,11 @@ class InstanceSpace:
         """The most important features first, as percentages. It is empty unless two solvers or more have wins."""
         from sklearn.ensemble import ExtraTreesClassifier
 
-        if (winners := self.study.winners) is None or len(set(winners)) < 2:
+        if (winners := self.study.winners) is None or len(set(winners) - {-1}) < 2:
             return {}
-        forest = ExtraTreesClassifier(200, min_samples_leaf=2, random_state=0).fit(self._filled, winners)
+        forest = ExtraTreesClassifier(200, min_samples_leaf=2, random_state=0).fit(
+            self._filled[winners >= 0], winners[winners >= 0]
+        )
         shares, names = forest.feature_importances_, self.study.features.columns
         return {names[column]: 100 * shares[column] for column in np.argsort(-shares)[:_MOST_IMPORTANT].tolist()}
 
@@ -84,7 +86,7 @@ class InstanceSpace:
             "size": [record.known_size for record in study.described],
         }
         if study.shown and study.winners is not None:
-            columns["winner"] = [study.shown.solvers[column] for column in study.winners]
+            columns["winner"] = [[*study.shown.solvers, None][column] for column in study.winners]
         columns["component_1"], columns["component_2"] = self.places.T.tolist()
         rows = zip(*columns.values(), *study.features.to_numpy().T.tolist(), strict=True)
         write_table(path, [*columns, *study.features.columns], rows)

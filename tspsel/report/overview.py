@@ -58,7 +58,7 @@ class Overview:
     described_by: tuple[str, str] | None = None
     """The model and the kind of problem that the features are those of. None if they are the user's own."""
     winners: np.ndarray | None = None
-    """For each row of `features`, the position of its winner among the solvers."""
+    """For each row of `features`, the position of its winner among the solvers, or -1 in a tie."""
     samples: list[Sample] = field(default_factory=list)
 
 
@@ -79,7 +79,7 @@ def collect_overview(
     describer, taken = _describe(found, workspace, records, query.sets, config.jobs)
     found.samples = _samples(workspace, records, shown)
     if shown:
-        found.winners, found.curves = shown.winners.argmax(axis=1)[taken], _curves(shown.sample(_MOST_CURVES))
+        found.winners, found.curves = shown.sole_winners[taken], _curves(shown.sample(_MOST_CURVES))
         try:
             found.selectors = Selectors.of(workspace, shown, models or [describer], config, curve_points)
         except TspselError as error:

@@ -89,6 +89,11 @@ class Scenario:
         best &= excess == excess.min(axis=1, keepdims=True)
         return best / best.sum(axis=1, keepdims=True)
 
+    @property
+    def sole_winners(self) -> np.ndarray:
+        """(instances,): the position of the winning solver, or -1 in a tie, as when no solver finished."""
+        return np.where(self.winners.max(axis=1) == 1, self.winners.argmax(axis=1), -1)
+
     @cached_property
     def group_numbers(self) -> np.ndarray:
         """The groups, numbered from 0."""

@@ -26,7 +26,8 @@ class Explanation:
     the training instances' `median`, and its `effect`: how much more probable the model finds a win of the pick with
     this value than with the median."""
     similar: list[dict[str, Any]] = field(default_factory=list)
-    """The most similar training instances, nearest first. Each has its name as `instance`, and its `winner`."""
+    """The most similar training instances, nearest first. Each has its name as `instance`, and its `winner`,
+    which is None in a tie."""
     note: str | None = None
     """Why there is nothing to show, if there is not."""
 
@@ -52,7 +53,7 @@ def remember_training(
         embeddings = [model.embed(weights, [examples[row] for row in batch.tolist()]) for batch in batches]
         kept["embeddings"] = np.concatenate(embeddings).astype(np.float32)
     names = np.array([name.encode() for name in scenario.names[rows]])
-    return kept | {"names": names, "winners": scenario.winners[rows].argmax(axis=1).astype(np.int16)}
+    return kept | {"names": names, "winners": scenario.sole_winners[rows].astype(np.int16)}
 
 
 def explain_pick(answer: ModelAnswer, pick: str) -> Explanation:
@@ -106,6 +107,6 @@ def _similar_instances(answer: ModelAnswer, example: Arrays) -> list[dict[str, A
         offsets = kept["embeddings"] - answer.plugin.embed(answer.model.weights, [example])
         rows = np.argsort(np.square(offsets).sum(axis=1), kind="stable")
     return [
-        {"instance": kept["names"][row].decode(), "winner": answer.encoder.solvers[kept["winners"][row]]}
+        {"instance": kept["names"][row].decode(), "winner": [*answer.encoder.solvers, None][kept["winners"][row]]}
         for row in rows[:_MOST_SHOWN]
     ]
