@@ -19,7 +19,7 @@ from tspsel.selection.subjects import Subject
 from tspsel.solvers import Solver
 from tspsel.wording import command, option
 
-_FIXED_PLANS = {
+_FIXED_PLANS: dict[str, tuple[Plan, str]] = {
     "jssp": (
         (Phase({"tabu": 1.0}, 0.1), Phase({"tabu": 0.5, "cpsat": 0.5})),
         "tabu finds good schedules soonest, and cpsat may prove one optimal.",
