@@ -4,8 +4,9 @@ import numpy as np
 
 from tspsel.models import Arrays
 from tspsel.portfolio.candidates import MOST_SHARING, best_portfolio, candidate_plans, coarse_shares
-from tspsel.portfolio.planner import LIMITS_PER_CITY, Planner, size_kernel, typical_seconds
+from tspsel.portfolio.planner import LIMITS_PER_CITY, Planner, typical_seconds
 from tspsel.portfolio.simulation import PlanTable, simulate, simulate_excess
+from tspsel.portfolio.weighted_runs import size_kernel
 from tspsel.problems import UNKNOWN_KIND
 from tspsel.scenario import Scenario
 from tspsel.scenario.limits import LARGEST_WITH_TARGET

@@ -9,15 +9,13 @@ then makes a schedule for those runs, weighted by size and by what the model say
 
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from tspsel.models import Arrays
-from tspsel.portfolio.scheduling import best_schedule
 from tspsel.portfolio.simulation import PlanTable
+from tspsel.portfolio.weighted_runs import Neighbours, WeightedRuns, weighted_runs
 from tspsel.running.plans import Phase, Plan
-from tspsel.scenario.scenario import sampled_rows
 
 LIMITS_PER_CITY = np.geomspace(1e-6, 1.0, 41)
 """Time limits are divided by the number of cities, because instances of different sizes are then about as far along."""
@@ -29,32 +27,6 @@ _OPENING, _LATE_START = 0.05, 0.05
 A solver that starts late may have no tour at all on an unusual instance. That is too rare and too costly to learn.
 """
 _LEAST_RESCUES = 0.15
-_BESIDE_WINNERS, _BESIDE_NEIGHBOURS = 1 / 3, 0.003
-"""The weight that all training instances keep in a schedule, beside those that the model finds similar."""
-_MOST_RUNS, _MOST_RUNS_WITH_MODEL = 400_000, 6000
-"""A schedule is made from a sample of so many runs. One that needs no model is made only once, and can afford more."""
-
-
-class Neighbours(NamedTuple):
-    rows: np.ndarray
-    similarities: np.ndarray
-    sharpness: float = 1.0
-    """The power to which the probabilities of their winners are raised."""
-
-
-@dataclass(frozen=True)
-class WeightedRuns:
-    """Training runs, weighted for one new instance. Times are multiples of its typical time."""
-
-    times: np.ndarray
-    weights: np.ndarray
-    cutoff: float
-    schedules: dict[tuple[bytes, int], PlanTable] = field(default_factory=dict)
-
-    def schedule(self, allowed: np.ndarray, pick: int) -> PlanTable:
-        if (key := (allowed.tobytes(), pick)) not in self.schedules:
-            self.schedules[key] = best_schedule(self.times, self.weights, self.cutoff, allowed, pick)
-        return self.schedules[key]
 
 
 @dataclass(frozen=True)
@@ -155,6 +127,7 @@ class Planner:
     arrays: Arrays
     """What `learn_planner` found, as a model file stores it. It is empty if there were no seconds to learn from."""
     _usual_runs: dict[tuple[str, int], WeightedRuns] = field(default_factory=dict)
+    """The runs as they are weighted without a model, which keep their schedules for the next instance."""
 
     def sizes(self, kind: str) -> tuple[float, float] | None:
         """The smallest and the largest training instance of this kind."""
@@ -180,9 +153,10 @@ class Planner:
         typical = slowness * float(typical_seconds(own["sizes"], own["typical"], np.array(size)))
         has_target, runs = size <= self.arrays["largest"], None
         if has_target and "run_times" in own:
-            runs = self._usual_runs.get((kind, near)) if probabilities is None else None
-            runs = runs or _weighted_runs(own, own["sizes"][near], probabilities, neighbours)
-            self._usual_runs.update({(kind, near): runs} if probabilities is None else {})
+            kept = self._usual_runs if probabilities is None else {}
+            if (kind, near) not in kept:
+                kept[kind, near] = weighted_runs(own, own["sizes"][near], probabilities, neighbours)
+            runs = kept[kind, near]
         probabilities = own["wins"][near] if probabilities is None else probabilities
         has_costs = has_target and "costs" in own
         return PlanEstimates(
@@ -198,33 +172,6 @@ class Planner:
             frozenset(compress(self.solvers, self.arrays["anytime"])),
             probabilities,
         )
-
-
-def _weighted_runs(
-    own: Arrays, size: float, probabilities: np.ndarray | None, neighbours: Neighbours | None
-) -> WeightedRuns:
-    times, winners, limits = own["run_times"], own["run_winners"], own["run_limits"]
-    usual, most = np.zeros(len(times)), _MOST_RUNS if probabilities is None else _MOST_RUNS_WITH_MODEL
-    rows = np.flatnonzero(np.isfinite(own["run_sizes"]))
-    rows = rows[sampled_rows(len(rows), max(most // times[0].size, 100))]
-    usual[rows] = size_kernel(np.log(own["run_sizes"][rows] / size))
-    weights = usual = usual / usual.sum()
-    if probabilities is not None:
-        if neighbours is None:
-            similar = usual * (winners @ (probabilities / np.maximum(usual @ winners, 1e-12)))
-        else:
-            similar = np.bincount(neighbours.rows, neighbours.similarities, len(times)) * np.isfinite(own["run_sizes"])
-            similar *= winners @ (similar @ winners) ** (neighbours.sharpness - 1)
-        kept = _BESIDE_WINNERS if neighbours is None else _BESIDE_NEIGHBOURS
-        weights = kept * usual + (1 - kept) * similar / (similar.sum() or 1.0)
-    limited = usual * (limits > 0)
-    return WeightedRuns(times, weights, float(limited @ limits / (limited.sum() or 1.0)))
-
-
-def size_kernel(offsets: np.ndarray, bandwidth: float = 0.7) -> np.ndarray:
-    """Gaussian weights for offsets in the log of the size, scaled so that the nearest instance in each row has 1."""
-    squares = np.square(offsets / bandwidth)
-    return np.exp((squares.min(axis=-1, keepdims=True) - squares) / 2)
 
 
 def typical_seconds(sizes: np.ndarray, log_seconds_per_city: np.ndarray, size: np.ndarray) -> np.ndarray:

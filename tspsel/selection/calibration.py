@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tspsel.models import Outputs
 from tspsel.models.trend import trend_at
-from tspsel.portfolio.planner import Neighbours
+from tspsel.portfolio.weighted_runs import Neighbours
 from tspsel.selection.baselines import beats_baseline
 from tspsel.selection.deciding import Evidence
 from tspsel.selection.model_files import ModelCard

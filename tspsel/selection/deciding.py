@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tspsel.portfolio.planner import Neighbours, PlanEstimates, Planner
+from tspsel.portfolio.planner import PlanEstimates, Planner
+from tspsel.portfolio.weighted_runs import Neighbours
 from tspsel.running.plans import Plan, alone
 from tspsel.scenario.limits import default_limit
 

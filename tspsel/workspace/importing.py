@@ -2,11 +2,11 @@
 
 import logging
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from tspsel.errors import TspselError
 from tspsel.formats import Instance
@@ -24,11 +24,11 @@ from tspsel.formats.results import (
     read_results,
 )
 from tspsel.progress import progress
-from tspsel.running import Status
 from tspsel.solvers import Solver
 from tspsel.wording import command, option
 from tspsel.workspace.import_spec import ImportSpec
-from tspsel.workspace.records import InstanceRecord, Origin, StoredRun
+from tspsel.workspace.imported_runs import add_runs, with_timeouts
+from tspsel.workspace.records import InstanceRecord
 from tspsel.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ class _Import:
         for name in filter(tables.__contains__, ("references", "runs")):
             with errors_in(_title(tables, name)):
                 runs, facts = read_results(tables[name], lambda text: parse_runs(text, columns, Solver.installed()))
-                self._add_runs(self._with_timeouts(runs))
+                self._add_runs(with_timeouts(runs, self.spec.cutoff))
                 self._add_facts(facts)
         if "labels" in tables:
             with errors_in(_title(tables, "labels")):
@@ -281,62 +281,9 @@ class _Import:
             self.workspace.annotate(self.spec.set_name, instance, fact.topic, fact.value)
             self.result.labels += fact.topic != "fold"
 
-    def _with_timeouts(self, rows: list[RunRow]) -> list[RunRow]:
-        """A run that gave up early must not score as a quick one, so its own seconds cannot be its limit."""
-        longest = max((row.seconds for row in rows), default=0.0)
-        if not self.spec.cutoff and any(row.status == "unsolved" and not row.limit for row in rows):
-            log.warning(
-                f"unsolved runs count as timeouts at the table's longest time, {longest:g} s. "
-                f"{option('cutoff')} sets it."
-            )
-        return [
-            row._replace(status="timeout", limit=row.limit or longest) if row.status == "unsolved" else row
-            for row in rows
-        ]
-
     def _add_runs(self, rows: list[RunRow]) -> None:
-        """Runs that the set holds are not added again, so a table may be imported twice, or once it has grown."""
-        stored, offered = defaultdict(list), defaultdict(list)
-        for runs in self.workspace.runs(self.spec.set_name).values():
-            for run in (run for run in runs if run.set_name):
-                stored[run.instance, run.solver, run.origin is Origin.REFERENCE].append(run)
-        for instance, row in self._matched(rows):
-            offered[instance, row.solver, row.origin == "reference"].append((self._as_run(instance, row), row))
-        for key, offers in offered.items():
-            old, new = Counter(map(_identity, stored[key])), Counter(_identity(run) for run, _ in offers)
-            # Without seeds all timeouts look alike, so only the runs as a whole show whether they are new repeats.
-            are_other_repeats = not (old <= new or new <= old)
-            if are_other_repeats:
-                log.warning(
-                    "the set already has other runs of %s; both count. To replace them, `remove` them first.", key[1]
-                )
-            unmatched = defaultdict(list)
-            for run in stored[key]:
-                if run.seed is not None or not are_other_repeats:
-                    unmatched[_identity(run)].append(run.id)
-            for run, row in offers:
-                same = unmatched[_identity(run)]
-                self.result.runs += not same
-                self.workspace.add_run(run._replace(id=same.pop() if same else None), row.trace, row.solution)
-
-    def _as_run(self, instance: int, row: RunRow) -> StoredRun:
-        status, limit, cutoff = Status(row.status), row.limit, self.spec.cutoff
-        if cutoff and (status is Status.TIMEOUT or (status.measured and row.seconds >= cutoff)):
-            status, limit = Status.TIMEOUT, cutoff
-        limit = limit or cutoff
-        if status is Status.TIMEOUT and not (limit := limit or row.seconds):
-            raise FormatError(f"a timeout needs its seconds, a limit, or {option('cutoff')}.", row.line)
-        given = {
-            name: value for name, value in row._asdict().items() if name in StoredRun._fields and value is not None
-        }
-        own = {"instance": instance, "origin": Origin(row.origin), "status": status, "time_limit": limit}
-        fields: dict[str, Any] = {"seconds_used": row.seconds, "set_name": self.spec.set_name} | given | own
-        return StoredRun(**fields)
+        self.result.runs += add_runs(self.workspace, self.spec, self._matched(rows))
 
 
 def _title(tables: Mapping[str, object], name: str) -> Path | str:
     return table if isinstance(table := tables[name], Path) else f"the data frame of {name}"
-
-
-def _identity(run: StoredRun) -> tuple:
-    return run.instance, run.origin, run.solver, run.version, run.seed, run.seconds, run.cost
