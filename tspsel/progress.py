@@ -18,7 +18,7 @@ _GAP_SHARE = 0.1
 
 def progress(what: str, items: Iterable[Any] | None = None, **options: Any) -> Any:
     options = {"desc": what, "leave": False, "delay": 0.3} | options
-    if "ipykernel" in sys.modules:
+    if "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
         with warnings.catch_warnings(action="ignore"):  # Without ipywidgets, tqdm warns that it draws a bar of text.
             import tqdm.auto
 
