@@ -4,13 +4,12 @@ The command line takes its options, their defaults and their help from these met
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import partial, wraps
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal
 
 from tspsel import arguments
 from tspsel.arguments import (
@@ -24,6 +23,7 @@ from tspsel.arguments import (
     set_names,
     with_plain_numbers,
 )
+from tspsel.recording import recorded, without_defaults
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,37 +35,6 @@ if TYPE_CHECKING:
     from tspsel.workspace.importing import ImportResult
     from tspsel.workspace.removing import RemoveResult
     from tspsel.workspace.status import WorkspaceStatus
-
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def _recorded(method: Method) -> Method:
-    """Adds each call that succeeds to the workspace's history."""
-    signature = inspect.signature(method)
-
-    @wraps(method)
-    def call(study: "Study", *args: Any, **kwargs: Any) -> Any:
-        from tspsel.workspace import history
-
-        _, *bound = signature.bind(study, *args, **kwargs).arguments
-        given = dict(zip(bound, args, strict=False)) | kwargs
-        given = {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
-        record = partial(history.record, study.folder, method.__name__, _without_defaults(given, signature))
-        try:
-            result = method(study, **given)
-        except KeyboardInterrupt as interruption:
-            if hasattr(interruption, "result"):  # An interrupted `label` keeps the runs that it has made.
-                record()
-            raise
-        record()
-        return result
-
-    return cast(Method, call)
-
-
-def _without_defaults(given: dict[str, Any], signature: inspect.Signature) -> dict[str, Any]:
-    defaults = {name: parameter.default for name, parameter in signature.parameters.items()}
-    return {name: value for name, value in given.items() if repr(value) != repr(defaults.get(name))}
 
 
 class Study:
@@ -100,7 +69,7 @@ class Study:
         return Workspace.open(self.folder, create=create)
 
     @with_plain_numbers
-    @_recorded
+    @recorded
     def generate(
         self,
         kind: str | None = None,
@@ -151,7 +120,7 @@ class Study:
         )
 
     @with_plain_numbers
-    @_recorded
+    @recorded
     def import_(
         self,
         paths: Any = None,
@@ -194,7 +163,7 @@ class Study:
             return import_into(workspace, spec)
 
     @with_plain_numbers
-    @_recorded
+    @recorded
     def label(
         self,
         solvers: Names,
@@ -249,7 +218,7 @@ class Study:
         return SimpleNamespace(graphs=len(examples), path=str(examples.store.path and examples.store.path.resolve()))
 
     @with_plain_numbers
-    @_recorded
+    @recorded
     def train(
         self,
         model: str | None = None,
@@ -297,7 +266,7 @@ class Study:
             return train(workspace, scenario, models, name or models[0].name, config)
 
     @with_plain_numbers
-    @_recorded
+    @recorded
     def evaluate(
         self,
         model: Names = None,
@@ -400,7 +369,7 @@ class Study:
         config = TrainConfig.of(epochs=epochs, jobs=jobs if model else 1)
         models, query = config.task.models(model) if model else [], Query.of(set, solvers, source, measure)
         given |= {"model": [each.spec for each in models] or None, "set": query.sets, "solvers": query.solvers or None}
-        provenance = Provenance.of(self.folder, _without_defaults(given, inspect.signature(self.report)))
+        provenance = Provenance.of(self.folder, without_defaults(given, inspect.signature(self.report)))
         with self._open() as workspace:
             overview = collect_overview(workspace, query, models, config, curve_points)
         title = f"tspsel: {', '.join(query.sets) or self.folder.resolve().name}"
@@ -440,7 +409,7 @@ class Study:
             written = export(workspace, comma_list(parts), Path(out), query, solutions=solutions, jobs=_cores(jobs))
         return SimpleNamespace(path=str(out), **{part: str(path) for part, path in written.items()})
 
-    @_recorded
+    @recorded
     def remove(
         self, *, set: Names = None, solver: str | None = None, model: str | None = None, yes: bool = True
     ) -> "RemoveResult":

@@ -13,8 +13,11 @@ def option(name: str, value: object = ...) -> str:
     """Such as `--no-road 0` or `no_road=0`. The value True stands for a switch, and the value may be left out."""
     if not _on_command_line:
         return f"`{name}`" if value is ... else f"{name}={_as_python(value)}"
-    flag = f"--{name.replace('_', '-')}"
-    return flag if value is ... or value is True else f"{flag} {value}"
+    return flag(name) if value is ... or value is True else f"{flag(name)} {value}"
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def command(name: str, **options: object) -> str:

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperOption
 from tspsel.arguments import Names
 from tspsel.errors import TspselError
 from tspsel.study import Study
+from tspsel.wording import flag
 
 Command: TypeAlias = Callable[..., None]
 Files = Annotated[list[Path], Argument(show_default=False)]
@@ -79,8 +80,8 @@ def like(method: Callable[..., Any], *positional: str, **own: Any) -> Callable[[
             return parameter
         kind = parameter.annotation if "Literal" in str(parameter.annotation) else _TYPES.get(parameter.annotation)
         metavar = "N" if kind in (int, int | None) else _METAVARS.get(name)
-        text = re.sub(r"`(\w+)`", lambda word: _flag(word[1]) if word[1] in names else word[0], helps[name])
-        flags = [_flag(name)] if parameter.default is False else []
+        text = re.sub(r"`(\w+)`", lambda word: flag(word[1]) if word[1] in names else word[0], helps[name])
+        flags = [flag(name)] if parameter.default is False else []
         how = Argument(help=text) if name in positional else Option(*flags, metavar=metavar, help=text)
         annotation, default = own.get(name, (Annotated[kind or str | None, how], parameter.default))
         return parameter.replace(annotation=annotation, default=default)
@@ -92,13 +93,9 @@ def like(method: Callable[..., Any], *positional: str, **own: Any) -> Callable[[
         _, *parameters = _spread(inspect.signature(method))
         shared = _keyword("workspace", Workspace, None), _keyword("as_json", Json, False)
         command.__doc__ = run.__doc__
-        return _with_parameters(command, iter([*map(declared, parameters), *shared]))
+        return _with_parameters(command, [*map(declared, parameters), *shared])
 
     return decorate
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def _helps(described: Callable[..., Any]) -> dict[str, str]:
@@ -121,7 +118,7 @@ def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def _with_parameters(command: Any, parameters: Iterator[inspect.Parameter]) -> Command:
+def _with_parameters(command: Any, parameters: Iterable[inspect.Parameter]) -> Command:
     command.__signature__ = inspect.Signature(list(parameters))
     command.__annotations__ = {name: each.annotation for name, each in command.__signature__.parameters.items()}
     return command

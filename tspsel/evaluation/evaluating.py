@@ -77,8 +77,9 @@ def evaluate(workspace: Workspace, query: Query, candidates: Candidates, config:
         scores = stored_scores(workspace, tested, trained, config)
         results[name], keys[name] = _with_same_baselines(scores, results), trained.card.created
     results = {name: results[name].loc[tested.digests] for name in candidates}
-    for scores in results.values() if config.test_sets else ():
-        scores["set"] = scores.index.map(_test_set_of(tested, config))
+    if config.test_sets:
+        test_set_of = _test_set_of(tested, config)
+        results = {name: scores.assign(set=scores.index.map(test_set_of)) for name, scores in results.items()}
     paths = {name: save_predictions(workspace, name, scores, config, keys[name]) for name, scores in results.items()}
     records = [*compare_scores(tested, config, results), *_broken_down(tested, config, results)]
     return pd.DataFrame(records).assign(
@@ -120,7 +121,8 @@ def _with_known_solvers(workspace: Workspace, query: Query, stored: list[Trained
 
 def _with_same_baselines(scores: InstanceScores, earlier: Mapping[str, InstanceScores]) -> InstanceScores:
     """Models in one table must be held against the same baselines, and not each against its own training set's."""
-    for other in list(earlier.values())[:1]:
+    if earlier:
+        other = next(iter(earlier.values()))
         shared = [column for column in BASELINE_COLUMNS if column in scores and column in other]
         scores[shared] = other.loc[~other.index.duplicated(), shared].loc[scores.index]
     return scores

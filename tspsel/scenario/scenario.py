@@ -103,7 +103,7 @@ class Scenario:
     def has_features(self) -> np.ndarray:
         return np.array([features is not None for features in self.features], bool)
 
-    @property
+    @cached_property
     def feature_names(self) -> list[str]:
         """The imported features that any of the instances has."""
         return list(dict.fromkeys(name for features in filter(None, self.features) for name in features.values))

@@ -59,9 +59,9 @@ def remember_training(
 def explain_pick(answer: ModelAnswer, pick: str) -> Explanation:
     if answer.example is None:
         return Explanation(note=f"{answer.model.name} gives the baseline's answer, which depends only on the size.")
-    features, similar = _key_features(answer, answer.example, pick), _similar_instances(answer, answer.example)
     if not answer.model.training:
         return Explanation(note=f"{answer.model.name} keeps nothing of its training instances. Train it again.")
+    features, similar = _key_features(answer, answer.example, pick), _similar_instances(answer, answer.example)
     return Explanation(features, similar, None if features or similar else "no one feature changes the answer.")
 
 

@@ -40,7 +40,7 @@ class ModelAnswer:
     """The model's input, or None if the model was not run."""
     outputs: Outputs
     """After calibration."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
 
     @property
     def slowness(self) -> float:

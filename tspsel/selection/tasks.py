@@ -33,7 +33,7 @@ class Task:
         return self.model("tabular" if has_no_files else None)
 
     def models(self, specs: Names) -> list[Model]:
-        return list({model.spec: model for model in map(self.model, model_specs(specs) or [None])}.values())
+        return list({model.spec: model for model in map(self.model, model_specs(specs))}.values())
 
     def sources(self, wanted: str | None) -> tuple[str, ...]:
         """The sources of results that may be used, given the one that the user named."""

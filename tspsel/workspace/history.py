@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tspsel.formats.files import errors_in
-from tspsel.wording import printable
+from tspsel.wording import flag, printable
 
 _FILE_NAME = "history.jsonl"
 _BEGINNING = b"null\n"
@@ -39,13 +39,12 @@ def words_of(name: str, arguments: Mapping[str, Any]) -> list[str]:
     """The command line that does what a `Study` method did."""
     words = ["tspsel", name.rstrip("_")]
     for key, value in arguments.items():
-        flag = f"--{key.replace('_', '-')}"
         if key in _POSITIONAL:
             words += _texts(key, value)
         elif key not in _NO_EFFECT_ON_RESULTS and isinstance(value, bool):
-            words.append(flag if value else f"--no-{flag[2:]}")
+            words.append(flag(key if value else f"no_{key}"))
         elif key not in _NO_EFFECT_ON_RESULTS:
-            words += [word for text in _texts(key, value) for word in (flag, text)]
+            words += [word for text in _texts(key, value) for word in (flag(key), text)]
     return [*words, "--yes"] if name == "remove" else words
 
 
